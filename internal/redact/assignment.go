@@ -1,0 +1,169 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// An assignment is a secret name within a text, and what stands around it.
+type assignment struct {
+	text      string
+	name      string
+	start     int  // of the name
+	end       int  // of the name
+	opensLine bool // nothing but indentation, a list's dash or "export" comes first
+}
+
+// findAssigned returns the values that follow secret names.
+func (r *Redactor) findAssigned(s string) []span {
+	var spans []span
+	opensLine := true
+	for i := 0; i < len(s); {
+		if !nameByte(s[i]) {
+			opensLine = s[i] == '\n' || (opensLine && strings.IndexByte(" \t#", s[i]) >= 0)
+			i++
+			continue
+		}
+		a := assignment{text: s, start: i, opensLine: opensLine}
+		for i < len(s) && nameByte(s[i]) {
+			i++
+		}
+		a.name, a.end = s[a.start:i], i
+		opensLine = opensLine && (a.name == "-" || a.name == "export")
+		if !r.Secret(strings.TrimLeft(a.name, "-")) {
+			continue
+		}
+		if value := a.value(); value.end > value.start {
+			if !harmless(s[value.start:value.end]) {
+				spans = append(spans, value)
+			}
+			i = value.end
+		}
+	}
+	return spans
+}
+
+func nameByte(c byte) bool {
+	return c == '_' || c == '-' || c == '.' || ('0' <= c && c <= '9') || ('a' <= c|0x20 && c|0x20 <= 'z')
+}
+
+var (
+	equals     = regexp.MustCompile(`^(?:\\?["']\]?)?[ \t]*(?:=>|:=|=)[ \t]*`)
+	colon      = regexp.MustCompile(`^(\\?["'])?[ \t]*:[ \t]*`)
+	nextInList = regexp.MustCompile(`^["'],\s*["']`)
+	element    = regexp.MustCompile(`^>([^<]+)</`)
+	spaces     = regexp.MustCompile(`^[ \t]+`)
+	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token|digest) +`)
+	directive  = regexp.MustCompile(`^("[^"\n]*"|'[^'\n]*'|[^\s;]+);?[ \t]*(?:\r?\n|\z)`)
+)
+
+// value returns the value given to the name, or nothing if this is no assignment.
+func (a assignment) value() span {
+	rest := a.text[a.end:]
+	flag := a.name[0] == '-'
+	if m := equals.FindString(rest); m != "" {
+		return a.valueAt(a.end + len(m))
+	}
+	if m := colon.FindStringSubmatch(rest); m != nil {
+		return a.afterColon(a.end+len(m[0]), m[1] != "")
+	}
+	if m := element.FindStringSubmatchIndex(rest); m != nil && a.before() == '<' {
+		return span{a.end + m[2], a.end + m[3]}
+	}
+	if m := nextInList.FindString(rest); m != "" && flag && !strings.HasPrefix(rest[len(m):], "--") {
+		return a.valueAt(a.end + len(m) - 1)
+	}
+	if m := spaces.FindString(rest); m != "" {
+		return a.afterSpace(a.end+len(m), flag)
+	}
+	return span{}
+}
+
+func (a assignment) before() byte {
+	if a.start == 0 {
+		return '\n'
+	}
+	return a.text[a.start-1]
+}
+
+// afterColon tells "password: hunter2" from "wrong token: set NOMAD_TOKEN".
+func (a assignment) afterColon(at int, quotedName bool) span {
+	rest := a.text[at:]
+	if quotedName && (rest == "" || strings.IndexByte(`"'\[0123456789`, rest[0]) >= 0 || a.opensLine) {
+		return a.valueAt(at)
+	}
+	// A path, a host or an image, as in /run/secrets:/secrets, or a quoted name in a message.
+	if quotedName || a.before() == '/' || strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, ":") {
+		return span{}
+	}
+	if scheme := authScheme.FindString(rest); scheme != "" && strings.HasSuffix(strings.ToLower(a.name), "authorization") {
+		return a.valueAt(at + len(scheme))
+	}
+	if a.prose(rest) {
+		return span{}
+	}
+	return a.valueAt(at)
+}
+
+// afterSpace finds the value of a flag, or of a directive such as "requirepass x".
+func (a assignment) afterSpace(at int, flag bool) span {
+	rest := a.text[at:]
+	switch {
+	case strings.HasPrefix(rest, "-") || startsMessage(rest):
+		return span{}
+	case flag:
+		a.opensLine = false
+		return a.valueAt(at)
+	case strings.HasPrefix(rest, "'") && strings.EqualFold(a.name, "password"): // SQL
+		return a.valueAt(at)
+	case !a.opensLine:
+		return span{}
+	}
+	m := directive.FindStringSubmatch(rest)
+	if m == nil || m[1] == "{" || (a.commonNoun() && letters(strings.TrimRight(m[1], ".!"))) {
+		return span{}
+	}
+	return a.valueAt(at)
+}
+
+// messageWords start what follows a colon in an error message, and no real secret.
+var messageWords = set(`a an the is are was has have no not none null nil yes true false set use pass give run to or and for if in of
+	with from cannot can't could must missing invalid expired required empty unknown unexpected unable failed error
+	permission denied forbidden unauthorized incorrect wrong bad context connection open read get put post dial
+	rpc acl eof timeout flag option changed updated rejected accepted ok`)
+
+func firstWord(s string) (word, rest string) {
+	end := strings.IndexAny(s, " \t\r\n")
+	if end < 0 {
+		end = len(s)
+	}
+	return s[:end], s[end:]
+}
+
+func startsMessage(s string) bool {
+	word, _ := firstWord(s)
+	return messageWords[strings.ToLower(strings.TrimRight(word, ".,:;)"))]
+}
+
+// prose reports whether what follows the name's colon goes on with a sentence.
+func (a assignment) prose(s string) bool {
+	if a.opensLine {
+		word, _ := firstWord(s)
+		return word == "true" || word == "false" || word == "null"
+	}
+	if startsMessage(s) {
+		return true
+	}
+	word, rest := firstWord(s)
+	return a.commonNoun() && len(word) < 16 && letters(strings.TrimRight(word, ":,")) && strings.HasPrefix(rest, " ")
+}
+
+var commonNouns = set("token tokens key keys secret secrets credential credentials auth authorization signature pass cookie")
+
+// commonNoun reports whether the name is a word that messages use all the time.
+func (a assignment) commonNoun() bool { return commonNouns[strings.ToLower(a.name)] }
+
+func letters(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
+}

@@ -1,0 +1,180 @@
+package lab
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// Zero stands for a real 0 in Job.Count, Group.Count and Update.MaxParallel,
+// where 0 itself selects the default.
+const Zero = -1
+
+// A Job describes a raw_exec job with short timings, whose tasks a [Watcher]
+// can see. Only ID is required.
+type Job struct {
+	ID        string
+	Namespace string // default: the connection's
+	Type      string // default service
+	// Version marks the tasks' processes; changing it replaces them. Default v1.
+	Version string
+	Count   int // default 1
+	// Groups replaces the one group, "main". Each inherits what it leaves unset.
+	Groups []Group
+
+	Cron          string // makes the job periodic
+	Parameterized bool
+	Datacenters   []string
+	NodePool      string
+	Priority      int
+	Meta          map[string]string
+	Constraints   []*api.Constraint
+
+	Update Update
+	// Restarts is how often a failed task is restarted in place, a second apart.
+	Restarts int
+	// NoReschedule leaves a service's failed allocations dead. Otherwise they
+	// are replaced after 5 s, without limit.
+	NoReschedule bool
+	// Reschedules limits those replacements, and allows them to a batch job.
+	Reschedules int
+
+	Env      map[string]string
+	MemoryMB int // default 16
+	Port     int // a static port, reserved but not opened
+
+	// Crash makes the task print [CrashMessage] and exit with [CrashCode] at once.
+	Crash bool
+	// CrashWhile makes it do so whenever this file exists, also later on. See [Flag].
+	CrashWhile string
+	// PendingWhile keeps the task from starting while this file exists.
+	PendingWhile string
+	// LingerWhile keeps a task that was told to stop alive while this file exists.
+	LingerWhile string
+	// Linger keeps it alive for a fixed time.
+	Linger time.Duration
+	// RunWhile keeps a batch task from completing while this file exists.
+	RunWhile string
+	// RunFor keeps it from completing for a fixed time.
+	RunFor time.Duration
+}
+
+// A Group overrides settings of its [Job] for one task group.
+type Group struct {
+	Name       string
+	Version    string
+	Count      int
+	Port       int
+	CrashWhile string
+	Update     *Update
+}
+
+// Update is the update block of a service or system job. Health is judged by task states.
+type Update struct {
+	MaxParallel     int // default 1
+	Canary          int
+	AutoPromote     bool
+	AutoRevert      bool
+	MinHealthy      time.Duration // default 1s
+	HealthyDeadline time.Duration // default 5m
+	// ProgressDeadline must exceed HealthyDeadline, whose default shrinks to fit.
+	// Without it, the first unhealthy allocation fails the deployment.
+	ProgressDeadline time.Duration
+	Stagger          time.Duration // default 1s
+}
+
+// At returns the same job with another version marker.
+func (j Job) At(version string) Job {
+	j.Version = version
+	return j
+}
+
+// Crashing returns the same job with tasks that crash at once.
+func (j Job) Crashing() Job {
+	j.Crash = true
+	return j
+}
+
+// API returns the job as a parser would, before defaults are filled in.
+func (j Job) API() *api.Job {
+	j.Type = cmp.Or(j.Type, api.JobTypeService)
+	job := &api.Job{
+		ID: &j.ID, Name: &j.ID, Type: &j.Type,
+		Namespace: unlessZero(j.Namespace), NodePool: unlessZero(j.NodePool), Priority: unlessZero(j.Priority),
+		Datacenters: j.Datacenters, Meta: j.Meta, Constraints: j.Constraints,
+	}
+	if !j.isBatch() {
+		job.Update = j.Update.api()
+	}
+	if j.Cron != "" {
+		job.Periodic = &api.PeriodicConfig{Spec: &j.Cron, SpecType: new(api.PeriodicSpecCron)}
+	}
+	if j.Parameterized {
+		job.ParameterizedJob = &api.ParameterizedJobConfig{Payload: "optional"}
+	}
+	if len(j.Groups) == 0 {
+		j.Groups = []Group{{Name: "main"}}
+	}
+	for _, g := range j.Groups {
+		job.TaskGroups = append(job.TaskGroups, j.group(g))
+	}
+	return job
+}
+
+func (j Job) isBatch() bool  { return j.Type == api.JobTypeBatch || j.Type == api.JobTypeSysbatch }
+func (j Job) isSystem() bool { return j.Type == api.JobTypeSystem || j.Type == api.JobTypeSysbatch }
+
+func (j Job) group(g Group) *api.TaskGroup {
+	j.Version = cmp.Or(g.Version, j.Version, "v1")
+	j.CrashWhile = cmp.Or(g.CrashWhile, j.CrashWhile)
+	group := &api.TaskGroup{
+		Name:          &g.Name,
+		Count:         new(max(0, cmp.Or(g.Count, j.Count, 1))),
+		EphemeralDisk: &api.EphemeralDisk{SizeMB: new(10)},
+		RestartPolicy: &api.RestartPolicy{Attempts: &j.Restarts, Delay: new(time.Second), Interval: new(time.Hour), Mode: new("fail")},
+		Tasks:         j.tasks(),
+	}
+	if g.Update != nil {
+		group.Update = g.Update.api()
+	}
+	if !j.isSystem() {
+		group.ReschedulePolicy = j.reschedule()
+	}
+	if port := cmp.Or(g.Port, j.Port); port != 0 {
+		group.Networks = []*api.NetworkResource{{ReservedPorts: []api.Port{{Label: "main", Value: port}}}}
+	}
+	return group
+}
+
+func (j Job) reschedule() *api.ReschedulePolicy {
+	return &api.ReschedulePolicy{
+		Attempts:      &j.Reschedules,
+		Unlimited:     new(!j.isBatch() && !j.NoReschedule && j.Reschedules == 0),
+		Interval:      new(time.Hour),
+		Delay:         new(5 * time.Second), // the least that Nomad accepts
+		DelayFunction: new("constant"),
+	}
+}
+
+func (u Update) api() *api.UpdateStrategy {
+	return &api.UpdateStrategy{
+		MaxParallel:      new(max(0, cmp.Or(u.MaxParallel, 1))),
+		Canary:           &u.Canary,
+		AutoPromote:      &u.AutoPromote,
+		AutoRevert:       &u.AutoRevert,
+		HealthCheck:      new("task_states"),
+		MinHealthyTime:   new(cmp.Or(u.MinHealthy, time.Second)),
+		HealthyDeadline:  new(cmp.Or(u.HealthyDeadline, u.ProgressDeadline*3/4, 5*time.Minute)),
+		ProgressDeadline: &u.ProgressDeadline,
+		Stagger:          new(cmp.Or(u.Stagger, time.Second)),
+	}
+}
+
+func unlessZero[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,72 @@
+package diff
+
+import (
+	"time"
+
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A Source is a loaded project and the commit that it came from.
+type Source struct {
+	Project *spec.Project
+	// Name owns the project's jobs. Project.Name beats it. Without either,
+	// nothing is pruned.
+	Name string
+	// Commit and Time are empty outside Git.
+	Commit string
+	Time   time.Time
+	// Older reports whether Commit is older than a commit that the ledger
+	// records. If it is nil, the times are compared. It is called concurrently.
+	Older func(commit string, at time.Time) bool
+	// Incomplete says why files may be missing from the checkout, such as "the
+	// checkout is sparse", or returns "". It is asked before pruning, and may be nil.
+	Incomplete func() string
+}
+
+// Options change what a plan decides. The zero value is `jobctl plan`.
+type Options struct {
+	// Supersede ends an unfinished rollout instead of waiting for it.
+	Supersede bool
+	// AllowMixed skips the gate, so that more than two versions may run.
+	AllowMixed bool
+	// RetryFailed tries a held spec again.
+	RetryFailed bool
+	// AllowOlder lets a commit overwrite a newer one.
+	AllowOlder bool
+	// Adopt takes over jobs that another project or target owns.
+	Adopt bool
+	// Pacing, if set, beats the setting of every job.
+	Pacing spec.Pacing
+	// Prune stops the jobs that have left Git. Purge also purges them.
+	Prune, Purge bool
+	// MaxPrune refuses to prune more jobs than this; 0 means DefaultMaxPrune.
+	MaxPrune int
+	// Only narrows the plan to these jobs. Such a plan prunes nothing.
+	Only []Key
+	// Quick leaves out the changes and the estimate of jobs that are to be
+	// created, for a plan that is applied without being shown.
+	Quick bool
+	// ShowSecrets turns redaction off.
+	ShowSecrets bool
+}
+
+// DefaultMaxPrune is the most jobs that one run prunes unless told otherwise.
+const DefaultMaxPrune = 10
+
+// A Key names a job. An empty region is that of the agent.
+type Key struct {
+	Region    string `json:"region,omitempty"`
+	Namespace string `json:"namespace"`
+	ID        string `json:"id"`
+}
+
+// String returns "namespace/id", or the ID alone in the default namespace.
+func (k Key) String() string {
+	if k.Namespace == "" || k.Namespace == "default" {
+		return k.ID
+	}
+	return k.Namespace + "/" + k.ID
+}
+
+// KeyOf returns the key of the job that a spec declares.
+func KeyOf(s *spec.Spec) Key { return Key{s.Region, s.Namespace, s.ID} }

@@ -1,0 +1,80 @@
+package nomad
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// maxConnections stays well under the 100 that an agent allows one address.
+const maxConnections = 48
+
+// A TokenSource gives the ACL token for one request.
+type TokenSource func(context.Context) (string, error)
+
+// Connect returns a client that keeps to a bounded pool of connections. If token
+// is not nil, it is asked before each request and beats config.SecretID.
+func Connect(config api.Config, token TokenSource) (*api.Client, error) {
+	address, err := url.Parse(config.Address)
+	if err != nil || (address.Scheme != "http" && address.Scheme != "https" && address.Scheme != "unix") {
+		return nil, fmt.Errorf("the Nomad address must start with http://, https:// or unix://; check NOMAD_ADDR and --address")
+	}
+	dialer := &net.Dialer{Timeout: 4 * time.Second, KeepAlive: 15 * time.Second}
+	transport := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         dialer.DialContext,
+		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12},
+		TLSHandshakeTimeout: 4 * time.Second,
+		MaxConnsPerHost:     maxConnections,
+		MaxIdleConnsPerHost: maxConnections,
+		IdleConnTimeout:     30 * time.Second,
+	}
+	if address.Scheme == "unix" {
+		transport.Proxy = nil
+		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return dialer.DialContext(ctx, "unix", address.Path)
+		}
+	}
+	config.HttpClient = &http.Client{Transport: transport}
+	if err := api.ConfigureTLS(config.HttpClient, config.TLSConfig); err != nil {
+		return nil, fmt.Errorf("setting up TLS for Nomad: %w; check NOMAD_CACERT, NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY", err)
+	}
+	config.HttpClient.Transport = &headers{next: transport, token: token, local: isLocal(address)}
+	return api.NewClient(&config)
+}
+
+func isLocal(address *url.URL) bool {
+	return address.Scheme == "unix" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+}
+
+type headers struct {
+	next  http.RoundTripper
+	token TokenSource
+	local bool
+}
+
+func (h *headers) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	if h.local {
+		// Compression only costs time where there is no network.
+		req.Header.Set("Accept-Encoding", "identity")
+	}
+	if h.token != nil {
+		token, err := h.token(req.Context())
+		if err != nil {
+			return nil, &tokenError{err}
+		}
+		req.Header.Set("X-Nomad-Token", token)
+	}
+	return h.next.RoundTrip(req)
+}
+
+type tokenError struct{ error }
+
+func (e *tokenError) Unwrap() error { return e.error }

@@ -1,0 +1,106 @@
+package nomad
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+func (k Key) path(rest string) string { return "/v1/job/" + url.PathEscape(k.ID) + rest }
+
+func absent(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// Job returns the job, or nil if there is none.
+func (c *Client) Job(ctx context.Context, k Key) (*api.Job, error) {
+	job, _, err := get[*api.Job](ctx, c, "reading the job", k.Scope(), k.path(""))
+	return job, absent(err)
+}
+
+// Versions returns the versions that Nomad keeps, newest first.
+func (c *Client) Versions(ctx context.Context, k Key) ([]*api.Job, error) {
+	r, _, err := get[api.JobVersionsResponse](ctx, c, "reading the job's versions", k.Scope(), k.path("/versions"))
+	return r.Versions, absent(err)
+}
+
+// Submission returns the source text of a version, or nil if Nomad has none.
+func (c *Client) Submission(ctx context.Context, k Key, version uint64) (*api.JobSubmission, error) {
+	s, _, err := get[*api.JobSubmission](ctx, c, "reading the job's source", k.Scope(), k.path("/submission?version="+strconv.FormatUint(version, 10)))
+	return s, absent(err)
+}
+
+// Deployments returns the deployments since the job was created.
+func (c *Client) Deployments(ctx context.Context, k Key) ([]*api.Deployment, error) {
+	d, _, err := get[[]*api.Deployment](ctx, c, "reading the job's deployments", k.Scope(), k.path("/deployments"))
+	return d, err
+}
+
+// Evaluations returns the job's evaluations.
+func (c *Client) Evaluations(ctx context.Context, k Key) ([]*api.Evaluation, error) {
+	e, _, err := get[[]*api.Evaluation](ctx, c, "reading the job's evaluations", k.Scope(), k.path("/evaluations"))
+	return e, err
+}
+
+// Allocations returns the job's allocations, also those from before a purge,
+// and the index to await.
+func (c *Client) Allocations(ctx context.Context, k Key) ([]*api.AllocationListStub, uint64, error) {
+	return get[[]*api.AllocationListStub](ctx, c, "reading the job's allocations", k.Scope(), k.path("/allocations?all=true"))
+}
+
+// AwaitAllocations returns when the job's allocations change, and after wait at
+// the latest. Only so many callers get a connection; the others just sleep.
+func (c *Client) AwaitAllocations(ctx context.Context, k Key, index uint64, wait time.Duration) error {
+	const shortest = 25 * time.Millisecond // gathers a burst of changes into one look
+	if err := Sleep(ctx, min(wait, shortest)); err != nil || wait <= shortest {
+		return err
+	}
+	select {
+	case c.blocking <- struct{}{}:
+		defer func() { <-c.blocking }()
+	default:
+		return Sleep(ctx, wait-shortest)
+	}
+	// The look that follows reports whatever is wrong.
+	_ = c.once(ctx, "watching the job", wait, func(ctx context.Context) error {
+		q := k.Scope().query(ctx)
+		q.WaitIndex, q.WaitTime = max(index, 1), wait-shortest
+		body, err := c.api.Raw().Response(k.path("/allocations?all=true"), q)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		_, err = io.Copy(io.Discard, body)
+		return err
+	})
+	return context.Cause(ctx)
+}
+
+// Children returns the launches of a periodic job.
+func (c *Client) Children(ctx context.Context, k Key) ([]*api.JobListStub, error) {
+	jobs, _, err := get[[]*api.JobListStub](ctx, c, "listing the job's launches", k.Scope(), "/v1/jobs?prefix="+url.QueryEscape(k.ID+"/periodic-"))
+	return jobs, err
+}
+
+// Node returns a node with its attributes, or nil if it is gone.
+func (c *Client) Node(ctx context.Context, region, id string) (*api.Node, error) {
+	node, _, err := get[*api.Node](ctx, c, "reading a node", Scope{Region: region}, "/v1/node/"+url.PathEscape(id))
+	return node, absent(err)
+}
+
+// DryRun asks the scheduler what registering job would do.
+func (c *Client) DryRun(ctx context.Context, k Key, job *api.Job) (out *api.JobPlanResponse, err error) {
+	err = c.retry(ctx, "Nomad refuses the job", func(ctx context.Context) error {
+		out, _, err = c.api.Jobs().Plan(job, true, k.Scope().write(ctx))
+		return err
+	})
+	return out, err
+}

@@ -1,0 +1,71 @@
+package rollout
+
+import (
+	"time"
+
+	"github.com/jobctl/jobctl/diff"
+)
+
+// An Event is something that happened to one job. Secrets in it are masked, but
+// its text may hold control characters.
+type Event struct {
+	Time time.Time `json:"time"`
+	diff.Key
+	Kind    Kind   `json:"kind"`
+	Message string `json:"message"`
+	// Details are further lines, such as a task's events and the end of its stderr.
+	Details []string `json:"details,omitempty"`
+	// Version is the live version of the job.
+	Version  uint64        `json:"version"`
+	Progress diff.Progress `json:"progress"`
+	// Outcome is set on a job's last event, which is of kind Finished.
+	Outcome Outcome `json:"outcome,omitempty"`
+}
+
+// Kind says what an event is about.
+type Kind string
+
+// The kinds of event. Later releases may add more.
+const (
+	Waiting    Kind = "waiting"    // at the gate, or for a lease or another job
+	Progressed Kind = "progressed" // the rollout moved on
+	Canaries   Kind = "canaries"   // they are healthy and await a person
+	Submitted  Kind = "submitted"
+	Promoted   Kind = "promoted"
+	Reverted   Kind = "reverted"
+	Healing    Kind = "healing" // one rung of the ladder
+	Acted      Kind = "acted"   // any other write to the job
+	Trouble    Kind = "trouble" // an allocation failed or cannot be placed
+	Warning    Kind = "warning"
+	Finished   Kind = "finished"
+)
+
+// An Outcome is how a job's loop ended.
+type Outcome string
+
+// The outcomes. The first six are success.
+const (
+	Unchanged         Outcome = "unchanged"
+	Succeeded         Outcome = "succeeded"
+	Healed            Outcome = "healed"
+	AwaitingPromotion Outcome = "awaiting_promotion"
+	Drifted           Outcome = "drifted" // and left so, as its settings ask
+	Pruned            Outcome = "pruned"
+	// Failed says that the spec failed, now or earlier.
+	Failed Outcome = "failed"
+	// Exhausted says that healing did not bring the allocations back.
+	Exhausted Outcome = "exhausted"
+	// Blocked says that time ran out, or that something else stands in the way.
+	Blocked Outcome = "blocked"
+	// Errored says that jobctl could not do its work: bad input, no connection, no permission.
+	Errored Outcome = "error"
+)
+
+// A Result is how the loop of one job ended.
+type Result struct {
+	diff.Key
+	Outcome Outcome `json:"outcome"`
+	// Reason names the cause and, where there is one, the command to run next.
+	Reason   string        `json:"reason"`
+	Duration time.Duration `json:"duration_ns"`
+}

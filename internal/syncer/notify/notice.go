@@ -1,0 +1,80 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/jobctl/jobctl/internal/printable"
+)
+
+// Kind is what happened.
+type Kind string
+
+// The kinds, as they appear in the "event" key.
+const (
+	Failed            Kind = "failed"
+	AwaitingPromotion Kind = "awaiting_promotion"
+	HealExhausted     Kind = "heal_exhausted"
+	Recovered         Kind = "recovered"
+)
+
+var headlines = map[Kind]string{
+	Failed:            "failed",
+	AwaitingPromotion: "has healthy canaries awaiting promotion",
+	HealExhausted:     "could not be healed",
+	Recovered:         "recovered",
+}
+
+// Notice is about a job or, without one, about Subject.
+type Notice struct {
+	Kind      Kind   `json:"event"`
+	Project   string `json:"project,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Job       string `json:"job,omitempty"`
+	// Subject names a file, Git or Nomad.
+	Subject string `json:"subject,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+	// Reason must hold no secret.
+	Reason string `json:"reason,omitempty"`
+	// Episode tells a new occurrence from one that goes on, as a spec's hash does.
+	Episode string `json:"-"`
+}
+
+// Slack folds a message at 4,000 characters.
+const (
+	maxName   = 200
+	maxReason = 1500
+)
+
+// message is what is posted. Chat servers read "text", and pass over the rest.
+type message struct {
+	Text string `json:"text"`
+	Notice
+}
+
+func (n Notice) message() message {
+	name := n.Subject
+	if n.Job != "" {
+		name = n.Namespace + "/" + n.Job
+	}
+	text := code(name) + " " + cmp.Or(headlines[n.Kind], string(n.Kind))
+	if n.Project != "" {
+		text += " in " + code(n.Project)
+	}
+	if n.Commit != "" {
+		text += " at " + code(fmt.Sprintf("%.7s", n.Commit))
+	}
+	if n.Reason = fmt.Sprintf("%.*s", maxReason, n.Reason); n.Reason != "" {
+		text += "\n```\n" + inert.Replace(printable.Text(n.Reason)) + "\n```"
+	}
+	return message{text, n}
+}
+
+// Inside code, only a backtick can get out, and only Slack's <...> can mention
+// or link. Look-alikes serve both servers; Mattermost would show "&lt;" as it is.
+var inert = strings.NewReplacer("`", "'", "<", "‹")
+
+func code(s string) string {
+	return "`" + inert.Replace(printable.Line(fmt.Sprintf("%.*s", maxName, s))) + "`"
+}

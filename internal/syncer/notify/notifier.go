@@ -1,0 +1,162 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	queueSize   = 1024
+	postTimeout = 10 * time.Second
+	maxTries    = 6
+)
+
+// Notifier sends notices in order. A nil Notifier sends nothing.
+type Notifier struct {
+	url    string
+	log    *slog.Logger
+	client *http.Client
+	queue  chan Notice
+
+	mu   sync.Mutex
+	open map[topic]map[Kind]string // the episode last told, until a recovery
+}
+
+type topic struct{ namespace, job, subject string }
+
+// New returns a Notifier that posts to address while Run runs, or nil for "".
+func New(address string, log *slog.Logger) (*Notifier, error) {
+	if address == "" {
+		return nil, nil
+	}
+	// The address is a credential, so no message repeats it.
+	if u, err := url.Parse(address); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+		return nil, errors.New("--notify-url must be an http:// or https:// URL")
+	}
+	return &Notifier{
+		url: address, log: log, queue: make(chan Notice, queueSize), open: map[topic]map[Kind]string{},
+		client: &http.Client{
+			Timeout: postTimeout,
+			// Following a redirect would turn the POST into a GET and lose it silently.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}, nil
+}
+
+// Tell queues a notice if it is news: trouble that was not told for this
+// episode, or a recovery from a failure or an exhausted heal that was.
+func (n *Notifier) Tell(notice Notice) {
+	if n == nil {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.isNews(notice) {
+		return
+	}
+	select {
+	case n.queue <- notice:
+	default:
+		n.log.Warn("notification dropped: the receiver is too slow", "event", notice.Kind, "job", notice.Job)
+	}
+}
+
+// Forget drops what is known of a job that is no longer looked after.
+func (n *Notifier) Forget(namespace, job string) {
+	if n == nil {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.open, topic{namespace: namespace, job: job})
+}
+
+func (n *Notifier) isNews(notice Notice) bool {
+	about := topic{notice.Namespace, notice.Job, notice.Subject}
+	told := n.open[about]
+	if notice.Kind == Recovered {
+		delete(n.open, about)
+		delete(told, AwaitingPromotion)
+		return len(told) > 0
+	}
+	if episode, ok := told[notice.Kind]; ok && episode == notice.Episode {
+		return false
+	}
+	if told == nil {
+		n.open[about] = map[Kind]string{}
+	}
+	n.open[about][notice.Kind] = notice.Episode
+	return true
+}
+
+// Run posts notices, and returns after Close. Once ctx ends it drops the rest.
+func (n *Notifier) Run(ctx context.Context) {
+	if n == nil {
+		return
+	}
+	for notice := range n.queue {
+		if ctx.Err() == nil {
+			n.deliver(ctx, notice)
+		}
+	}
+}
+
+// Close says that Tell will not be called again.
+func (n *Notifier) Close() {
+	if n != nil {
+		close(n.queue)
+	}
+}
+
+func (n *Notifier) deliver(ctx context.Context, notice Notice) {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, n.post(ctx, notice) }, backoff.WithMaxTries(maxTries))
+	if err != nil {
+		n.log.Warn("notification not delivered", "event", notice.Kind, "job", notice.Job, "error", err)
+	}
+}
+
+func (n *Notifier) post(ctx context.Context, notice Notice) error {
+	body, err := json.Marshal(notice.message())
+	if err != nil {
+		return backoff.Permanent(err)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.url, bytes.NewReader(body))
+	if err != nil {
+		return backoff.Permanent(errors.Unwrap(err))
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := n.client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		// A receiver that is only slow may have posted it, and must not do so twice.
+		if failed.Timeout() {
+			return backoff.Permanent(failed.Err)
+		}
+		return failed.Err
+	}
+	defer response.Body.Close()
+
+	refused := fmt.Errorf("the receiver answered %d", response.StatusCode)
+	switch status := response.StatusCode; {
+	case status < http.StatusMultipleChoices:
+		return nil
+	case status == http.StatusTooManyRequests:
+		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+			return errors.Join(refused, backoff.RetryAfter(seconds))
+		}
+		return refused
+	case status >= http.StatusInternalServerError:
+		return refused
+	}
+	return backoff.Permanent(refused)
+}

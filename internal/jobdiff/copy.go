@@ -7,7 +7,8 @@ import (
 	"github.com/hashicorp/nomad/api"
 )
 
-// Copy returns a job that shares no memory with j.
+// Copy returns a job that shares no memory with j. It leaves out null blocks,
+// which a JSON jobspec may hold and Nomad's own code trips over.
 func Copy(j *api.Job) *api.Job { return clone(j) }
 
 func clone[T any](v T) T {
@@ -31,17 +32,29 @@ func detach(v reflect.Value) {
 			v.Set(detached(v.Elem()))
 		}
 	case reflect.Slice:
-		if !v.IsNil() {
-			v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
-			for i := range v.Len() {
-				detach(v.Index(i))
-			}
-		}
+		detachSlice(v)
 	case reflect.Map:
 		detachMap(v)
 	default:
 	}
 }
+
+func detachSlice(v reflect.Value) {
+	if v.IsNil() {
+		return
+	}
+	out, n := reflect.MakeSlice(v.Type(), v.Len(), v.Len()), 0
+	for i := range v.Len() {
+		if item := v.Index(i); !null(item) {
+			out.Index(n).Set(item)
+			detach(out.Index(n))
+			n++
+		}
+	}
+	v.Set(out.Slice(0, n))
+}
+
+func null(v reflect.Value) bool { return v.Kind() == reflect.Pointer && v.IsNil() }
 
 func detachMap(v reflect.Value) {
 	if v.IsNil() {
@@ -53,7 +66,9 @@ func detachMap(v reflect.Value) {
 	}
 	m := reflect.MakeMapWithSize(v.Type(), v.Len())
 	for key, value := range v.Seq2() {
-		m.SetMapIndex(key, detached(value))
+		if !null(value) {
+			m.SetMapIndex(key, detached(value))
+		}
 	}
 	v.Set(m)
 }

@@ -1,0 +1,107 @@
+package jobdiff
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/lab"
+)
+
+// consul accepts the configuration entry that a server writes when it is given a gateway.
+var consul *httptest.Server
+
+func TestMain(m *testing.M) {
+	consul = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPut {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprint(w, "true")
+	}))
+	code := lab.Run(m)
+	consul.Close()
+	os.Exit(code)
+}
+
+// server stores and plans jobs, and schedules none.
+func server(t testing.TB, version string) *lab.Cluster {
+	return lab.SharedWith(t, lab.Options{Version: version, ServerHCL: fmt.Sprintf(`
+		server { num_schedulers = 0 }
+		consul { address = %q }`, consul.Listener.Addr())})
+}
+
+func parse(t testing.TB, source string) *api.Job {
+	t.Helper()
+	job, err := server(t, lab.Latest).API.Jobs().ParseHCL(source, false)
+	lab.Must(t, err)
+	return job
+}
+
+func fixture(t testing.TB, name string) *api.Job {
+	t.Helper()
+	source, err := os.ReadFile(filepath.Join("testdata", name+".nomad.hcl"))
+	lab.Must(t, err)
+	return parse(t, string(source))
+}
+
+// fixtures names the jobs that any server accepts. Together they have nearly every block.
+func fixtures(t testing.TB) []string {
+	names, err := filepath.Glob("testdata/*.nomad.hcl")
+	lab.Must(t, err)
+	for i, file := range names {
+		names[i] = strings.TrimSuffix(filepath.Base(file), ".nomad.hcl")
+	}
+	return names
+}
+
+func eachFixture(t *testing.T, test func(t *testing.T, job *api.Job)) {
+	for _, name := range fixtures(t) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, fixture(t, name))
+		})
+	}
+}
+
+func store(t testing.TB, c *lab.Cluster, job *api.Job) *api.Job {
+	t.Helper()
+	_, _, err := c.API.Jobs().Register(job, nil)
+	lab.Must(t, err)
+	return c.Job(t, *job.ID)
+}
+
+func plan(t testing.TB, c *lab.Cluster, job *api.Job) *api.JobDiff {
+	t.Helper()
+	response, _, err := c.API.Jobs().Plan(job, true, nil)
+	lab.Must(t, err)
+	return response.Diff
+}
+
+func show(changes []Change) string {
+	var out strings.Builder
+	for _, c := range changes {
+		fmt.Fprintf(&out, "%s %s", c.Kind, c.Path)
+		if c.Old+c.New != "" {
+			fmt.Fprintf(&out, ": %s", strings.TrimSuffix(strings.TrimPrefix(c.Old+" -> "+c.New, " -> "), " -> "))
+		}
+		if c.Redacted {
+			out.WriteString(" *")
+		}
+		out.WriteString("\n" + c.Unified)
+	}
+	return out.String()
+}
+
+func wantEqual(t testing.TB, live, desired *api.Job) {
+	t.Helper()
+	if changes := Compare(live, desired, nil); len(changes) > 0 || !Equal(live, desired) {
+		t.Errorf("want no change, got:\n%s", show(changes))
+	}
+}

@@ -1,0 +1,11 @@
+job "paced" {
+  type = "system"
+  update {
+    stagger = "1m"
+  }
+  group "agent" {
+    task "run" {
+      driver = "exec"
+    }
+  }
+}

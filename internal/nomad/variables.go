@@ -33,14 +33,14 @@ func (c *Client) SwapVariable(ctx context.Context, s Scope, path string, items a
 	return conflict.Conflict, maps.Equal(conflict.Conflict.Items, items), nil
 }
 
-// DeleteVariable removes a Variable unless it has changed since index.
-func (c *Client) DeleteVariable(ctx context.Context, s Scope, path string, index uint64) error {
+// DeleteVariable removes a Variable. If that has changed since index, it is left and returned.
+func (c *Client) DeleteVariable(ctx context.Context, s Scope, path string, index uint64) (*api.Variable, error) {
 	err := c.retry(ctx, "deleting the Variable "+path, func(ctx context.Context) error {
 		_, err := c.api.Variables().CheckedDelete(path, index, s.write(ctx))
 		return err
 	})
-	if _, changed := errors.AsType[api.ErrCASConflict](err); changed {
-		return nil
+	if conflict, changed := errors.AsType[api.ErrCASConflict](err); changed {
+		return conflict.Conflict, nil
 	}
-	return err
+	return nil, err
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,6 +33,9 @@ func Main(m *testing.M) { os.Exit(Run(m)) }
 
 // Run is [Main] without the exit: it runs the tests, cleans up and returns the exit code.
 func Run(m *testing.M) int {
+	// These tests mostly wait, so more of them than there are cores can run at
+	// once. The flags are yet to be parsed, and -parallel still overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(12, runtime.GOMAXPROCS(0))))
 	code := m.Run()
 	for _, cleanup := range atExit {
 		if err := cleanup(); err != nil {

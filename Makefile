@@ -1,0 +1,22 @@
+.PHONY: build programs test lint demo bench soak
+
+# ARGS reaches the command, as in: make test ARGS='-run Gate'
+ARGS =
+
+build:
+	go build -o bin/jobctl ./cmd/jobctl
+
+# Gets the Nomad and Gitea versions that the tests run.
+programs:
+	go run ./internal/lab/cmd/install
+
+test: programs
+	go test -timeout 30m ./... $(ARGS)
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+	actionlint $$(grep -rl --include='*.yml' --include='*.yaml' 'runs-on:' .github examples)
+
+demo bench soak:
+	@go run ./internal/lab/cmd/$@ $(ARGS)

@@ -11,6 +11,9 @@ import (
 // where 0 itself selects the default.
 const Zero = -1
 
+// UntilMarked is an Update.MinHealthy that outlasts a test. See [Cluster.MarkHealthy].
+const UntilMarked = 4 * time.Minute
+
 // A Job describes a raw_exec job with short timings, whose tasks a [Watcher]
 // can see. Only ID is required.
 type Job struct {
@@ -39,6 +42,8 @@ type Job struct {
 	NoReschedule bool
 	// Reschedules limits those replacements, and allows them to a batch job.
 	Reschedules int
+	// LostAfter keeps allocations on a silent node "unknown" for that long. Nomad 1.8 and later.
+	LostAfter time.Duration
 
 	Env      map[string]string
 	MemoryMB int // default 16
@@ -48,6 +53,8 @@ type Job struct {
 	Crash bool
 	// CrashWhile makes it do so whenever this file exists, also later on. See [Flag].
 	CrashWhile string
+	// StartFailsWhile makes it do so at its start only, which spares the tasks that already run.
+	StartFailsWhile string
 	// PendingWhile keeps the task from starting while this file exists.
 	PendingWhile string
 	// LingerWhile keeps a task that was told to stop alive while this file exists.
@@ -140,6 +147,9 @@ func (j Job) group(g Group) *api.TaskGroup {
 	}
 	if !j.isSystem() {
 		group.ReschedulePolicy = j.reschedule()
+	}
+	if j.LostAfter > 0 {
+		group.Disconnect = &api.DisconnectStrategy{LostAfter: &j.LostAfter}
 	}
 	if port := cmp.Or(g.Port, j.Port); port != 0 {
 		group.Networks = []*api.NetworkResource{{ReservedPorts: []api.Port{{Label: "main", Value: port}}}}

@@ -92,6 +92,21 @@ func (c *Cluster) waitDeployment(t testing.TB, id, goal string, reached func(*ap
 	return d
 }
 
+// MarkHealthy declares the running allocations of a deployment
+// healthy. With [UntilMarked], a test takes a rollout one step at a time.
+func (c *Cluster) MarkHealthy(t testing.TB, d *api.Deployment) {
+	t.Helper()
+	allocs, _, err := c.API.Deployments().Allocations(d.ID, nil)
+	Must(t, err)
+	for _, a := range allocs {
+		judged := a.DeploymentStatus != nil && a.DeploymentStatus.Healthy != nil
+		if a.ClientStatus == api.AllocClientStatusRunning && !judged {
+			_, _, err := c.API.Deployments().SetAllocHealth(d.ID, []string{a.ID}, nil, nil)
+			Must(t, err)
+		}
+	}
+}
+
 // Drain starts to drain a client's node, system jobs included.
 func (c *Cluster) Drain(t testing.TB, client *Agent) {
 	t.Helper()

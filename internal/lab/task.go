@@ -55,19 +55,22 @@ func (j Job) script() string {
 	// output proves that the log was read, not the spec.
 	first, rest, _ := strings.Cut(CrashMessage, " ")
 	crash := fmt.Sprintf("echo %s %s >&2; exit %d", quote(first), quote(rest), CrashCode)
-	crashIf := fmt.Sprintf("if [ -e %s ]; then %s; fi", quote(j.CrashWhile), crash)
+	crashIf := func(file string) string {
+		if file == "" {
+			return ""
+		}
+		return fmt.Sprintf("if [ -e %s ]; then %s; fi", quote(file), crash)
+	}
 
 	stop := steps(`kill $! 2>/dev/null`, waitWhile(j.LingerWhile), sleep(j.Linger), "exit 0")
-	start := steps("stop() { "+stop+"; }", "trap stop TERM", announce, `echo "$VERSION started"`)
+	start := steps("stop() { "+stop+"; }", "trap stop TERM", announce, `echo "$VERSION started"`, crashIf(j.StartFailsWhile))
 	switch {
 	case j.Crash:
 		return steps(start, crash)
-	case j.isBatch() && j.CrashWhile != "":
-		return steps(start, waitWhile(j.RunWhile), sleep(j.RunFor), crashIf)
 	case j.isBatch():
-		return steps(start, waitWhile(j.RunWhile), sleep(j.RunFor))
+		return steps(start, waitWhile(j.RunWhile), sleep(j.RunFor), crashIf(j.CrashWhile))
 	case j.CrashWhile != "":
-		return steps(start, "while :; do "+crashIf+"; sleep 0.3 & wait; done")
+		return steps(start, "while :; do "+crashIf(j.CrashWhile)+"; sleep 0.3 & wait; done")
 	}
 	return steps(start, "sleep 1000000 & wait")
 }
@@ -94,7 +97,7 @@ func sleep(d time.Duration) string {
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // A Flag is a file that steers running tasks: give its Path to a [Job]'s
-// CrashWhile, PendingWhile, LingerWhile or RunWhile.
+// CrashWhile, LingerWhile or the like.
 type Flag struct {
 	Path string
 	t    testing.TB

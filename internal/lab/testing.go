@@ -103,7 +103,7 @@ func SharedWith(t testing.TB, o Options) *Cluster {
 }
 
 // NewNamespace returns the same cluster as seen from a new namespace, whose
-// jobs are purged when the test ends.
+// jobs are stopped when the test ends.
 func (c *Cluster) NewNamespace(t testing.TB) *Cluster {
 	t.Helper()
 	view := *c
@@ -117,10 +117,11 @@ func (c *Cluster) NewNamespace(t testing.TB) *Cluster {
 		if err := c.Survived(); err != nil {
 			t.Error(err)
 		}
-		// An error here costs only idle tasks, which end with the cluster.
+		// An error here costs only idle tasks, which end with the cluster. A purge
+		// would crash a 1.11 leader that is still evaluating the job.
 		jobs, _, _ := view.API.Jobs().List(nil)
 		for _, job := range jobs {
-			_, _, _ = view.API.Jobs().Deregister(job.ID, true, nil)
+			_, _, _ = view.API.Jobs().Deregister(job.ID, false, nil)
 		}
 	})
 	return &view

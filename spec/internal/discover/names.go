@@ -1,0 +1,58 @@
+package discover
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// SettingsFile is the name of a project's settings.
+const SettingsFile = "jobctl.hcl"
+
+const varsSuffix = ".vars.hcl"
+
+// suffixes are the endings of jobspecs. The first three are used for nothing else.
+var suffixes = [...]string{".nomad.hcl", ".nomad.json", ".nomad", ".hcl", ".job"}
+
+func hasSuffixFold(name, suffix string) bool {
+	return len(name) >= len(suffix) && strings.EqualFold(name[len(name)-len(suffix):], suffix)
+}
+
+// stem returns a name without its ending, if that is a jobspec's.
+func stem(name string) (string, bool) {
+	for _, suffix := range suffixes {
+		if hasSuffixFold(name, suffix) {
+			return name[:len(name)-len(suffix)], true
+		}
+	}
+	return strings.TrimSuffix(name, path.Ext(name)), false
+}
+
+func namedAsJob(name string) bool {
+	return hasSuffixFold(name, suffixes[0]) || hasSuffixFold(name, suffixes[1]) || hasSuffixFold(name, suffixes[2])
+}
+
+// varFiles maps the stems of a folder's variable files to their names.
+type varFiles map[string]string
+
+func varFilesIn(entries []fs.DirEntry) varFiles {
+	files := varFiles{}
+	for _, e := range entries {
+		if name := e.Name(); hasSuffixFold(name, varsSuffix) {
+			files[name[:len(name)-len(varsSuffix)]] = name
+		}
+	}
+	return files
+}
+
+func (v varFiles) of(jobspec, target string) (names []string) {
+	dir, base := path.Split(jobspec)
+	own, _ := stem(base)
+	if name, ok := v[own]; ok {
+		names = append(names, dir+name)
+	}
+	if name, ok := v[own+"."+target]; ok && target != "" {
+		names = append(names, dir+name)
+	}
+	return names
+}

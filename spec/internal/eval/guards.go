@@ -1,0 +1,177 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	yaml "github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/jobctl/jobctl/spec/internal/syntax"
+)
+
+// Refusal marks an error that Nomad would not have raised: a limit, or a file that
+// jobctl may not read. Were try() to hide it, the job would silently differ.
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }
+func (r Refusal) Unwrap() error { return r.Err }
+
+var errTooLarge = Refusal{fmt.Errorf("the jobspec expands past the limit of %d MiB of values; make its loops, lists or strings smaller", budget>>20)}
+
+func (s *Scope) noteRefusal(d *hcl.Diagnostic) {
+	call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d)
+	if ok && s.fatal == nil && errors.As(call.FunctionCallError(), new(Refusal)) {
+		s.fatal = hcl.Diagnostics{d}
+	}
+}
+
+// An estimate says how much a call would cost, before it is made.
+type estimate func(args []cty.Value) float64
+
+// guarded refuses a call whose result could be far larger than its arguments.
+func guarded(fn function.Function, cost estimate) function.Function {
+	return function.New(&function.Spec{
+		Params:   fn.Params(),
+		VarParam: fn.VarParam(),
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			for _, arg := range args {
+				if !arg.IsWhollyKnown() {
+					return cty.DynamicVal, nil
+				}
+				if arg.Type() == cty.Number && size(arg, budget) > budget {
+					return cty.DynamicVal, errTooLarge
+				}
+			}
+			if cost != nil && cost(args) > budget {
+				return cty.DynamicVal, errTooLarge
+			}
+			return fn.Call(args)
+		},
+	})
+}
+
+func length(v cty.Value) float64 {
+	switch {
+	case v.IsNull():
+		return 0
+	case v.Type() == cty.String:
+		return float64(len(v.AsString()))
+	case v.CanIterateElements():
+		return float64(v.LengthInt())
+	}
+	return 1
+}
+
+func count(v cty.Value, part string) float64 { return float64(strings.Count(v.AsString(), part)) }
+
+var formatVerb = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(\[\d+\])?[^%]`)
+})
+
+func formatSize(args []cty.Value) float64 {
+	total, largest := length(args[0]), 0
+	for _, arg := range args[1:] {
+		largest = max(largest, size(arg, budget))
+	}
+	for _, verb := range formatVerb().FindAllStringSubmatch(args[0].AsString(), -1) {
+		width, _ := strconv.ParseFloat(verb[1], 64)
+		precision, _ := strconv.ParseFloat(verb[2], 64)
+		if total += width + precision; verb[3] != "" {
+			total += float64(largest) // an index can repeat an argument
+		}
+	}
+	return total
+}
+
+func formatListSize(args []cty.Value) float64 {
+	rows, scalars := 1.0, []cty.Value{args[0]}
+	row := 0.0
+	for _, arg := range args[1:] {
+		if !arg.IsNull() && arg.CanIterateElements() && !arg.Type().IsObjectType() && !arg.Type().IsMapType() {
+			rows = max(rows, length(arg))
+		} else {
+			scalars, row = append(scalars, arg), row+float64(size(arg, budget))
+		}
+	}
+	return max(formatSize(args), rows*(row+formatSize(scalars)))
+}
+
+func indentSize(args []cty.Value) float64 {
+	spaces, _ := args[0].AsBigFloat().Float64()
+	return spaces * (1 + count(args[1], "\n"))
+}
+
+func joinSize(args []cty.Value) (total float64) {
+	for _, list := range args[1:] {
+		total += length(args[0]) * length(list)
+	}
+	return total
+}
+
+func splitSize(args []cty.Value) float64 { return valueCost * count(args[1], args[0].AsString()) }
+
+func replaceSize(args []cty.Value) float64 {
+	return count(args[0], args[1].AsString()) * length(args[2])
+}
+
+func regexReplaceSize(args []cty.Value) float64 {
+	copies := count(args[2], "$") * length(args[0])
+	if worst := copies + (1+length(args[0]))*length(args[2]); worst <= budget {
+		return worst
+	}
+	re, err := regexp.Compile(args[1].AsString())
+	if err != nil {
+		return 0
+	}
+	matches := 0.0
+	re.ReplaceAllStringFunc(args[0].AsString(), func(string) string { matches++; return "" })
+	return copies + matches*length(args[2])
+}
+
+func productSize(args []cty.Value) float64 {
+	total := float64(valueCost * (1 + len(args)))
+	for _, arg := range args {
+		total *= length(arg)
+	}
+	return total
+}
+
+// distinctSize and parseIntSize stand for time, which is quadratic in both.
+func distinctSize(args []cty.Value) float64 { return 16 * length(args[0]) * length(args[0]) }
+func parseIntSize(args []cty.Value) float64 { return length(args[0]) * length(args[0]) }
+
+func csvSize(args []cty.Value) float64 {
+	return valueCost * (count(args[0], ",") + count(args[0], "\n"))
+}
+
+func jsonSize(args []cty.Value) float64 {
+	if syntax.DeepJSON([]byte(args[0].AsString())) >= 0 {
+		return budget + 1
+	}
+	return valueCost * (count(args[0], ",") + count(args[0], "[") + count(args[0], "{"))
+}
+
+// yamlSize decodes the text, since aliases share their values until they are walked.
+func yamlSize(args []cty.Value) float64 {
+	if args[0].IsNull() {
+		return 0
+	}
+	nodes := count(args[0], ",") + count(args[0], "\n") + 16*(count(args[0], "[")+count(args[0], "{")) + 4*count(args[0], "- ")
+	if valueCost*nodes > budget || count(args[0], "*") == 0 {
+		return valueCost * nodes
+	}
+	v, err := yaml.Standard.Unmarshal([]byte(args[0].AsString()), cty.DynamicPseudoType)
+	if err != nil {
+		return 0
+	}
+	return float64(size(v, budget))
+}

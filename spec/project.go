@@ -1,0 +1,75 @@
+package spec
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/jobctl/jobctl/spec/internal/tree"
+)
+
+// Project is the result of Load.
+type Project struct {
+	// Name is the project setting of jobctl.hcl, or "".
+	Name   string
+	Target Target
+	// Sensitive lists globs for more names whose values are secret.
+	Sensitive []string
+
+	// Specs are the selected jobs that loaded, sorted by namespace and ID.
+	Specs []*Spec
+	// Others are the jobs that Specs need but that were not selected.
+	Others []*Spec
+	// Narrowed says that Options.Paths or Options.Jobs made the selection.
+	Narrowed bool
+
+	// Errors and Warnings concern the selected files and those they need, in the
+	// order of files and lines. A job with an error is not in Specs.
+	Errors, Warnings []*Error
+	PassedOver       []PassedOver
+
+	tree     *tree.Tree
+	rollouts []rolloutBlock
+	// defined holds every job in the project, and doubtful the IDs in files that
+	// did not load. sound holds the files that did.
+	defined  map[key]bool
+	doubtful map[string]bool
+	sound    map[string]bool
+}
+
+// PassedOver is a file or folder in which Load did not look for a job.
+type PassedOver struct{ File, Reason string }
+
+// Left reports whether a job that was applied from file has left the project: the
+// file is gone or defines another job, and no other file defines this one. A file
+// that is emptied, broken, excluded or ignored has not left.
+func (p *Project) Left(file, namespace, id string) bool {
+	if p.tree == nil || !fs.ValidPath(file) || p.defined[key{namespace, id}] || p.doubtful[id] {
+		return false
+	}
+	return p.sound[file] || p.gone(file)
+}
+
+// gone needs proof: a part of the path that its own folder does not have.
+func (p *Project) gone(file string) bool {
+	dir := "."
+	for part := range strings.SplitSeq(file, "/") {
+		if _, err := fs.Lstat(p.tree.FS, strings.TrimPrefix(dir+"/"+part, "./")); err != nil {
+			return errors.Is(err, fs.ErrNotExist)
+		}
+		var err error
+		if dir, _, err = p.tree.Resolve(dir, part); err != nil {
+			return false
+		}
+	}
+	return false
+}
+
+// SettingsFor returns what jobctl.hcl says about a job, which need not be in Git.
+func (p *Project) SettingsFor(id string) Settings {
+	var s Settings
+	for i := range p.rollouts {
+		p.rollouts[i].apply(id, &s)
+	}
+	return s
+}

@@ -36,12 +36,19 @@ func NewRepo(t testing.TB) *Repo {
 	return r
 }
 
-// Git runs git in the working tree, free of the user's configuration, and returns its trimmed output.
+// Git runs git in the working tree and returns its trimmed output.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()
+	out, err := Git(r.Dir, args...)
+	Must(r.t, err)
+	return out
+}
+
+// Git runs git in dir, free of the user's configuration, and returns its trimmed output.
+func Git(dir string, args ...string) (string, error) {
 	date := fmt.Sprintf("%d +0000", firstCommit+gitCommands.Add(1))
 	cmd := exec.Command("git", args...)
-	cmd.Dir = r.Dir
+	cmd.Dir = dir
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
 		"GIT_AUTHOR_NAME=lab", "GIT_AUTHOR_EMAIL=lab@example.com", "GIT_AUTHOR_DATE=" + date,
@@ -51,9 +58,9 @@ func (r *Repo) Git(args ...string) string {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		r.t.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, stderr.String())
+		return "", fmt.Errorf("git %s: %w\n%s", strings.Join(args, " "), err, stderr.String())
 	}
-	return strings.TrimSpace(string(out))
+	return strings.TrimSpace(string(out)), nil
 }
 
 // Write writes a file, and the folders above it.

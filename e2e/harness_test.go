@@ -1,0 +1,202 @@
+package e2e
+
+import (
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/lab"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }
+
+// The exit codes of jobctl.
+const (
+	exitDone    = 0
+	exitError   = 1
+	exitChanges = 2
+	exitFailed  = 3
+	exitBlocked = 4
+)
+
+var onFirstClient = []*api.Constraint{api.NewConstraint("${node.unique.name}", "=", "client1")}
+
+// A project is a repository, and a jobctl that runs in it against a cluster.
+type project struct {
+	t       *testing.T
+	cluster *lab.Cluster
+	repo    *lab.Repo
+	jobctl  lab.Runner
+}
+
+// newProject returns a project named "shop" with a namespace in the shared cluster of that version.
+func newProject(t *testing.T, version string) *project {
+	t.Helper()
+	return projectOn(t, lab.Shared(t, version))
+}
+
+// projectOn returns a project named "shop" on any cluster.
+func projectOn(t *testing.T, c *lab.Cluster) *project {
+	t.Helper()
+	repo := lab.NewRepo(t)
+	p := &project{t: t, cluster: c, repo: repo, jobctl: lab.Jobctl(t, repo.Dir, c.Env()...)}
+	p.settings("")
+	return p
+}
+
+// settings writes jobctl.hcl: the project's name, then hcl.
+func (p *project) settings(hcl string) {
+	p.t.Helper()
+	p.repo.Write("jobctl.hcl", "project = \"shop\"\n"+hcl+"\n")
+}
+
+// proxy leads the project's later commands through a new proxy.
+func (p *project) proxy() *lab.Proxy {
+	p.t.Helper()
+	proxy := p.cluster.Proxy(p.t)
+	p.jobctl = lab.Jobctl(p.t, p.repo.Dir, proxy.Env()...)
+	return proxy
+}
+
+func (p *project) run(args ...string) lab.Result {
+	p.t.Helper()
+	return p.jobctl.Run(args...)
+}
+
+func (p *project) start(args ...string) *lab.Background {
+	p.t.Helper()
+	return p.jobctl.Start(args...)
+}
+
+// apply commits the jobs and runs apply to its end.
+func (p *project) apply(jobs ...lab.Job) lab.Result {
+	p.t.Helper()
+	p.repo.CommitJob(jobs...)
+	return p.run("apply")
+}
+
+func (p *project) watch(id string) *lab.Watcher { return p.cluster.Watch(p.t, id) }
+
+// version returns Nomad's number for the live job.
+func (p *project) version(id string) uint64 {
+	p.t.Helper()
+	job := p.cluster.Job(p.t, id)
+	if job == nil {
+		p.t.Fatalf("job %q is not registered", id)
+	}
+	return *job.Version
+}
+
+// untouched returns a check that nobody has changed the job since this call.
+func (p *project) untouched(id string) (check func()) {
+	p.t.Helper()
+	state := func() (index uint64) {
+		if job := p.cluster.Job(p.t, id); job != nil {
+			index = *job.JobModifyIndex
+		}
+		return index
+	}
+	before := state()
+	return func() {
+		p.t.Helper()
+		if after := state(); after != before {
+			p.t.Fatalf("job %q was written: its index went from %d to %d", id, before, after)
+		}
+	}
+}
+
+// staysUntouched gives a running jobctl time to make a wrong move.
+func (p *project) staysUntouched(check func()) {
+	p.t.Helper()
+	lab.Consistently(p.t, 1500*time.Millisecond, "the job is untouched", func() bool {
+		check()
+		return true
+	})
+}
+
+// samePIDs returns a check that the processes that run now still do, and no others.
+func samePIDs(t *testing.T, tasks *lab.Watcher) (check func()) {
+	before := tasks.PIDs()
+	return func() {
+		t.Helper()
+		if after := tasks.PIDs(); !slices.Equal(before, after) {
+			t.Fatalf("tasks were restarted: processes %v became %v", before, after)
+		}
+	}
+}
+
+// wantRegistered checks the version marker of the live job.
+func wantRegistered(p *project, id, marker string) {
+	p.t.Helper()
+	job := p.cluster.Job(p.t, id)
+	if job == nil {
+		p.t.Fatalf("job %q is not registered", id)
+	}
+	if live := job.TaskGroups[0].Tasks[0].Env["VERSION"]; live != marker {
+		p.t.Fatalf("job %q is registered as %s, want %s", id, live, marker)
+	}
+}
+
+// wantStarted checks how many processes of each version ever started.
+func wantStarted(t *testing.T, tasks *lab.Watcher, want lab.Counts) {
+	t.Helper()
+	if got := tasks.Started(); !maps.Equal(got, want) {
+		t.Fatalf("started %v, want %v", got, want)
+	}
+}
+
+func wantAtMostTwoVersions(t *testing.T, tasks *lab.Watcher) {
+	t.Helper()
+	if tasks.Peak() > 2 {
+		t.Errorf("versions %v ran at once", tasks.PeakVersions())
+	}
+}
+
+// A frame is the JSON of plan and of status.
+type frame struct {
+	Format  int
+	Project string
+	Commit  string
+	Errors  []struct {
+		File    string
+		Line    int
+		Message string
+	}
+	Jobs []frameJob
+}
+
+type frameJob struct {
+	Namespace, ID, File string
+	Action, Reason      string
+	Health, Sync        string
+}
+
+// frame runs plan or status with JSON output, whatever the exit code.
+func (p *project) frame(args ...string) (f frame) {
+	p.t.Helper()
+	p.run(append(args, "--output", "json")...).JSON(&f)
+	return f
+}
+
+// entry returns what plan or status says of one job.
+func (p *project) entry(command, id string) frameJob {
+	p.t.Helper()
+	for _, job := range p.frame(command).Jobs {
+		if job.ID == id {
+			return job
+		}
+	}
+	p.t.Fatalf("%s does not list job %q", command, id)
+	return frameJob{}
+}
+
+// wantAction checks the action that plan gives a job.
+func (p *project) wantAction(id, action string) {
+	p.t.Helper()
+	if job := p.entry("plan", id); job.Action != action {
+		p.t.Fatalf("plan gives job %q the action %q (%s), want %q", id, job.Action, job.Reason, action)
+	}
+}

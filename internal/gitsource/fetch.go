@@ -83,7 +83,7 @@ func (f *fetcher) dropDamagedPacks() error {
 	if _, err := f.repo.commit(hash); err == nil {
 		return nil
 	}
-	err := errors.Join(f.repo.close(), os.RemoveAll(filepath.Join(f.repo.gitDir, "objects")))
+	err := errors.Join(f.repo.store.Close(), os.RemoveAll(filepath.Join(f.repo.gitDir, "objects")))
 	f.repo.store = f.repo.newStore()
 	return err
 }

@@ -34,8 +34,9 @@ type repository struct {
 	commonDir string // differs from gitDir in a linked worktree
 	config    *config.Config
 
-	mu    sync.Mutex // go-git's storage is not safe for concurrent use
-	store *filesystem.Storage
+	mu     sync.Mutex // go-git's storage is not safe for concurrent use
+	store  *filesystem.Storage
+	closed bool
 }
 
 func openRepository(gitDir string) (*repository, error) {
@@ -71,6 +72,7 @@ func (r *repository) newStore() *filesystem.Storage {
 func (r *repository) close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.closed = true
 	return r.store.Close()
 }
 
@@ -79,6 +81,10 @@ func (r *repository) close() error {
 func read[T any](r *repository, get func(*filesystem.Storage) (T, error)) (T, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.closed {
+		var none T
+		return none, fs.ErrClosed
+	}
 	value, err := get(r.store)
 	if err == nil {
 		return value, nil

@@ -17,6 +17,8 @@ const (
 	AwaitingPromotion Kind = "awaiting_promotion"
 	HealExhausted     Kind = "heal_exhausted"
 	Recovered         Kind = "recovered"
+	// Gone ends a topic without a message.
+	Gone Kind = "gone"
 )
 
 var headlines = map[Kind]string{
@@ -26,14 +28,18 @@ var headlines = map[Kind]string{
 	Recovered:         "recovered",
 }
 
-// Notice is about a job or, without one, about Subject.
-type Notice struct {
-	Kind      Kind   `json:"event"`
-	Project   string `json:"project,omitempty"`
+// Topic is a job or, without one, a subject: a file, Git or Nomad.
+type Topic struct {
 	Namespace string `json:"namespace,omitempty"`
 	Job       string `json:"job,omitempty"`
-	// Subject names a file, Git or Nomad.
-	Subject string `json:"subject,omitempty"`
+	Subject   string `json:"subject,omitempty"`
+}
+
+// Notice is the condition of a topic.
+type Notice struct {
+	Kind Kind `json:"event"`
+	Topic
+	Project string `json:"project,omitempty"`
 	Commit  string `json:"commit,omitempty"`
 	// Reason must hold no secret.
 	Reason string `json:"reason,omitempty"`

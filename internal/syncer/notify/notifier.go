@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -27,13 +29,18 @@ type Notifier struct {
 	url    string
 	log    *slog.Logger
 	client *http.Client
-	queue  chan Notice
+	queue  chan queued
+
+	shared *sharedMemory // nil unless Share was called
 
 	mu   sync.Mutex
-	open map[topic]map[Kind]string // the episode last told, until a recovery
+	told memory
 }
 
-type topic struct{ namespace, job, subject string }
+type queued struct {
+	Notice
+	news bool // otherwise it only ends a topic
+}
 
 // New returns a Notifier that posts to address while Run runs, or nil for "".
 func New(address string, log *slog.Logger) (*Notifier, error) {
@@ -45,7 +52,7 @@ func New(address string, log *slog.Logger) (*Notifier, error) {
 		return nil, errors.New("--notify-url must be an http:// or https:// URL")
 	}
 	return &Notifier{
-		url: address, log: log, queue: make(chan Notice, queueSize), open: map[topic]map[Kind]string{},
+		url: address, log: log, queue: make(chan queued, queueSize), told: memory{},
 		client: &http.Client{
 			Timeout: postTimeout,
 			// Following a redirect would turn the POST into a GET and lose it silently.
@@ -62,42 +69,25 @@ func (n *Notifier) Tell(notice Notice) {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !n.isNews(notice) {
+	changed, news := n.told.note(notice)
+	if !changed {
 		return
 	}
 	select {
-	case n.queue <- notice:
+	case n.queue <- queued{notice, news}:
 	default:
 		n.log.Warn("notification dropped: the receiver is too slow", "event", notice.Kind, "job", notice.Job)
 	}
 }
 
-// Forget drops what is known of a job that is no longer looked after.
-func (n *Notifier) Forget(namespace, job string) {
+// Open returns the topics whose trouble was told and has not ended.
+func (n *Notifier) Open() []Topic {
 	if n == nil {
-		return
+		return nil
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	delete(n.open, topic{namespace: namespace, job: job})
-}
-
-func (n *Notifier) isNews(notice Notice) bool {
-	about := topic{notice.Namespace, notice.Job, notice.Subject}
-	told := n.open[about]
-	if notice.Kind == Recovered {
-		delete(n.open, about)
-		delete(told, AwaitingPromotion)
-		return len(told) > 0
-	}
-	if episode, ok := told[notice.Kind]; ok && episode == notice.Episode {
-		return false
-	}
-	if told == nil {
-		n.open[about] = map[Kind]string{}
-	}
-	n.open[about][notice.Kind] = notice.Episode
-	return true
+	return slices.Collect(maps.Keys(n.told))
 }
 
 // Run posts notices, and returns after Close. Once ctx ends it drops the rest.
@@ -105,9 +95,9 @@ func (n *Notifier) Run(ctx context.Context) {
 	if n == nil {
 		return
 	}
-	for notice := range n.queue {
-		if ctx.Err() == nil {
-			n.deliver(ctx, notice)
+	for q := range n.queue {
+		if ctx.Err() == nil && n.claim(ctx, q) {
+			n.deliver(ctx, q.Notice)
 		}
 	}
 }

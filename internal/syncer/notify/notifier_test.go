@@ -39,7 +39,7 @@ func exchange(t *testing.T, statuses []int, notices ...Notice) (got []message, l
 }
 
 func web(kind Kind, episode string) Notice {
-	return Notice{Kind: kind, Namespace: "default", Job: "web", Episode: episode}
+	return Notice{Kind: kind, Topic: Topic{Namespace: "default", Job: "web"}, Episode: episode}
 }
 
 func TestEachChangeIsToldOnce(t *testing.T) {
@@ -48,14 +48,15 @@ func TestEachChangeIsToldOnce(t *testing.T) {
 		in   []Notice
 		want []Kind
 	}{
-		"a healthy job":        {[]Notice{ok, ok}, nil},
-		"a failure":            {[]Notice{web(Failed, "a"), web(Failed, "a"), ok, ok}, []Kind{Failed, Recovered}},
-		"another spec fails":   {[]Notice{web(Failed, "a"), web(Failed, "b")}, []Kind{Failed, Failed}},
-		"it fails again":       {[]Notice{web(Failed, "a"), ok, web(Failed, "a")}, []Kind{Failed, Recovered, Failed}},
-		"a promotion":          {[]Notice{web(AwaitingPromotion, "a"), web(AwaitingPromotion, "a"), ok}, []Kind{AwaitingPromotion}},
-		"a fix with canaries":  {[]Notice{web(Failed, "a"), web(AwaitingPromotion, "b"), ok}, []Kind{Failed, AwaitingPromotion, Recovered}},
-		"two troubles at once": {[]Notice{web(Failed, "a"), web(HealExhausted, ""), web(Failed, "a"), ok}, []Kind{Failed, HealExhausted, Recovered}},
-		"two subjects":         {[]Notice{web(Failed, ""), {Kind: Failed, Subject: "Git"}, {Kind: Recovered, Subject: "Nomad"}}, []Kind{Failed, Failed}},
+		"a healthy job":         {[]Notice{ok, ok}, nil},
+		"a failure":             {[]Notice{web(Failed, "a"), web(Failed, "a"), ok, ok}, []Kind{Failed, Recovered}},
+		"another spec fails":    {[]Notice{web(Failed, "a"), web(Failed, "b")}, []Kind{Failed, Failed}},
+		"it fails again":        {[]Notice{web(Failed, "a"), ok, web(Failed, "a")}, []Kind{Failed, Recovered, Failed}},
+		"a promotion":           {[]Notice{web(AwaitingPromotion, "a"), web(AwaitingPromotion, "a"), ok}, []Kind{AwaitingPromotion}},
+		"a fix with canaries":   {[]Notice{web(Failed, "a"), web(AwaitingPromotion, "b"), ok}, []Kind{Failed, AwaitingPromotion, Recovered}},
+		"two troubles at once":  {[]Notice{web(Failed, "a"), web(HealExhausted, ""), web(Failed, "a"), ok}, []Kind{Failed, HealExhausted, Recovered}},
+		"it leaves and returns": {[]Notice{web(Failed, "a"), web(Gone, ""), ok, web(Failed, "a")}, []Kind{Failed, Failed}},
+		"two subjects":          {[]Notice{web(Failed, ""), {Kind: Failed, Topic: Topic{Subject: "Git"}}, {Kind: Recovered, Topic: Topic{Subject: "Nomad"}}}, []Kind{Failed, Failed}},
 	} {
 		messages, _ := exchange(t, nil, tc.in...)
 		var got []Kind
@@ -70,14 +71,14 @@ func TestEachChangeIsToldOnce(t *testing.T) {
 
 func TestTextCannotMentionOrLeaveItsCode(t *testing.T) {
 	got := Notice{
-		Kind: Failed, Project: "shop", Namespace: "default", Job: "`@all\n", Commit: "0123456789abcdef",
+		Kind: Failed, Project: "shop", Topic: Topic{Namespace: "default", Job: "`@all\n"}, Commit: "0123456789abcdef",
 		Reason: "exit 1\n```\n<!channel> \x1b[2J",
 	}.message().Text
 	want := "`default/'@all\\n` failed in `shop` at `0123456`\n```\nexit 1\n'''\n‹!channel> \\x1b[2J\n```"
 	if got != want {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
-	if long := (Notice{Subject: strings.Repeat("é", 9000), Reason: strings.Repeat("é", 9000)}).message(); len([]rune(long.Text)) > 4000 {
+	if long := (Notice{Topic: Topic{Subject: strings.Repeat("é", 9000)}, Reason: strings.Repeat("é", 9000)}).message(); len([]rune(long.Text)) > 4000 {
 		t.Errorf("%d characters", len([]rune(long.Text)))
 	}
 }

@@ -1,0 +1,121 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/rollout"
+)
+
+// NewLogger writes one record a line, as JSON or as key=value. The keys are those of apply's events.
+func NewLogger(w io.Writer, asJSON, verbose bool) *slog.Logger {
+	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == slog.MessageKey {
+			a.Key = "message"
+		}
+		return a
+	}}
+	if verbose {
+		options.Level = slog.LevelDebug
+	}
+	if asJSON {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}
+
+func jobAttrs(key diff.Key) []any { return []any{"namespace", key.Namespace, "id", key.ID} }
+
+func logEvent(log *slog.Logger, e rollout.Event) {
+	attrs := append(jobAttrs(e.Key), "kind", e.Kind, "version", e.Version)
+	if e.Outcome != "" {
+		attrs = append(attrs, "outcome", e.Outcome)
+	}
+	if len(e.Details) > 0 {
+		attrs = append(attrs, "details", e.Details)
+	}
+	level := slog.LevelInfo
+	switch {
+	case e.Outcome == rollout.Unchanged:
+		level = slog.LevelDebug
+	case e.Outcome == rollout.Failed, e.Outcome == rollout.Exhausted, e.Outcome == rollout.Errored:
+		level = slog.LevelError
+	case e.Outcome == rollout.Blocked, e.Outcome == rollout.Drifted, e.Kind == rollout.Trouble, e.Kind == rollout.Warning:
+		level = slog.LevelWarn
+	}
+	log.Log(context.Background(), level, e.Message, attrs...)
+}
+
+func describe(p diff.Problem) string {
+	switch {
+	case p.File == "":
+		return p.Message
+	case p.Line == 0:
+		return p.File + ": " + p.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// logPoll, like the functions after it, logs only what changed.
+func (l *loop) logPoll(before, p poll) {
+	switch {
+	case p.fetchErr != nil && errorText(before.fetchErr) != p.fetchErr.Error():
+		l.o.Log.Error("cannot read Git; trying again", "error", p.fetchErr)
+	case p.fetchErr == nil && before.fetchErr != nil:
+		l.o.Log.Info("Git answers again")
+	}
+	if p.loadErr != nil && errorText(before.loadErr) != p.loadErr.Error() {
+		l.o.Log.Error("the newest commit does not load, and is not applied", "error", p.loadErr)
+	}
+	if r := p.revision; r != nil && (before.revision == nil || before.revision.source.Commit != r.source.Commit) {
+		l.o.Log.Info("following a commit", "commit", r.source.Commit, "subject", r.snapshot.Subject, "jobs", len(r.source.Project.Specs))
+	}
+}
+
+func (l *loop) logSnapshot(s diff.Snapshot) {
+	switch {
+	case s.Stale != nil && errorText(l.snapshot.Stale) != s.Stale.Error():
+		l.o.Log.Error("cannot read Nomad; trying again", "error", s.Stale)
+	case s.Stale == nil && l.snapshot.Stale != nil:
+		l.o.Log.Info("Nomad answers again")
+	}
+	l.problems = logProblems(l.o.Log, s.Status, l.problems)
+}
+
+// logProblems logs a plan's errors and warnings, except those in known, and returns them all.
+func logProblems(log *slog.Logger, plan *diff.Plan, known map[diff.Problem]bool) map[diff.Problem]bool {
+	all := map[diff.Problem]bool{}
+	for level, problems := range map[slog.Level][]diff.Problem{slog.LevelError: plan.Errors, slog.LevelWarn: plan.Warnings} {
+		for _, problem := range problems {
+			if all[problem] = true; !known[problem] {
+				log.Log(context.Background(), level, describe(problem), "commit", plan.Commit)
+			}
+		}
+	}
+	return all
+}
+
+// logStatus reports what no run will: all that a dry run would do, and jobs that are not pruned.
+func (l *loop) logStatus(before, status *diff.Job) {
+	unpruned := status.Action == diff.Prune && !l.o.Plan.Prune
+	if (l.o.DryRun || unpruned) && (before == nil || stateOf(before) != stateOf(status) || goalOf(before.Spec) != goalOf(status.Spec)) {
+		logPending(l.o.Log, status)
+	}
+}
+
+func logPending(log *slog.Logger, status *diff.Job) {
+	if status.Pending() {
+		log.Info("not acting: "+cmp.Or(status.Reason, status.Cause), append(jobAttrs(status.Key), "action", status.Action, "health", status.Health, "sync", status.Sync)...)
+	}
+}

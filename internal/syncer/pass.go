@@ -1,0 +1,151 @@
+package syncer
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/rollout"
+)
+
+// pass is one run of the engine over some jobs. No job is in two at once.
+type pass struct {
+	commit    string
+	goals     map[diff.Key]string
+	restoring map[diff.Key]bool
+	cancel    context.CancelFunc
+	cancelled bool
+
+	// These are set when the pass is sent back to the loop.
+	problems []diff.Problem
+	err      error
+}
+
+func (l *loop) start(ctx context.Context, keys []diff.Key, prune bool) {
+	if len(keys) == 0 {
+		return
+	}
+	source, options := l.poll.revision.source, l.o.Plan
+	options.Quick, options.Prune, options.Purge = true, prune, prune && options.Purge
+	if !prune {
+		options.Only = keys
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	p := &pass{commit: source.Commit, goals: map[diff.Key]string{}, restoring: map[diff.Key]bool{}, cancel: cancel}
+	for _, key := range keys {
+		p.goals[key] = l.jobs[key].goal
+		l.jobs[key].start(p)
+	}
+	l.passes[p] = true
+	go func() {
+		defer cancel()
+		plan, err := l.planner.Plan(ctx, source, options)
+		if p.err = err; err == nil {
+			plan.Jobs = slices.DeleteFunc(plan.Jobs, func(j *diff.Job) bool { _, ours := p.goals[j.Key]; return !ours })
+			p.problems = plan.Errors
+			_, p.err = apply(ctx, l.engine, plan, l.o.Timeout)
+		}
+		l.ended <- p
+	}()
+}
+
+func apply(ctx context.Context, engine *rollout.Engine, plan *diff.Plan, timeout time.Duration) ([]rollout.Result, error) {
+	var paced time.Duration
+	for _, j := range plan.Jobs {
+		paced = max(paced, j.Duration)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout+paced)
+	defer cancel()
+	return engine.Apply(ctx, plan)
+}
+
+// cancelOutdated ends each run that works towards a spec that Git no longer has,
+// so that a job at the gate goes straight to the newest. The run's other jobs are
+// picked up again.
+func (l *loop) cancelOutdated(source diff.Source) {
+	goals := map[diff.Key]string{}
+	for _, s := range source.Project.Specs {
+		if key := diff.KeyOf(s); l.jobs[key] != nil && l.jobs[key].pass != nil {
+			goals[key] = goalOf(s)
+		}
+	}
+	for key, j := range l.jobs {
+		if p := j.pass; p != nil && p.goals[key] != goals[key] {
+			p.cancelled = true
+			p.cancel()
+			l.metrics.countRun(j, superseded, time.Now())
+			j.submitted, j.healed = false, false
+		}
+	}
+}
+
+// onEvent reports whether the event freed a job.
+func (l *loop) onEvent(e rollout.Event) bool {
+	j := l.jobs[e.Key]
+	if j == nil || j.pass == nil {
+		logEvent(l.o.Log, e)
+		return false
+	}
+	if e.Kind == rollout.Finished {
+		if !j.pass.cancelled && (e.Outcome != j.result.Outcome || e.Message != j.result.Reason) {
+			logEvent(l.o.Log, e)
+		}
+		l.finish(j, rollout.Result{Key: e.Key, Outcome: e.Outcome, Reason: e.Message}, e.Time)
+		return true
+	}
+	logEvent(l.o.Log, e)
+	j.submitted = j.submitted || e.Kind == rollout.Submitted
+	j.healed = j.healed || e.Kind == rollout.Healing
+	if j.began.IsZero() && (j.submitted || j.healed) {
+		j.began = e.Time
+	}
+	return false
+}
+
+func (l *loop) finish(j *job, result rollout.Result, now time.Time) {
+	unfinished := result.Outcome == rollout.Blocked || result.Outcome == rollout.Errored
+	if j.pass.cancelled && (unfinished || j.pass.goals[result.Key] != j.goal) {
+		j.interrupt()
+		return
+	}
+	if !j.began.IsZero() {
+		result.Duration = now.Sub(j.began)
+	}
+	l.metrics.countRun(j, result.Outcome, now)
+	j.finish(result, now)
+	// One error may be an outage, which is told once and not for every job.
+	if result.Outcome != rollout.Errored || (j.errors > 1 && l.snapshot.Stale == nil) {
+		l.tell.result(result, j.status)
+	}
+}
+
+// onPassEnd frees the jobs that the engine never got to.
+func (l *loop) onPassEnd(p *pass, now time.Time) {
+	delete(l.passes, p)
+	logged := map[string]bool{}
+	for key := range p.goals {
+		j := l.jobs[key]
+		if j == nil || j.pass != p {
+			continue
+		}
+		result := p.leftOut(key)
+		if !p.cancelled && result.Outcome == rollout.Errored && !logged[result.Reason] {
+			logged[result.Reason] = true
+			l.o.Log.Error(result.Reason, jobAttrs(key)...)
+		}
+		l.finish(j, result, now)
+	}
+}
+
+func (p *pass) leftOut(key diff.Key) rollout.Result {
+	if p.err != nil {
+		return rollout.Result{Key: key, Outcome: rollout.Errored, Reason: p.err.Error()}
+	}
+	for _, problem := range p.problems {
+		if problem.Job == key.ID && (problem.Namespace == "" || problem.Namespace == key.Namespace) {
+			return rollout.Result{Key: key, Outcome: rollout.Errored, Reason: describe(problem)}
+		}
+	}
+	return rollout.Result{Key: key, Outcome: rollout.Blocked, Reason: "the plan left the job out"}
+}

@@ -21,7 +21,7 @@ func align(live, desired *api.Job) {
 	}
 	for _, g := range desired.TaskGroups {
 		if old := lookupGroup(live, value(g.Name)); old != nil {
-			alignConsul(old, g)
+			alignConsul(old, g, value(desired.ConsulNamespace))
 		}
 	}
 	// From 1.10.2, stopping a job also disables its scaling policies.
@@ -51,20 +51,21 @@ func forgoSystemUpdate(j *api.Job) {
 
 // alignConsul allows for the consul block that every group gets before 1.10.
 // From then on an empty one only switches on the tasks' Consul identities.
-func alignConsul(live, desired *api.TaskGroup) {
-	if live.Consul == nil || desired.Consul != nil {
+func alignConsul(live, desired *api.TaskGroup, namespace string) {
+	if live.Consul == nil || desired.Consul != nil || needsConsulBlock(desired) {
 		return
 	}
-	for _, t := range desired.Tasks {
-		if t.Consul == nil && slices.ContainsFunc(t.Identities, consulIdentity) {
-			return
-		}
-	}
-	if c := *live.Consul; c == (api.Consul{}) || c == (api.Consul{Cluster: defaultName}) {
+	if c := *live.Consul; namespace == "" && (c == api.Consul{} || c == api.Consul{Cluster: defaultName}) {
 		live.Consul = nil
 	} else {
 		desired.Consul = &api.Consul{}
 	}
+}
+
+func needsConsulBlock(g *api.TaskGroup) bool {
+	return slices.ContainsFunc(g.Tasks, func(t *api.Task) bool {
+		return t.Consul == nil && slices.ContainsFunc(t.Identities, consulIdentity)
+	})
 }
 
 func consulIdentity(id *api.WorkloadIdentity) bool { return strings.HasPrefix(id.Name, "consul_") }

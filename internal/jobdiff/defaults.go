@@ -12,16 +12,7 @@ import (
 // ports and the default identity among the others, and is not for submitting.
 func AsWritten(stored *api.Job) *api.Job {
 	n, _ := normalPair(stored, nil)
-	j := withoutDefaults(n)
-	for _, g := range j.TaskGroups {
-		// Servers before 1.10 add this block; later ones need it for Consul identities.
-		if g.Consul != nil && empty(g.Consul) && !slices.ContainsFunc(g.Tasks, func(t *api.Task) bool {
-			return t.Consul == nil && slices.ContainsFunc(t.Identities, consulIdentity)
-		}) {
-			g.Consul = nil
-		}
-	}
-	return j
+	return withoutDefaults(n)
 }
 
 // withoutDefaults takes a job in the normal form. Its lists keep their length.
@@ -75,6 +66,7 @@ func trimGroup(parent *api.Job, g *api.TaskGroup) {
 	trimInherited(&g.Migrate, base.Migrate, api.DefaultMigrateStrategy())
 	trim(g.Disconnect, standard((*api.DisconnectStrategy).Canonicalize))
 	trim(g.Consul, standard((*api.Consul).Canonicalize))
+	dropIfUnset(&g.Consul, !needsConsulBlock(g)) // servers before 1.10 add it to every group
 	trimPlacement(g.Constraints, g.Affinities, g.Spreads)
 	trimNetworks(g.Networks)
 	if g.Scaling != nil {

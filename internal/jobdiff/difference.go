@@ -46,6 +46,10 @@ type difference struct {
 // differencesOf takes jobs in the normal form.
 func differencesOf(live, desired *api.Job) []difference {
 	var d differ
+	// A job is shown under its namespace already.
+	if live == nil && desired != nil {
+		desired.Namespace = new(defaultName)
+	}
 	l, w := markedTree(live), markedTree(desired)
 	switch {
 	case live != nil && desired != nil:

@@ -156,7 +156,10 @@ func normalizeIdentities(t *api.Task) {
 	if own == nil {
 		return
 	}
-	own.Name, own.Audience, own.ChangeSignal = "", nil, strings.ToUpper(own.ChangeSignal)
+	own.ChangeSignal = strings.ToUpper(own.ChangeSignal)
+	if own.Name == "" || own.Name == defaultName {
+		own.Name, own.Audience = "", nil
+	}
 	if !empty(own) {
 		t.Identities = slices.Insert(t.Identities, 0, own)
 	}

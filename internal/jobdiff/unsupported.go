@@ -99,7 +99,10 @@ func (d *dropper) walk(at place, v reflect.Value) {
 	if v = reflect.Indirect(v); !v.IsValid() {
 		return
 	}
-	if t, ok := v.Addr().Interface().(*api.Task); ok {
+	if t, ok := v.Addr().Interface().(*api.Task); ok && t.Identity != nil {
+		if d.before("1.7.0") {
+			t.Identity.Name = ""
+		}
 		d.walk(at.child(node{name: "identity"}, ""), reflect.ValueOf(t.Identity))
 	}
 	for _, f := range schema()[v.Type()].fields {

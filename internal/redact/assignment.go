@@ -52,8 +52,6 @@ var (
 	equals     = regexp.MustCompile(`^(?:\\?["']\]?)?[ \t]*(?:=>|:=|=)[ \t]*`)
 	colon      = regexp.MustCompile(`^(\\?["'])?[ \t]*:[ \t]*`)
 	nextInList = regexp.MustCompile(`^["'],\s*["']`)
-	element    = regexp.MustCompile(`^>([^<]+)</`)
-	spaces     = regexp.MustCompile(`^[ \t]+`)
 	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token|digest) +`)
 	directive  = regexp.MustCompile(`^("[^"\n]*"|'[^'\n]*'|[^\s;]+);?[ \t]*(?:\r?\n|\z)`)
 )
@@ -68,14 +66,16 @@ func (a assignment) value() span {
 	if m := colon.FindStringSubmatch(rest); m != nil {
 		return a.afterColon(a.end+len(m[0]), m[1] != "")
 	}
-	if m := element.FindStringSubmatchIndex(rest); m != nil && a.before() == '<' {
-		return span{a.end + m[2], a.end + m[3]}
+	if a.before() == '<' && strings.HasPrefix(rest, ">") {
+		if content, after, _ := strings.Cut(rest[1:], "<"); strings.HasPrefix(after, "/") {
+			return span{a.end + 1, a.end + 1 + len(content)}
+		}
 	}
 	if m := nextInList.FindString(rest); m != "" && flag && !strings.HasPrefix(rest[len(m):], "--") {
 		return a.valueAt(a.end + len(m) - 1)
 	}
-	if m := spaces.FindString(rest); m != "" {
-		return a.afterSpace(a.end+len(m), flag)
+	if gap := len(rest) - len(strings.TrimLeft(rest, " \t")); gap > 0 {
+		return a.afterSpace(a.end+gap, flag)
 	}
 	return span{}
 }
@@ -133,10 +133,13 @@ var messageWords = set(`a an the is are was has have no not none null nil yes tr
 	permission denied forbidden unauthorized incorrect wrong bad context connection open read get put post dial
 	rpc acl eof timeout flag option changed updated rejected accepted ok`)
 
+// longestWord keeps a text with no spaces from being searched again at each name.
+const longestWord = 64
+
 func firstWord(s string) (word, rest string) {
-	end := strings.IndexAny(s, " \t\r\n")
-	if end < 0 {
-		end = len(s)
+	end := min(len(s), longestWord)
+	if i := strings.IndexAny(s[:end], " \t\r\n"); i >= 0 {
+		end = i
 	}
 	return s[:end], s[end:]
 }

@@ -40,12 +40,14 @@ func (r *Redactor) Secret(name string) bool {
 
 func (r *Redactor) listed(name string) bool {
 	return slices.ContainsFunc(r.globs, func(glob string) bool {
-		// A slash in a name is no separator, and a malformed glob still names itself.
-		flat := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "/", "\x00")) }
-		matched, _ := doublestar.Match(flat(glob), flat(name))
-		return matched || strings.EqualFold(glob, name)
+		// A malformed glob still names itself.
+		matched, _ := doublestar.Match(glob, flat(name))
+		return matched || glob == flat(name)
 	})
 }
+
+// flat prepares a name or a glob for a match that ignores case, and in which a slash is no separator.
+func flat(s string) string { return strings.ToLower(strings.ReplaceAll(s, "/", "\x00")) }
 
 func secretWord(word string) bool {
 	singular := strings.TrimSuffix(word, "s")

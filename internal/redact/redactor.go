@@ -12,7 +12,7 @@ const Mask = "(redacted)"
 // A Redactor hides secrets. A nil Redactor hides nothing. It never changes, so
 // goroutines may share one.
 type Redactor struct {
-	globs    []string // lower case
+	globs    []string
 	literals []string
 }
 
@@ -21,7 +21,7 @@ type Redactor struct {
 func New(sensitive []string) *Redactor {
 	r := &Redactor{}
 	for _, glob := range sensitive {
-		r.globs = append(r.globs, strings.ToLower(glob))
+		r.globs = append(r.globs, flat(glob))
 	}
 	return r
 }

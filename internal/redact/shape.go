@@ -17,7 +17,7 @@ var shapes = []shape{
 	{"private key", regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END |\z)`)},
 	{"private key", regexp.MustCompile(`(?m)((?:^[ \t]*[A-Za-z0-9+/=]+\r?\n)+)[ \t]*-----END [A-Z0-9 ]*PRIVATE KEY`)},
 	// People leave @ and / unescaped in passwords, so the last @ ends one; a port and a path are none.
-	{"://", regexp.MustCompile(`://(?:[^\s:/"'{]|\{\{[^{}]*\}\}|\{)*:(\d+|\d*[^\s\d/"'][^\s"']*?)@[^\s@/"']*(?:[\s/"']|\z)`)},
+	{"://", regexp.MustCompile(`://(?:[^\s:/"'{]|\{\{[^{}]*\}\}|\{)*:((?:[^\s\d"']|\d+[^\s\d/"'])[^\s"']*|\d+)@`)},
 	{"://", regexp.MustCompile(`(?i)\b(?:https?|nats)://([\w.~%-]{16,})@`)},
 	{"@", regexp.MustCompile(`[\w.-]+:([^\s"']+)@(?:tcp[46]?\(|unix\(|/\w)`)},
 	{"bearer ", regexp.MustCompile(`(?i)\bbearer +([\w.~+/=-]*[\d_][\w.~+/=-]*[\w=]|[\w.~+/=-]{16,})`)},

@@ -1,0 +1,63 @@
+package redact
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+func TestValue(t *testing.T) {
+	for _, tc := range []struct{ name, value, want string }{
+		{"DB_PASSWORD", "two\nlines", Mask},
+		{"DB_PASSWORD", "$2a$10$abcdef", Mask},
+		{"DB_PASSWORD", "$UPERSECRET1", Mask},
+		{"DB_PASSWORD", "", ""},
+		{"DB_PASSWORD", "${secret.db.password}", "${secret.db.password}"},
+		{"DB_URL", "mysql://app:abc@db", "mysql://app:" + Mask + "@db"},
+		{"PORT", "80", "80"},
+	} {
+		if got := New(nil).Value(tc.name, tc.value); got != tc.want {
+			t.Errorf("%s=%q gives %q, want %q", tc.name, tc.value, got, tc.want)
+		}
+	}
+}
+
+func TestArgs(t *testing.T) {
+	got := New(nil).Args([]string{"token", "x", "--token", "abc", "-password=abc", "y", "--use-key", "--verbose"})
+	want := []string{"token", "x", "--token", Mask, "-password=" + Mask, "y", "--use-key", "--verbose"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWithHidesAJobsSecretsWithoutTheirNames(t *testing.T) {
+	job := &api.Job{TaskGroups: []*api.TaskGroup{{Tasks: []*api.Task{{
+		Env: map[string]string{"TOKEN": `in "env"&`, "PIN_KEY": "123", "TLS_KEY": "/etc/tls/web.pem", "MODE": "production"},
+		Config: map[string]any{
+			"args": []any{"--password", "in-args"},
+			"auth": []map[string]any{{"password": 20240131}},
+		},
+		Templates: []*api.Template{{EmbeddedTmpl: new("url = https://app:in%2Dtemplate@db\n")}},
+	}}}}}
+	plain := New(nil)
+	r := plain.With(job, nil).With()
+	for _, secret := range []string{`in "env"&`, `in \"env\"&`, "in+%22env%22%26", "in-args", "20240131", "in-template"} {
+		if got := r.Text("saw " + secret + "."); got != "saw "+Mask+"." {
+			t.Errorf("%q gives %q", secret, got)
+		}
+		if plain.Text(secret) != secret {
+			t.Errorf("With changed its receiver, which hides %q", secret)
+		}
+	}
+	if text := "production: exit 123, cannot read /etc/tls/web.pem"; r.Text(text) != text {
+		t.Errorf("%q became %q", text, r.Text(text))
+	}
+}
+
+func TestNilHidesNothing(t *testing.T) {
+	var r *Redactor
+	if r.Secret("password") || r.With(&api.Job{}).Text("token=x") != "token=x" || r.Value("token", "x") != "x" || r.Args([]string{"--token", "x"})[1] != "x" {
+		t.Error("something was hidden")
+	}
+}

@@ -12,6 +12,9 @@ import (
 // ports and the default identity among the others, and is not for submitting.
 func AsWritten(stored *api.Job) *api.Job {
 	n, _ := normalPair(stored, nil)
+	if *n.Stop {
+		enableScaling(n) // the stop disabled it
+	}
 	return withoutDefaults(n)
 }
 

@@ -1,6 +1,7 @@
 package jobdiff
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +19,7 @@ import (
 var consul *httptest.Server
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
 	consul = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPut {
 			http.NotFound(w, r)

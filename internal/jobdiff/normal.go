@@ -15,8 +15,10 @@ import (
 const (
 	defaultName     = "default" // of a namespace, node pool, cluster, host network or identity
 	defaultPriority = 50
-	ownMetaPrefix   = "jobctl_"
 )
+
+// OwnMetaPrefix starts the keys of job meta that jobctl sets, and no spec does.
+const OwnMetaPrefix = "jobctl_"
 
 // normal returns a copy of j in the normal form, which is the same for a spec
 // and for what any server stores for it.
@@ -36,7 +38,7 @@ func normalPair(live, desired *api.Job) (l, d *api.Job) {
 	normalize(l, nil)
 	for _, j := range []*api.Job{l, d} {
 		if j != nil {
-			maps.DeleteFunc(j.Meta, func(key, _ string) bool { return strings.HasPrefix(key, ownMetaPrefix) })
+			maps.DeleteFunc(j.Meta, func(key, _ string) bool { return strings.HasPrefix(key, OwnMetaPrefix) })
 		}
 	}
 	return l, d

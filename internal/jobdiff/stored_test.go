@@ -140,6 +140,7 @@ func TestServersOwnDefaults(t *testing.T) {
 				  default_identity { aud = ["vault.io"] }
 				}`, consul.URL)})
 			spec := fixture(t, "configured/identities")
+			spec.Priority = new(0) // asks for the server's; unset means 50
 			live := store(t, c, spec)
 			if Equal(live, spec) {
 				t.Fatal("the server added nothing")

@@ -1,0 +1,181 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobdiff"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A History lists the versions of a job that Nomad keeps, newest first.
+type History struct {
+	Key
+	Versions []Version `json:"versions"`
+	// Warnings say what could not be read.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// A Version is one stored state of a job.
+type Version struct {
+	Version uint64    `json:"version"`
+	Time    time.Time `json:"time"`
+	// Commit is empty for a version that jobctl did not submit or adopt.
+	Commit string `json:"commit,omitempty"`
+	// Outcome is empty when neither Nomad nor the ledger remembers it.
+	Outcome Ending `json:"outcome,omitempty"`
+	Live    bool   `json:"live"`
+	Stable  bool   `json:"stable"`
+	// Note says what Changes cannot: why it failed, or which version it repeats.
+	Note string `json:"note,omitempty"`
+	// Changes are those since the version before. The oldest version has none.
+	Changes []Change `json:"changes,omitempty"`
+}
+
+// An Ending is how the rollout of a version ended.
+type Ending string
+
+// The endings. Later releases may add more.
+const (
+	NotEnded        Ending = "rolling"
+	EndedWell       Ending = "succeeded"
+	EndedFailed     Ending = "failed"
+	EndedAborted    Ending = "aborted"
+	EndedRolledBack Ending = "rolled_back"
+	EndedSuperseded Ending = "superseded"
+	EndedStopped    Ending = "stopped"
+)
+
+// History reads a job's versions. The source and the options only say what to
+// redact, and may be zero.
+func (p *Planner) History(ctx context.Context, source Source, key Key, options Options) (*History, error) {
+	client, k := p.reader(), nomad.Key(key)
+	jobs, err := client.Versions(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	if len(jobs) == 0 {
+		return nil, fmt.Errorf("job %q has no history: Nomad has no such job, because it was never applied or has been purged", key)
+	}
+	deployments, err := client.Deployments(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	h := &History{Key: key}
+	record, err := readableRecord(ctx, ledger.NewBook(client), k)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		h.Warnings = append(h.Warnings, "commits are not shown: "+err.Error())
+	}
+	var secrets *redact.Redactor
+	if !options.ShowSecrets {
+		secrets = redact.New(cmp.Or(source.Project, &spec.Project{}).Sensitive).With(jobs...)
+	}
+	for i, job := range jobs {
+		v := describeVersion(job, deployments, record)
+		v.Live = i == 0
+		if earlier := jobs[i+1:]; len(earlier) > 0 {
+			for _, c := range jobdiff.Compare(earlier[0], job, secrets) {
+				v.Changes = append(v.Changes, Change{c.Path, ChangeKind(c.Kind), c.Old, c.New, c.Unified, c.Redacted})
+			}
+			v.Note = cmp.Or(v.Note, repeatNote(job, earlier, len(v.Changes) > 0))
+		}
+		v.Note = secrets.Text(v.Note)
+		h.Versions = append(h.Versions, v)
+	}
+	return h, nil
+}
+
+func readableRecord(ctx context.Context, book *ledger.Book, k nomad.Key) (ledger.Record, error) {
+	record, _, err := book.Fetch(ctx, k)
+	if err != nil {
+		return record, err
+	}
+	forbidden, err := book.Forbidden(ctx, k.Scope())
+	if forbidden {
+		err = errors.New("the token may not read the Variables under " + ledger.Prefix)
+	}
+	return record, err
+}
+
+func describeVersion(job *api.Job, deployments []*api.Deployment, record ledger.Record) Version {
+	v := Version{Version: *job.Version, Time: time.Unix(0, *job.SubmitTime).UTC(), Stable: *job.Stable}
+	var recorded ledger.Outcome
+	if record.Applied.Created == *job.CreateIndex {
+		all := append(slices.Clone(record.Past), ledger.Past{Version: record.Applied.Version, Commit: record.Applied.Commit, Outcome: record.Applied.Outcome})
+		if i := slices.IndexFunc(all, func(p ledger.Past) bool { return p.Version == v.Version }); i >= 0 {
+			v.Commit, recorded = all[i].Commit, all[i].Outcome
+		}
+	}
+	var deployment *api.Deployment
+	for _, d := range deployments {
+		if d.JobVersion == v.Version && d.JobCreateIndex == *job.CreateIndex && (deployment == nil || d.CreateIndex > deployment.CreateIndex) {
+			deployment = d
+		}
+	}
+	v.Outcome = endingOf(job, deployment, recorded)
+	if v.Outcome == EndedFailed && deployment != nil && deployment.Status == api.DeploymentStatusFailed {
+		v.Note = deployment.StatusDescription
+	}
+	return v
+}
+
+// endingOf believes the ledger about a bad end, which it knows better than Nomad.
+// For the rest Nomad may know of an end that no run saw.
+func endingOf(job *api.Job, d *api.Deployment, recorded ledger.Outcome) Ending {
+	switch {
+	case *job.Stop:
+		return EndedStopped
+	case recorded == ledger.Aborted:
+		return EndedAborted
+	case recorded == ledger.RolledBack:
+		return EndedRolledBack
+	case recorded == ledger.Failed:
+		return EndedFailed
+	case d != nil && d.Status == api.DeploymentStatusSuccessful:
+		return EndedWell
+	case d != nil && d.Status == api.DeploymentStatusCancelled:
+		return EndedSuperseded
+	case d != nil && d.Status == api.DeploymentStatusFailed:
+		return EndedFailed
+	case d != nil:
+		return NotEnded
+	case recorded == ledger.Succeeded || *job.Stable:
+		return EndedWell
+	case recorded == ledger.Superseded:
+		return EndedSuperseded
+	}
+	return ""
+}
+
+// repeatNote explains a version that brought no spec of its own.
+func repeatNote(job *api.Job, earlier []*api.Job, changed bool) string {
+	fingerprint := jobdiff.Fingerprint(job)
+	i := slices.IndexFunc(earlier, func(e *api.Job) bool { return jobdiff.Fingerprint(e) == fingerprint })
+	switch {
+	case *job.Stop:
+		return ""
+	case i > 0:
+		return fmt.Sprintf("back to the spec of version %d", *earlier[i].Version)
+	case i == 0 && *earlier[0].Stop:
+		return "started again"
+	case i == 0 && changed:
+		return "scaled"
+	case i == 0:
+		return "same spec, retried"
+	case !changed:
+		return "same spec, allocations replaced"
+	}
+	return ""
+}

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/jobctl/jobctl/diff"
+)
+
+// History writes a job's versions, newest first, each with its changes.
+func History(w io.Writer, h *diff.History, color bool) error {
+	p := page{color: color}
+	p.history(h)
+	return p.writeTo(w)
+}
+
+var (
+	historyTitles = []string{"VERSION", "SUBMITTED", "COMMIT", "OUTCOME", "NOTE"}
+	endingTones   = map[diff.Ending]tone{
+		diff.EndedWell: green, diff.EndedFailed: red, diff.EndedAborted: red, diff.EndedRolledBack: red, diff.NotEnded: yellow,
+	}
+)
+
+func historyRow(v diff.Version) []span {
+	var remarks []string
+	if v.Live {
+		remarks = append(remarks, "live")
+	}
+	if v.Stable {
+		remarks = append(remarks, "stable")
+	}
+	if v.Note != "" {
+		remarks = append(remarks, oneLine(v.Note))
+	}
+	return []span{
+		{bold, strconv.FormatUint(v.Version, 10)}, text(timestamp(v.Time)), text(shortCommit(v.Commit)),
+		{endingTones[v.Outcome], cmp.Or(spoken(v.Outcome), "-")}, text(strings.Join(remarks, ", ")),
+	}
+}
+
+func (p *page) history(h *diff.History) {
+	rows := [][]span{heading(historyTitles...)}
+	for _, v := range h.Versions {
+		rows = append(rows, historyRow(v))
+	}
+	c := measure(rows)
+	p.line(c.align(rows[0])...)
+	for i, v := range h.Versions {
+		p.line(c.align(rows[i+1])...)
+		p.changes("  ", v.Changes)
+	}
+}

@@ -1,0 +1,145 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/jobctl/jobctl/diff"
+)
+
+var actionTones = map[diff.Action]tone{
+	diff.Create: green, diff.Update: yellow, diff.Heal: cyan, diff.Prune: red, diff.Hold: red,
+}
+
+// Job writes what a plan says of one job: its action, reason, diff and notes.
+func Job(w io.Writer, j *diff.Job, color bool) error {
+	p := page{color: color}
+	p.job(j)
+	return p.writeTo(w)
+}
+
+func (p *page) job(j *diff.Job) {
+	title := []span{{actionTones[j.Action], actionWord(j.Action)}, text(" "), {bold, j.Key.String()}}
+	if j.Reason != "" {
+		title = append(title, text(": "+oneLine(j.Reason)))
+	}
+	if j.File != "" {
+		title = append(title, span{dim, "  (" + j.File + ")"})
+	}
+	p.line(title...)
+	p.changes("  ", j.Changes)
+	for _, n := range planNotes(j) {
+		p.note("  ", n.label, n.message)
+	}
+}
+
+func oneLine(s string) string { return strings.Join(lines(s), " ") }
+
+func actionWord(a diff.Action) string {
+	if a == diff.None {
+		return "unchanged"
+	}
+	return string(a)
+}
+
+// worthShowing is false for a job that a reader can forget about.
+func worthShowing(j *diff.Job) bool {
+	return j.Pending() || j.Sync == diff.Drifted || len(j.Changes) > 0 || len(planNotes(j)) > 0
+}
+
+// A note is one labelled remark about a job.
+type note struct {
+	label   span
+	message string
+}
+
+type notes []note
+
+func (n *notes) add(t tone, label string, messages ...string) {
+	for _, m := range messages {
+		if m != "" {
+			*n = append(*n, note{span{t, label}, m})
+		}
+	}
+}
+
+func planNotes(j *diff.Job) notes {
+	var n notes
+	n.add(dim, "allocations", estimate(j.Estimate))
+	if j.Duration > 0 {
+		n.add(dim, "takes", "at least "+duration(j.Duration))
+	}
+	if underWay(j.Health) || j.Health.Troubled() {
+		if j.Cause != "" && !strings.Contains(j.Reason, j.Cause) {
+			n.add(healthTone(j.Health), spoken(j.Health), j.Cause)
+		}
+	}
+	return append(n, commonNotes(j)...)
+}
+
+// commonNotes are those that a plan and a status share.
+func commonNotes(j *diff.Job) notes {
+	var n notes
+	for _, node := range j.Missing {
+		if !strings.Contains(j.Reason+j.Cause, node) {
+			n.add(red, "missing on", strings.Join(j.Missing, ", "))
+			break
+		}
+	}
+	if s := j.Suspended; s != nil {
+		n.add(yellow, "suspended", strings.TrimSuffix(fmt.Sprintf("by %s since %s: %s", s.By, timestamp(s.Since), s.Reason), ": "))
+	}
+	n.add(cyan, "lease", j.Lease)
+	n.add(cyan, "waits", j.Waits...)
+	n.add(red, "placement", j.Placement...)
+	n.add(yellow, "warning", j.Warnings...)
+	return n
+}
+
+func estimate(e *diff.Estimate) string {
+	if e == nil {
+		return ""
+	}
+	var t tally
+	t.add(e.Create, "created")
+	t.add(e.Replace, "replaced")
+	t.add(e.InPlace, "updated in place")
+	t.add(e.Stop, "stopped")
+	switch s := t.or("none change"); e.Canaries {
+	case 0:
+		return s
+	case 1:
+		return s + " (1 canary first)"
+	default:
+		return fmt.Sprintf("%s (%d canaries first)", s, e.Canaries)
+	}
+}
+
+// planTotal is the plan in one line.
+func planTotal(plan *diff.Plan) string {
+	actions, troubled := map[diff.Action]int{}, 0
+	for _, j := range plan.Jobs {
+		actions[j.Action]++
+		if j.Action == diff.None && j.Health.Troubled() {
+			troubled++
+		}
+	}
+	prune := "to prune"
+	if !plan.Options.Prune {
+		prune += " (with --prune)"
+	}
+	var t tally
+	t.add(actions[diff.Create], "to create")
+	t.add(actions[diff.Update], "to update")
+	t.add(actions[diff.Heal], "to heal")
+	t.add(actions[diff.Prune], prune)
+	t.add(actions[diff.Hold], "held")
+	t.add(troubled, "in trouble")
+	if len(t) == 0 && len(plan.Errors) == 0 && len(plan.Jobs) > 0 {
+		t = tally{"no changes"}
+	}
+	t.add(actions[diff.None]-troubled, "unchanged")
+	t.count(len(plan.Errors), "error")
+	return t.or("no jobs") + "."
+}

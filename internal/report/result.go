@@ -1,0 +1,85 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/rollout"
+)
+
+// A Run is how a command that changes jobs ended.
+type Run struct {
+	// Command is the command's name, such as "apply".
+	Command string
+	// Plan is what was applied; nil for a command that names its jobs, whose
+	// results are all shown.
+	Plan    *diff.Plan
+	Results []rollout.Result
+}
+
+func (r Run) errors() []diff.Problem {
+	if r.Plan == nil {
+		return nil
+	}
+	return r.Plan.Errors
+}
+
+func (r Run) shown(verbose bool) []rollout.Result {
+	var shown []rollout.Result
+	for _, result := range r.Results {
+		if verbose || r.Plan == nil || result.Outcome != rollout.Unchanged {
+			shown = append(shown, result)
+		}
+	}
+	return shown
+}
+
+func (r Run) title() string { return strings.ToUpper(r.Command[:1]) + r.Command[1:] }
+
+func (r Run) total() string {
+	outcomes := map[rollout.Outcome]int{}
+	for _, result := range r.Results {
+		outcomes[result.Outcome]++
+	}
+	errors, unchanged := outcomes[rollout.Errored]+len(r.errors()), outcomes[rollout.Unchanged]
+	delete(outcomes, rollout.Errored)
+	delete(outcomes, rollout.Unchanged)
+	t := tallyOf(outcomes)
+	t.add(unchanged, "unchanged")
+	t.count(errors, "error")
+	return t.or("no jobs") + "."
+}
+
+func unsuccessful(o rollout.Outcome) bool {
+	return o == rollout.Failed || o == rollout.Exhausted || o == rollout.Errored || o == rollout.Blocked
+}
+
+func outcomeTone(o rollout.Outcome) tone {
+	switch {
+	case o == rollout.Unchanged:
+		return dim
+	case o == rollout.Blocked || o == rollout.AwaitingPromotion || o == rollout.Drifted:
+		return yellow
+	case unsuccessful(o):
+		return red
+	}
+	return green
+}
+
+func resultRow(r rollout.Result) []span {
+	return []span{{bold, r.Key.String()}, {outcomeTone(r.Outcome), spoken(r.Outcome)}, {dim, duration(r.Duration)}, text(lines(r.Reason)[0])}
+}
+
+func (p *page) results(results []rollout.Result) {
+	rows := make([][]span, len(results))
+	for i, r := range results {
+		rows[i] = resultRow(r)
+	}
+	c := measure(rows)
+	for i, r := range results {
+		p.line(c.align(rows[i])...)
+		for _, l := range lines(r.Reason)[1:] {
+			p.line(text("  " + l))
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/jobctl/jobctl/diff"
+)
+
+var statusTitles = []string{"JOB", "TYPE", "HEALTH", "READY", "SYNC", "VERSION", "COMMIT"}
+
+func underWay(h diff.Health) bool {
+	return h == diff.Rolling || h == diff.AwaitingPromotion || h == diff.Paused
+}
+
+func healthTone(h diff.Health) tone {
+	switch {
+	case h.Troubled():
+		return red
+	case underWay(h) || h == diff.Running:
+		return yellow
+	case h == diff.Healthy || h == diff.Complete:
+		return green
+	}
+	return dim
+}
+
+func syncTone(s diff.Sync) tone {
+	switch s {
+	case diff.Synced:
+		return plain
+	case diff.Untracked:
+		return dim
+	case diff.Held:
+		return red
+	}
+	return yellow
+}
+
+func statusRow(j *diff.Job) []span {
+	ready, version := "-", "-"
+	if j.Index != 0 {
+		version = strconv.FormatUint(j.Version, 10)
+	}
+	if j.Progress.Desired+j.Progress.Ready > 0 {
+		ready = fmt.Sprintf("%d/%d", j.Progress.Ready, j.Progress.Desired)
+	}
+	if j.Progress.Old > 0 {
+		ready += fmt.Sprintf(" +%d old", j.Progress.Old)
+	}
+	return []span{
+		text(j.Key.String()), text(j.Type), {healthTone(j.Health), spoken(j.Health)}, text(ready),
+		{syncTone(j.Sync), spoken(j.Sync)}, text(version), {dim, shortCommit(j.Commit)},
+	}
+}
+
+// statusNotes say what the job's row cannot.
+func statusNotes(j *diff.Job) notes {
+	var n notes
+	if j.Health != diff.Absent {
+		n.add(healthTone(j.Health), spoken(j.Health), j.Cause)
+	}
+	explained := slices.Contains([]diff.Sync{diff.Drifted, diff.Held, diff.Ahead, diff.Removed}, j.Sync)
+	if explained && j.Reason != j.Cause {
+		n.add(syncTone(j.Sync), spoken(j.Sync), j.Reason)
+	}
+	return append(n, commonNotes(j)...)
+}
+
+// status puts the notes under the table, where a long list leaves them on screen.
+func (p *page) status(jobs []*diff.Job) {
+	if len(jobs) == 0 {
+		return
+	}
+	rows := [][]span{heading(statusTitles...)}
+	for _, j := range jobs {
+		rows = append(rows, statusRow(j))
+	}
+	p.table(rows)
+	p.gap()
+	p.statusNotes(jobs)
+	p.gap()
+}
+
+func (p *page) statusNotes(jobs []*diff.Job) {
+	for _, j := range jobs {
+		for i, n := range statusNotes(j) {
+			if i == 0 {
+				p.line(span{bold, j.Key.String()})
+			}
+			p.note("  ", n.label, n.message)
+		}
+	}
+}
+
+// statusTotal reads "1 failed, 2 healthy; 1 drifted."
+func statusTotal(plan *diff.Plan) string {
+	healths, syncs := map[diff.Health]int{}, map[diff.Sync]int{}
+	for _, j := range plan.Jobs {
+		healths[j.Health]++
+		if j.Sync != diff.Synced && j.Sync != diff.Untracked {
+			syncs[j.Sync]++
+		}
+	}
+	total := "no jobs"
+	if len(plan.Jobs) > 0 {
+		total = tallyOf(healths).or("")
+	}
+	rest := tallyOf(syncs)
+	rest.count(len(plan.Errors), "error")
+	if len(rest) > 0 {
+		total += "; " + rest.or("")
+	}
+	return total + "."
+}
+
+func tallyOf[T ~string](counts map[T]int) tally {
+	var t tally
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		t.add(counts[name], spoken(name))
+	}
+	return t
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Count returns "1 job" or "3 jobs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// A tally lists the counts that are not zero.
+type tally []string
+
+func (t *tally) add(n int, what string) {
+	if n > 0 {
+		*t = append(*t, strconv.Itoa(n)+" "+what)
+	}
+}
+
+func (t *tally) count(n int, noun string) {
+	if n > 0 {
+		*t = append(*t, Count(n, noun))
+	}
+}
+
+func (t tally) or(none string) string { return cmp.Or(strings.Join(t, ", "), none) }
+
+// spoken turns a constant such as awaiting_promotion into words.
+func spoken[T ~string](constant T) string { return strings.ReplaceAll(string(constant), "_", " ") }
+
+func shortCommit(commit string) string { return cmp.Or(fmt.Sprintf("%.7s", commit), "-") }
+
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format(time.DateTime)
+}
+
+// duration writes 0.4s, 12s, 1m5s or 2h.
+func duration(d time.Duration) string {
+	if d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	s := d.Round(time.Second).String()
+	if strings.HasSuffix(s, "m0s") {
+		s = strings.TrimSuffix(s, "0s")
+	}
+	if strings.HasSuffix(s, "h0m") {
+		s = strings.TrimSuffix(s, "0m")
+	}
+	return s
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/rollout"
+)
+
+// An exitCode is also the error of a command that has already said all there is to say.
+type exitCode int
+
+const (
+	exitOK exitCode = iota
+	exitError
+	exitPending
+	exitFailed
+	exitBlocked
+)
+
+func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
+
+// err returns the code as a command's error.
+func (c exitCode) err() error {
+	if c == exitOK {
+		return nil
+	}
+	return c
+}
+
+// worst returns the code that wins when jobs end differently.
+func worst(codes ...exitCode) exitCode {
+	for _, c := range []exitCode{exitError, exitFailed, exitBlocked, exitPending} {
+		if slices.Contains(codes, c) {
+			return c
+		}
+	}
+	return exitOK
+}
+
+func codeOf(err error) exitCode {
+	code, isCode := errors.AsType[exitCode](err)
+	switch {
+	case err == nil || isCode:
+		return code
+	case errors.Is(err, errInterrupted), errors.Is(err, errTimeout), errors.Is(err, context.Canceled):
+		return exitBlocked
+	}
+	return exitError
+}
+
+func outcomeCode(o rollout.Outcome) exitCode {
+	switch o {
+	case rollout.Unchanged, rollout.Succeeded, rollout.Healed, rollout.AwaitingPromotion, rollout.Drifted, rollout.Pruned:
+		return exitOK
+	case rollout.Failed, rollout.Exhausted:
+		return exitFailed
+	case rollout.Blocked:
+		return exitBlocked
+	}
+	return exitError
+}
+
+func resultsCode(results []rollout.Result) exitCode {
+	code := exitOK
+	for _, r := range results {
+		code = worst(code, outcomeCode(r.Outcome))
+	}
+	return code
+}
+
+func planCode(plan *diff.Plan, detailed bool) exitCode {
+	switch {
+	case len(plan.Errors) > 0:
+		return exitError
+	case detailed && slices.ContainsFunc(plan.Jobs, (*diff.Job).Pending):
+		return exitPending
+	}
+	return exitOK
+}
+
+// reported ends a command that has shown err, unless showing it failed.
+func reported(err, showing error) error {
+	if showing != nil {
+		return showing
+	}
+	return codeOf(err)
+}

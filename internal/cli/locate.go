@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/jobctl/jobctl/internal/gitsource"
+)
+
+const settingsFile = "jobctl.hcl"
+
+// located reports whether a flag says where the project is.
+func (s *sourceFlags) located() bool { return s.git.Dir != "" || s.git.Path != "" || s.git.Repo != "" }
+
+// open returns the project's files. Unless a flag says where they are, it looks
+// around the first PATH if that lies outside the current repository, and then
+// upwards for jobctl.hcl, without which the jobs would get other values.
+func (s *sourceFlags) open(ctx context.Context) (*gitsource.Snapshot, error) {
+	o := s.gitOptions()
+	snapshot, err := gitsource.Open(ctx, o)
+	if err != nil || s.located() {
+		return snapshot, err
+	}
+	if len(s.paths) > 0 && snapshot.Root != "" {
+		if _, inside := pathWithin(snapshot.Root, s.paths[0]); !inside {
+			_ = snapshot.Close()
+			if o.Dir, err = folderOf(s.paths[0]); err != nil {
+				return nil, err
+			}
+			if snapshot, err = gitsource.Open(ctx, o); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if o.Path = settingsAbove(snapshot); o.Path == "" {
+		return snapshot, nil
+	}
+	_ = snapshot.Close()
+	s.start = snapshot.Dir
+	return gitsource.Open(ctx, o)
+}
+
+// settingsAbove returns the way up to the nearest jobctl.hcl, or "" if there is none to go.
+func settingsAbove(snapshot *gitsource.Snapshot) string {
+	for dir, up := snapshot.Dir, ""; ; dir, up = path.Dir(dir), path.Join(up, "..") {
+		if _, err := fs.Stat(snapshot.FS, path.Join(dir, settingsFile)); err == nil {
+			return up
+		}
+		if dir == "." {
+			return ""
+		}
+	}
+}
+
+func folderOf(name string) (string, error) {
+	info, err := os.Stat(name)
+	if err != nil || info.IsDir() {
+		return name, err
+	}
+	return filepath.Dir(name), nil
+}
+
+// pathWithin turns a path on disk into one that starts at root, which has no symlinks.
+func pathWithin(root, name string) (string, bool) {
+	abs, err := filepath.Abs(name)
+	if err != nil {
+		return "", false
+	}
+	// The last element stays as it is: a linked jobspec is known by the link's name.
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(abs)); err == nil {
+		abs = filepath.Join(dir, filepath.Base(abs))
+	}
+	if target, err := filepath.EvalSymlinks(abs); err == nil && target == root {
+		return ".", true
+	}
+	relative, err := filepath.Rel(root, abs)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// selection turns the PATH arguments into paths of the snapshot.
+func (s *sourceFlags) selection(snapshot *gitsource.Snapshot) ([]string, error) {
+	if s.start != "" && len(s.paths) == 0 {
+		return []string{s.start}, nil
+	}
+	var selected []string
+	for _, name := range s.paths {
+		// A name starts at the project's folder or, as a shell completes it, at the current one.
+		found := path.Join(cmp.Or(s.start, snapshot.Dir), filepath.ToSlash(name))
+		inside := !filepath.IsAbs(name) && fs.ValidPath(found)
+		if snapshot.Root != "" && (s.git.Path == "" || !inside || !exists(snapshot.FS, found)) {
+			found, inside = pathWithin(snapshot.Root, s.onDisk(name))
+		}
+		if !inside {
+			return nil, fmt.Errorf("%s is outside the project; name the project's folder with -C", name)
+		}
+		if !exists(snapshot.FS, found) {
+			return nil, fmt.Errorf("there is no file or folder %s; to choose jobs by name, use --job", name)
+		}
+		selected = append(selected, found)
+	}
+	return selected, nil
+}
+
+func exists(files fs.FS, name string) bool {
+	_, err := fs.Lstat(files, name)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// likelyProject keeps a command that only may use a project from searching a
+// whole disk, or a home folder, for one.
+func (s *sourceFlags) likelyProject(snapshot *gitsource.Snapshot) bool {
+	if s.insisted() || snapshot.Commit != "" || exists(snapshot.FS, path.Join(snapshot.Dir, settingsFile)) {
+		return true
+	}
+	if home, _ := os.UserHomeDir(); snapshot.Root == home || snapshot.Root == filepath.Dir(snapshot.Root) {
+		return false
+	}
+	return slices.ContainsFunc([]string{"*", "*/*", "*/*/*"}, func(pattern string) bool {
+		names, _ := fs.Glob(snapshot.FS, path.Join(snapshot.Dir, pattern))
+		return slices.ContainsFunc(names, jobspecName.MatchString)
+	})
+}
+
+var jobspecName = regexp.MustCompile(`(?i)\.(nomad|hcl|job|nomad\.json)$`)
+
+// insisted reports whether the user asked for a project, so that doing without is no answer.
+func (s *sourceFlags) insisted() bool {
+	return s.located() || s.git.Ref != "" || s.target != "" || len(s.jobs)+len(s.vars)+len(s.varFiles) > 0
+}

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/report"
+)
+
+// Main runs one command and returns its exit code.
+func Main(args []string, streams Streams) int {
+	ctx, stop := interruptible(context.Background())
+	defer stop()
+
+	t := &terminal{Streams: streams}
+	root := newRoot(t)
+	root.SetArgs(doubleDashes(root, args))
+	err := root.ExecuteContext(ctx)
+	if _, reported := errors.AsType[exitCode](err); err != nil && !reported {
+		t.printer(report.Text).Problems([]diff.Problem{problemOf(err)}, nil)
+	}
+	return int(codeOf(err))
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// offlineOptions are those of a command that reads files and no cluster.
+type offlineOptions struct {
+	projectFlags
+	showSecrets bool
+}
+
+func (o *offlineOptions) register(cmd *cobra.Command) {
+	addShowSecretsFlag(cmd, &o.showSecrets)
+	o.source.register(cmd)
+	o.source.registerNarrowing(cmd)
+	o.completeJobFlag(cmd)
+	o.connection.registerScope(cmd)
+}
+
+// read returns the project's specs, and a check that lists them and their faults.
+func (o *offlineOptions) read(ctx context.Context, t *terminal, paths []string) ([]*spec.Spec, report.Check, error) {
+	o.source.paths = paths
+	snapshot, err := o.source.open(ctx)
+	if err != nil {
+		return nil, report.Check{}, err
+	}
+	defer snapshot.Close()
+	project, err := o.parse(snapshot, nil)
+	if err != nil {
+		return nil, report.Check{}, err
+	}
+	t.listPassedOver(project)
+	if len(project.Specs)+len(project.Errors) == 0 {
+		return nil, report.Check{}, errors.New("found no jobspecs; --verbose lists the files that were passed over, and -C names another folder")
+	}
+	secrets := redactorOf(project, o.showSecrets)
+	check := report.Check{Errors: problemsOf(project.Errors, secrets), Warnings: problemsOf(project.Warnings, secrets)}
+	for _, s := range project.Specs {
+		check.Jobs = append(check.Jobs, report.Declared{Key: diff.KeyOf(s), File: s.File})
+	}
+	return project.Specs, check, nil
+}
+
+func checkCode(check report.Check) error {
+	if len(check.Errors) > 0 {
+		return exitError
+	}
+	return nil
+}
+
+func newValidateCmd(t *terminal) *cobra.Command {
+	var o offlineOptions
+	var format report.Format
+	cmd := &cobra.Command{
+		Use:   "validate [PATH...]",
+		Short: "Check the files, without a cluster",
+		Long: `Check the jobspecs, their variables and jobctl.hcl, without a cluster. What only a
+server can judge, such as a driver's name, shows in plan.`,
+		Example: `  jobctl validate
+  jobctl validate --target prod
+  jobctl validate --verbose    # also list the jobs, and the files that were passed over`,
+		RunE: func(c *cobra.Command, paths []string) error {
+			_, check, err := o.read(c.Context(), t, paths)
+			if err != nil {
+				check.Errors = []diff.Problem{problemOf(err)}
+			}
+			if err := t.printer(format).Check(check); err != nil {
+				return err
+			}
+			return checkCode(check)
+		},
+	}
+	addOutputFlag(cmd, &format, report.Text, report.JSON, report.Markdown)
+	o.register(cmd)
+	return cmd
+}
+
+func newRenderCmd(t *terminal) *cobra.Command {
+	var o offlineOptions
+	format := report.JSON
+	cmd := &cobra.Command{
+		Use:   "render [PATH...]",
+		Short: "Print each job as JSON, without a cluster",
+		Long: `Print each job as "nomad job run -output" does: one JSON object after another, with
+variables filled in. The jobs are printed as they are, secrets included.`,
+		Example: `  jobctl render jobs/web.nomad.hcl
+  jobctl render --target prod --job web | nomad job validate -json -
+  jobctl render | jq -r .Job.ID`,
+		RunE: func(c *cobra.Command, paths []string) error {
+			specs, check, err := o.read(c.Context(), t, paths)
+			if err != nil {
+				return err
+			}
+			for _, s := range specs {
+				if err := report.WriteJSON(t.Out, struct{ Job *api.Job }{s.Job}, "    "); err != nil {
+					return err
+				}
+			}
+			t.printer(report.Text).Problems(check.Errors, check.Warnings)
+			return checkCode(check)
+		},
+	}
+	addChoice(cmd, &format, "output", "o", "form of the result", report.JSON)
+	o.register(cmd)
+	return cmd
+}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+	"github.com/spf13/cobra"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/gitsource"
+	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// projectFlags name a project and its cluster.
+type projectFlags struct {
+	source     sourceFlags
+	connection connectionFlags
+}
+
+func (f *projectFlags) register(cmd *cobra.Command) {
+	f.source.register(cmd)
+	f.connection.register(cmd)
+}
+
+// parse loads the project in a snapshot. The cache may be nil.
+func (f *projectFlags) parse(snapshot *gitsource.Snapshot, cache *spec.Cache) (*spec.Project, error) {
+	o, err := f.source.specOptions(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	config := f.connection.config()
+	o.Namespace, o.Region, o.Cache = config.Namespace, config.Region, cache
+	return spec.Load(snapshot.FS, o)
+}
+
+// load is parse for a command that goes on to the cluster, which must be the
+// target's. The source is good for as long as the snapshot is open.
+func (f *projectFlags) load(snapshot *gitsource.Snapshot, cache *spec.Cache) (diff.Source, error) {
+	project, err := f.parse(snapshot, cache)
+	if err != nil {
+		return diff.Source{}, err
+	}
+	return sourceOf(snapshot, project), f.connection.check(project.Target)
+}
+
+func sourceOf(snapshot *gitsource.Snapshot, project *spec.Project) diff.Source {
+	return diff.Source{
+		Project: project, Name: snapshot.Project, Commit: snapshot.Commit, Time: snapshot.Time,
+		Older:      func(commit string, at time.Time) bool { return older(snapshot, commit, at) },
+		Incomplete: func() string { return incomplete(snapshot) },
+	}
+}
+
+func older(snapshot *gitsource.Snapshot, commit string, at time.Time) bool {
+	if snapshot.Tip || snapshot.Commit == "" {
+		return false
+	}
+	order := snapshot.Order(commit)
+	return order == gitsource.Older || (order == gitsource.Unknown && snapshot.Time.Before(at))
+}
+
+func incomplete(snapshot *gitsource.Snapshot) string {
+	if snapshot.Sparse {
+		return "the checkout is sparse"
+	}
+	switch dirty, err := snapshot.Dirty(); {
+	case err != nil:
+		return fmt.Sprintf("the checkout may be dirty (%v)", err)
+	case dirty:
+		return "the checkout is dirty: it has changes that are not committed"
+	}
+	return ""
+}
+
+// A workspace is a loaded project and a way to its cluster.
+type workspace struct {
+	snapshot *gitsource.Snapshot // nil without a project
+	source   diff.Source
+	client   *api.Client
+	planner  *diff.Planner
+	// scope holds the namespace and region that the user chose.
+	scope diff.Key
+}
+
+func (w *workspace) close() {
+	if w.snapshot != nil {
+		_ = w.snapshot.Close()
+	}
+}
+
+// open loads the project and connects.
+func (f *projectFlags) open(ctx context.Context, t *terminal) (*workspace, error) {
+	snapshot, err := f.source.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := &workspace{snapshot: snapshot}
+	if w.source, err = f.load(snapshot, nil); err != nil {
+		w.close()
+		return nil, err
+	}
+	t.listPassedOver(w.source.Project)
+	return f.connect(w)
+}
+
+// openIfAny is open for a command that can work from the cluster alone: where
+// there is no project, or one that does not load, the source is empty.
+func (f *projectFlags) openIfAny(ctx context.Context, t *terminal) (*workspace, error) {
+	snapshot, err := f.source.open(ctx)
+	w := &workspace{snapshot: snapshot}
+	if err == nil && f.source.likelyProject(snapshot) {
+		w.source, err = f.load(snapshot, nil)
+	}
+	// A target that was not read is a check that was not made.
+	if target := f.source.targetName(); err == nil && w.source.Project == nil && target != "" {
+		err = fmt.Errorf("there is no %s here to define target %q; run this in the project, or unset JOBCTL_TARGET", settingsFile, target)
+	}
+	switch project := w.source.Project; {
+	case err != nil && (project != nil || f.source.targetName() != "" || (snapshot == nil && f.source.insisted())):
+		w.close()
+		return nil, err
+	case err != nil:
+		problem := problemOf(err)
+		problem.Message += "\nworking from the cluster alone"
+		t.warn(problem)
+	case project != nil && !f.source.insisted() && project.Name+project.Target.Name == "" && len(project.Specs)+len(project.Others)+len(project.Errors) == 0:
+		w.source = diff.Source{}
+	case project != nil:
+		t.listPassedOver(project)
+	}
+	return f.connect(w)
+}
+
+func (f *projectFlags) connect(w *workspace) (_ *workspace, err error) {
+	if w.client, err = f.connection.connect(); err != nil {
+		w.close()
+		return nil, err
+	}
+	w.planner, w.scope = diff.NewPlanner(w.client), f.connection.scope(w.source)
+	return w, nil
+}
+
+// find resolves the names of jobs, each job once.
+func (w *workspace) find(ctx context.Context, names []string) ([]diff.Key, error) {
+	var keys []diff.Key
+	for _, name := range names {
+		key, err := w.planner.Find(ctx, w.source, name, w.scope)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
+}
+
+func (t *terminal) listPassedOver(project *spec.Project) {
+	if !t.verbose {
+		return
+	}
+	p := t.printer(report.Text)
+	for _, file := range project.PassedOver {
+		p.Say("passed over " + file.File + ": " + file.Reason)
+	}
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/jobctl/jobctl/internal/gitsource"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// sourceFlags say where the files are, and which values their variables get.
+type sourceFlags struct {
+	git          gitsource.Options
+	gitTokenFile string
+
+	target                    string
+	vars, varFiles, allowRead []string
+	// jobs and paths narrow a run. paths are as the user typed them.
+	jobs, paths []string
+	// start is the folder that the user is in, when the project was found above it.
+	start string
+}
+
+func (s *sourceFlags) register(cmd *cobra.Command) {
+	addFlags(cmd, sourceHeading, func(f *pflag.FlagSet) {
+		f.StringVarP(&s.git.Dir, "directory", "C", "", "read the project in `DIR`, not the current folder")
+		f.StringVar(&s.target, "target", "", "`NAME` of a target in jobctl.hcl (JOBCTL_TARGET)")
+		f.StringArrayVar(&s.vars, "var", nil, "set a variable as `NAME=VALUE`; repeatable")
+		f.StringArrayVar(&s.varFiles, "var-file", nil, "read variables from `FILE`; repeatable")
+		f.StringArrayVar(&s.allowRead, "allow-read", nil, "let file functions also read in `DIR`; repeatable")
+	})
+	addFlags(cmd, gitHeading, func(f *pflag.FlagSet) {
+		f.StringVar(&s.git.Ref, "ref", "", "read `REF`, a branch, tag or commit, not the working tree")
+		f.StringVar(&s.git.Repo, "repo", "", "fetch from `URL`: HTTPS, SSH or a local path")
+		f.StringVar(&s.git.Path, "path", "", "the project's `DIR` in the repository")
+		f.StringVar(&s.gitTokenFile, "git-token-file", "", "`FILE` with the token for HTTPS (or JOBCTL_GIT_TOKEN)")
+		f.StringVar(&s.git.Username, "git-username", "", "`NAME` that goes with the token, or the SSH user")
+		f.StringVar(&s.git.SSHKey, "ssh-key", "", "private key `FILE` (JOBCTL_SSH_PASSPHRASE); default: the SSH agent")
+		f.StringVar(&s.git.KnownHosts, "known-hosts", "", "`FILE` of trusted SSH host keys; default: OpenSSH's")
+		f.StringVar(&s.git.CacheDir, "cache-dir", "", "`DIR` for what was fetched; default: the user's cache")
+	})
+	for _, name := range []string{"directory", "allow-read", "cache-dir"} {
+		cobra.CheckErr(cmd.MarkFlagDirname(name))
+	}
+}
+
+// registerNarrowing adds --job, for commands that do not name their jobs.
+func (s *sourceFlags) registerNarrowing(cmd *cobra.Command) {
+	addFlags(cmd, sourceHeading, func(f *pflag.FlagSet) {
+		f.StringArrayVar(&s.jobs, "job", nil, "only jobs whose ID or NAMESPACE/ID matches `GLOB`; repeatable")
+	})
+}
+
+func (s *sourceFlags) targetName() string { return cmp.Or(s.target, os.Getenv("JOBCTL_TARGET")) }
+
+func (s *sourceFlags) gitOptions() gitsource.Options {
+	o := s.git
+	o.SSHPassphrase = os.Getenv("JOBCTL_SSH_PASSPHRASE")
+	if s.gitTokenFile != "" || os.Getenv("JOBCTL_GIT_TOKEN") != "" {
+		o.Token = s.gitToken
+	}
+	return o
+}
+
+func (s *sourceFlags) gitToken() (string, error) {
+	if s.gitTokenFile == "" {
+		return strings.TrimSpace(os.Getenv("JOBCTL_GIT_TOKEN")), nil
+	}
+	data, err := readSmallFile(s.gitTokenFile)
+	if err != nil {
+		return "", fmt.Errorf("--git-token-file: %w", err)
+	}
+	return strings.Trim(string(data), "\ufeff \t\r\n"), nil
+}
+
+// onDisk reads a relative path as starting from -C, as git and make do.
+func (s *sourceFlags) onDisk(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.git.Dir, name)
+}
+
+func (s *sourceFlags) specOptions(snapshot *gitsource.Snapshot) (spec.Options, error) {
+	o := spec.Options{
+		Dir: snapshot.Dir, Root: snapshot.Root, Ignored: snapshot.Ignored,
+		Target: s.targetName(), Vars: s.vars, Environ: os.Environ(), Jobs: s.jobs,
+	}
+	for _, name := range s.varFiles {
+		data, err := readSmallFile(s.onDisk(name))
+		if err != nil {
+			return o, fmt.Errorf("--var-file: %w", err)
+		}
+		o.VarFiles = append(o.VarFiles, spec.VarFile{Name: name, Data: data})
+	}
+	for _, dir := range s.allowRead {
+		abs, err := filepath.Abs(s.onDisk(dir))
+		if err != nil {
+			return o, fmt.Errorf("--allow-read: %w", err)
+		}
+		o.AllowRead = append(o.AllowRead, abs)
+	}
+	var err error
+	o.Paths, err = s.selection(snapshot)
+	return o, err
+}
+
+// largestFile bounds what a flag may name, which can be a pipe without an end.
+const largestFile = 16 << 20
+
+func readSmallFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
+	if len(data) > largestFile {
+		return nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", name, largestFile>>20)
+	}
+	return data, err
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/report"
+)
+
+// Streams are a command's input, results, and progress and errors.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// A terminal is the streams, and the flags that every command has for them.
+type terminal struct {
+	Streams
+	noColor, forceColor, verbose bool
+}
+
+func (t *terminal) register(flags *pflag.FlagSet) {
+	flags.BoolVar(&t.noColor, "no-color", false, "no colour (also NO_COLOR, NOMAD_CLI_NO_COLOR)")
+	flags.BoolVar(&t.forceColor, "force-color", false, "colour without a terminal (also NOMAD_CLI_FORCE_COLOR)")
+	flags.BoolVarP(&t.verbose, "verbose", "v", false, "also list unchanged jobs and files that were passed over")
+}
+
+// isTerminal reports whether a stream, for reading or writing, is a terminal.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// fancy reports whether w may get colour and cursor movement.
+func (t *terminal) fancy(w io.Writer) bool {
+	return !t.colorless() && isTerminal(w) && os.Getenv("TERM") != "dumb"
+}
+
+func (t *terminal) colorless() bool {
+	return t.noColor || os.Getenv("NO_COLOR") != "" || os.Getenv("NOMAD_CLI_NO_COLOR") != ""
+}
+
+func (t *terminal) stream(w io.Writer) report.Stream {
+	forced := !t.colorless() && (t.forceColor || os.Getenv("NOMAD_CLI_FORCE_COLOR") != "")
+	return report.Stream{Writer: w, Color: forced || t.fancy(w)}
+}
+
+func (t *terminal) printer(format report.Format) *report.Printer {
+	p := &report.Printer{Out: t.stream(t.Out), Err: t.stream(t.Err), Format: format, Verbose: t.verbose}
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		p.GitHub = &report.GitHub{Summary: os.Getenv("GITHUB_STEP_SUMMARY")}
+	}
+	return p
+}
+
+func (t *terminal) warn(problems ...diff.Problem) { t.printer(report.Text).Problems(nil, problems) }
+
+// confirm asks a question whose default is no.
+func (t *terminal) confirm(ctx context.Context, question string) (bool, error) {
+	fmt.Fprint(t.Err, "\n"+question+" [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(t.In).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		fmt.Fprintln(t.Err)
+		return false, context.Cause(ctx)
+	case answer := <-answers:
+		return answer == "y" || answer == "yes", nil
+	}
+}

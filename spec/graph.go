@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,18 +11,21 @@ import (
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 )
 
+const maxCycleShown = 30
+
 // A graph relates the jobs of a project: who shares an ID, and who depends on whom.
 type graph struct {
 	units []*unit
 	byID  map[string][]*unit
+	hints map[string]string // for names that no file defines
 	// done is false for the units on path, and true for those that were checked.
 	done map[*unit]bool
 	path []*unit
 }
 
 func newGraph(p *Project, units []*unit) *graph {
-	g := &graph{units: units, byID: map[string][]*unit{}, done: map[*unit]bool{}}
-	p.defined, p.doubtful, p.sound = map[key]bool{}, map[string]bool{}, map[string]bool{}
+	g := &graph{units: units, byID: map[string][]*unit{}, hints: map[string]string{}, done: map[*unit]bool{}}
+	p.defined, p.doubtful, p.sound = map[key]bool{}, map[string]bool{}, map[string]string{}
 	for _, u := range units {
 		g.byID[u.id] = append(g.byID[u.id], u)
 		if u.spec == nil {
@@ -29,9 +33,11 @@ func newGraph(p *Project, units []*unit) *graph {
 			continue
 		}
 		u.spec.Settings = p.SettingsFor(u.id)
-		p.defined[u.spec.key()], p.sound[u.Name] = true, true
-		for _, alias := range u.aliases {
-			p.sound[alias] = true
+		p.defined[u.spec.key()] = true
+		for _, name := range append(u.aliases, u.Name) {
+			if p.sound[name] = ""; u.callersNamespace {
+				p.sound[name] = u.id
+			}
 		}
 	}
 	return g
@@ -91,11 +97,10 @@ func (g *graph) find(from *unit, name string) (need *unit, problem string) {
 	}
 	switch all := g.byID[name]; {
 	case len(all) == 0:
-		hint := syntax.Suggest(name, maps.Keys(g.byID))
-		if hint == "" {
-			hint = "; add it, or change depends_on in " + discover.SettingsFile
+		if g.hints[name] == "" {
+			g.hints[name] = cmp.Or(syntax.Suggest(name, maps.Keys(g.byID)), "; add it, or change depends_on in "+discover.SettingsFile)
 		}
-		return nil, "which no file defines" + hint
+		return nil, "which no file defines" + g.hints[name]
 	case slices.ContainsFunc(all, func(u *unit) bool { return u.spec.Namespace != all[0].spec.Namespace }):
 		return nil, fmt.Sprintf("which is in several namespaces; write %q in depends_on", all[0].spec.Namespace+"/"+name)
 	default:
@@ -136,8 +141,11 @@ func (g *graph) visit(u *unit) {
 
 func refuseCycle(cycle []*unit) {
 	var ids []string
-	for _, u := range cycle {
+	for _, u := range cycle[:min(len(cycle), maxCycleShown)] {
 		ids = append(ids, u.id)
+	}
+	if len(cycle) > maxCycleShown {
+		ids = append(ids, "...")
 	}
 	shown := strings.Join(append(ids, ids[0]), " -> ")
 	for _, u := range cycle {

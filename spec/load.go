@@ -45,7 +45,9 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	if err := cmp.Or(l.selection.check(units), l.values.check(units, p)); err != nil {
 		return nil, err
 	}
-	newGraph(p, units).resolve()
+	if g := newGraph(p, units); !opts.Isolated {
+		g.resolve()
+	}
 	l.selection.fill(p, units)
 	if !p.Narrowed {
 		p.Warnings = append(p.Warnings, l.config.idleRollouts(units)...)

@@ -31,6 +31,10 @@ type Options struct {
 	Paths []string
 	// Jobs narrows the selection with globs over "id" or "namespace/id".
 	Jobs []string
+	// Isolated takes each file by itself, as `nomad job run -output` does: two may
+	// define one job, and depends_on is not resolved. It is for showing jobs, never
+	// for applying them.
+	Isolated bool
 
 	// Cache, if set, carries unchanged jobs over from the previous Load.
 	Cache *Cache

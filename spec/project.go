@@ -31,10 +31,11 @@ type Project struct {
 	tree     *tree.Tree
 	rollouts []rolloutBlock
 	// defined holds every job in the project, and doubtful the IDs in files that
-	// did not load. sound holds the files that did.
+	// did not load. sound holds the files that did, each with its job's ID if the
+	// job's namespace is the caller's choice.
 	defined  map[key]bool
 	doubtful map[string]bool
-	sound    map[string]bool
+	sound    map[string]string
 }
 
 // PassedOver is a file or folder in which Load did not look for a job.
@@ -47,7 +48,10 @@ func (p *Project) Left(file, namespace, id string) bool {
 	if p.tree == nil || !fs.ValidPath(file) || p.defined[key{namespace, id}] || p.doubtful[id] {
 		return false
 	}
-	return p.sound[file] || p.gone(file)
+	if movable, ok := p.sound[file]; ok {
+		return movable != id // a run with another NOMAD_NAMESPACE changes nothing in Git
+	}
+	return p.gone(file)
 }
 
 // gone needs proof: a part of the path that its own folder does not have.

@@ -3,7 +3,6 @@ package spec
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,6 +22,8 @@ type unit struct {
 	named   bool     // by Options.Paths
 	aliases []string // symlinks to it
 	outcome
+	// callersNamespace says that nothing in Git names the job's namespace.
+	callersNamespace bool
 	// needs are the units that its depends_on names.
 	needs []*unit
 }
@@ -54,7 +55,7 @@ func (l *loader) load(u *unit) {
 	if len(src) <= syntax.MaxFileSize {
 		src = syntax.TrimBOM(src)
 	}
-	if !u.named && !discover.MayBeJob(u.Name, src) && len(src) > largeFile {
+	if len(src) > largeFile && !u.named && !discover.MayBeJob(u.Name, src) {
 		u.passedOver = discover.NoJob
 		return
 	}
@@ -67,6 +68,7 @@ func (l *loader) load(u *unit) {
 	}
 	if s := u.spec; s != nil {
 		s.Namespace = cmp.Or(deref(s.Job.Namespace), l.target.Namespace, l.opts.Namespace, "default")
+		u.callersNamespace = deref(s.Job.Namespace) == "" && l.target.Namespace == ""
 		s.Region = cmp.Or(deref(s.Job.Region), l.target.Region, l.opts.Region)
 	}
 }
@@ -101,6 +103,9 @@ func (l *loader) decode(u *unit, src []byte, own []ownFile, files *tree.Files) {
 		u.spec = &Spec{File: u.Name, ID: u.id, Job: res.Job, Source: string(src), Format: format, Variables: res.Given}
 		u.spec.samples, u.spec.bcrypts = res.Samples, res.Bcrypts
 		u.spec.hash = u.spec.Hash()
+		if files.Misplaced != nil {
+			diags = append(diags, &hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: "A path was not found", Detail: files.Misplaced.Error()})
+		}
 	} else {
 		u.id, u.unparsed = cmp.Or(res.Label, discover.GuessID(src)), string(src)
 	}
@@ -110,16 +115,18 @@ func (l *loader) decode(u *unit, src []byte, own []ownFile, files *tree.Files) {
 const internalError = "jobctl failed on this file, which is a bug in jobctl"
 
 func (l *loader) evaluate(u *unit, in *jobspec.Input, own []ownFile) (res jobspec.Result, format string, diags hcl.Diagnostics) {
-	isJSON := syntax.IsJSON(in.Source) && !strings.HasPrefix(strings.TrimSpace(string(in.Source[:min(len(in.Source), 256)])), "{%")
-	if isJSON {
-		if !u.named && discover.Other(u.Name, in.Source, nil) != "" {
-			u.passedOver = discover.NoJob
-			return res, "", nil
-		}
+	switch {
+	case !syntax.IsJSON(in.Source):
+		in.Body, diags = u.parse(in.Source)
+	case !u.named && !discover.IsJSONJob(u.Name, in.Source):
+		u.passedOver = discover.NoJob
+	case jobspec.IsHCLJSON(in.Source):
+		in.Body, diags = jobspec.ParseHCLJSON(u.Name, in.Source)
+	default:
 		res.Job, diags = jobspec.DecodeAPI(u.Name, in.Source)
 		return res, "json", diags
 	}
-	if in.Body, diags = l.parse(u, in.Source); in.Body == nil {
+	if in.Body == nil {
 		return res, "", diags
 	}
 	if in.Values, diags = l.values.around(own); diags != nil {
@@ -130,7 +137,7 @@ func (l *loader) evaluate(u *unit, in *jobspec.Input, own []ownFile) (res jobspe
 }
 
 // parse returns no body for a file that is broken or is no jobspec.
-func (l *loader) parse(u *unit, src []byte) (*hclsyntax.Body, hcl.Diagnostics) {
+func (u *unit) parse(src []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	body, diags := syntax.Parse(u.Name, src)
 	switch kind := discover.Other(u.Name, src, body); {
 	case kind != "" && !u.named:

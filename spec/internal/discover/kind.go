@@ -18,15 +18,20 @@ var (
 	jsonID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"ID"\s*:\s*"([^"\\]*)"`) })
 )
 
-// MayBeJob is a quick look that spares most other files from being parsed.
+// MayBeJob is a quick look that spares large files of other kinds from being parsed.
 func MayBeJob(name string, src []byte) bool {
-	return namedAsJob(name) || bytes.Contains(src, []byte("job")) || looksLikeJob(src)
+	return IsJSONJob(name, src) || looksLikeJob(src)
 }
 
 // looksLikeJob recognises a jobspec that is too broken to show a job block.
 func looksLikeJob(src []byte) bool {
 	src = bytes.ReplaceAll(bytes.TrimLeft(src, "\xff\xfe"), []byte{0}, nil) // so that UTF-16 is named, not passed over
 	return jobHeader().Match(src) || jobBody().Match(src)
+}
+
+// IsJSONJob reports whether a file of JSON is meant as a job.
+func IsJSONJob(name string, src []byte) bool {
+	return namedAsJob(name) || bytes.Contains(src, []byte(`"TaskGroups"`)) || bytes.Contains(src, []byte(`"job"`)) && bytes.Contains(src, []byte(`"task"`))
 }
 
 // GuessID returns the job's ID as far as the text of a broken file tells it.

@@ -157,6 +157,9 @@ func (w *walker) admitFolder(f File) bool {
 func (w *walker) admitFile(name string) bool {
 	base := path.Base(name)
 	if _, ok := stem(base); !ok {
+		if strings.Contains(base, ".nomad.") {
+			w.passOver(name, "not named like a jobspec; it may be a template or a backup")
+		}
 		return false
 	}
 	switch rel := w.relative(name); {

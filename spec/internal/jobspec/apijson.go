@@ -22,7 +22,7 @@ func DecodeAPI(name string, src []byte) (*api.Job, hcl.Diagnostics) {
 	}
 	if err := json.Unmarshal(src, &either); err != nil {
 		if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return nil, syntax.Errorf(syntax.At(name, src, int(bad.Offset)-1), "%s has an unsuitable value: Nomad's API wants %s", bad.Field, bad.Type)
+			return nil, syntax.Errorf(syntax.At(name, src, int(bad.Offset)-1), "%s has an unsuitable value: Nomad's API wants %s", bad.Field, jsonKind(bad.Type))
 		}
 		return nil, syntax.Errorf(syntax.Whole(name), "not a job for Nomad's API: %v", err)
 	}
@@ -65,4 +65,21 @@ func findNull(v reflect.Value, name string) string {
 		}
 	}
 	return ""
+}
+
+func jsonKind(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	}
+	if t == durationType {
+		return "a number of nanoseconds"
+	}
+	return "a whole number"
 }

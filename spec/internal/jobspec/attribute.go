@@ -3,7 +3,6 @@ package jobspec
 import (
 	"errors"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,8 +10,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/gocty"
-
-	"github.com/jobctl/jobctl/spec/internal/syntax"
 )
 
 func (d *decoder) value(expr hclsyntax.Expression, ctx *hcl.EvalContext) (cty.Value, bool) {
@@ -22,33 +19,14 @@ func (d *decoder) value(expr hclsyntax.Expression, ctx *hcl.EvalContext) (cty.Va
 
 func (d *decoder) attribute(attr *hclsyntax.Attribute, ctx *hcl.EvalContext, dst reflect.Value) {
 	if v, ok := d.value(attr.Expr, ctx); ok {
-		d.store(attr.Name, attr.Expr.Range(), v, dst)
-	}
-}
-
-func (d *decoder) store(name string, at hcl.Range, v cty.Value, dst reflect.Value) {
-	if err := assign(v, dst); err != nil {
-		d.errorf(at, "%s has an unsuitable value: %v%s", name, err, placeholderHint(v))
-	}
-}
-
-// placeholderHint explains a string that was meant to be replaced before Nomad saw it.
-func placeholderHint(v cty.Value) string {
-	if v.Type() != cty.String || v.IsNull() {
-		return ""
-	}
-	text := v.AsString()
-	switch {
-	case strings.HasPrefix(text, "${") && !strings.Contains(text, ".") && !strings.HasPrefix(text, "${NOMAD_"):
-		return "; " + syntax.TerraformAdvice
-	case strings.HasPrefix(text, "${"):
-		return "; Nomad fills in ${...} only in strings, when the task runs"
-	case strings.HasPrefix(text, "{{"), strings.HasPrefix(text, "[["):
-		if advice := syntax.Template([]byte(text), []byte(text)); advice != "" {
-			return "; " + advice
+		if err := assign(v, dst); err != nil {
+			d.unsuitable(attr, v, err)
 		}
 	}
-	return ""
+}
+
+func (d *decoder) unsuitable(attr *hclsyntax.Attribute, v cty.Value, err error) {
+	d.errorf(attr.Expr.Range(), "%s has an unsuitable value: %v%s", attr.Name, err, placeholderHint(v))
 }
 
 var (

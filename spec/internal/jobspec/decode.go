@@ -155,8 +155,8 @@ func (d *decoder) structBlock(b block, s *schema, ptr reflect.Value) {
 	case *api.Affinity:
 		d.affinity(b, v)
 		return
-	case *groupVault:
-		d.leniently(func() { d.fields(b, s, ptr.Elem()) })
+	case *groupVault, *groupSecret:
+		d.leniently(b, func() { d.fields(b, s, ptr.Elem()) })
 		return
 	}
 	d.fields(b, s, ptr.Elem())
@@ -170,14 +170,20 @@ func (d *decoder) structBlock(b block, s *schema, ptr reflect.Value) {
 	}
 }
 
-// leniently turns the errors of decode into warnings, where Nomad ignores them.
-func (d *decoder) leniently(decode func()) {
+// leniently turns the errors of decode into warnings, where Nomad ignores them. It
+// evaluates config blocks in a later pass, which ignores nothing.
+func (d *decoder) leniently(b block, decode func()) {
 	diags, errors := slices.Clip(d.diags), d.errors
 	decode()
 	found := d.diags[len(diags):]
 	d.diags, d.errors = diags, errors
 	for _, diag := range found {
-		d.warnf(*diag.Subject, "Nomad ignores this mistake in a group's vault block: %s", diag.Summary)
+		inConfig := func(c *hclsyntax.Block) bool { return c.Type == "config" && c.Body.SrcRange.Overlaps(*diag.Subject) }
+		if slices.ContainsFunc(b.Body.Blocks, inConfig) {
+			d.report(hcl.Diagnostics{diag})
+		} else {
+			d.warnf(*diag.Subject, "Nomad ignores this mistake in a group's %s block: %s", b.Type, diag.Summary)
+		}
 	}
-	d.report(d.scope.Charge(0, hcl.Range{}))
+	d.report(d.scope.Charge(0, b.TypeRange)) // a limit or a refused file stays an error
 }

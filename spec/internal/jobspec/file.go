@@ -68,10 +68,13 @@ func Decode(in Input) (res Result, diags hcl.Diagnostics) {
 	if res.Given, diags = f.assign(in); diags.HasErrors() {
 		return res, diags
 	}
-	if res.Job, diags = f.evaluate(); res.Job != nil && f.scope.Volatile {
+	if res.Job, diags = f.evaluate(); res.Job == nil {
+		return res, diags
+	}
+	if f.scope.Volatile {
 		f.sample(&res)
 	}
-	return res, diags
+	return res, append(diags, warnOfPlaceholders(in, res.Job)...)
 }
 
 func (f *file) collect(in Input) (diags hcl.Diagnostics) {

@@ -65,7 +65,7 @@ func (d *decoder) arguments(b block, types map[string]cty.Type) arguments {
 			continue
 		}
 		if converted, err := convert.Convert(v, t); err != nil {
-			d.errorf(attr.Expr.Range(), "%s has an unsuitable value: %v%s", name, err, placeholderHint(v))
+			d.unsuitable(attr, v, err)
 		} else if !converted.IsNull() {
 			args[name] = converted
 		}

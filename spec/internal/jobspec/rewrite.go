@@ -46,7 +46,9 @@ func (d *decoder) finishGroup(b block, g *groupBlock) {
 			t.Vault = &g.Vaults[len(g.Vaults)-1].Vault
 		}
 		if len(t.Secrets) == 0 {
-			t.Secrets = g.Secrets
+			for _, s := range g.Secrets {
+				t.Secrets = append(t.Secrets, &s.Secret)
+			}
 		} else if len(g.Secrets) > 0 {
 			d.warnf(b.find("secret"), "Nomad drops the group's secrets for task %q, and repeats the task's own; put them all in the task", t.Name)
 			t.Secrets = slices.Concat(t.Secrets, t.Secrets)

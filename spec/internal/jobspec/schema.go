@@ -46,10 +46,14 @@ type groupBlock struct {
 	Meta    map[string]string `hcl:"meta,either"`
 	Tasks   []*taskBlock      `hcl:"task,block"`
 	Vaults  []*groupVault     `hcl:"vault,block"`
-	Secrets []*api.Secret     `hcl:"secret,block"`
+	Secrets []*groupSecret    `hcl:"secret,block"`
 }
 
-type groupVault struct{ api.Vault }
+// Nomad ignores mistakes in these two.
+type (
+	groupVault  struct{ api.Vault }
+	groupSecret struct{ api.Secret }
+)
 
 type taskBlock struct {
 	api.Task

@@ -136,7 +136,7 @@ func (v *variable) is(t hcl.Traversal) bool {
 }
 
 func isSentence(s string) bool {
-	runes := []rune(strings.TrimSpace(s))
+	runes := []rune(s)
 	if len(runes) == 0 || unicode.IsLetter(runes[0]) && !unicode.IsUpper(runes[0]) {
 		return false
 	}

@@ -69,6 +69,12 @@ func Explain(src []byte, diags hcl.Diagnostics) hcl.Diagnostics {
 	if advice := hcl1Form(d.Summary, line, rest); advice != "" {
 		return Errorf(at, "this is HCL1 syntax, which Nomad no longer reads; %s", advice)
 	}
+	// An earlier tag can make a later line look wrong.
+	for _, t := range templates() {
+		if t.sign.Match(src) {
+			return Errorf(at, "%s; it seems that %s", d.Summary, t.advice)
+		}
+	}
 	return diags
 }
 

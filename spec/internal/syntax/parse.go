@@ -38,8 +38,11 @@ func At(name string, src []byte, offset int) hcl.Range {
 // TrimBOM drops a leading byte order mark.
 func TrimBOM(src []byte) []byte { return bytes.TrimPrefix(src, []byte("\ufeff")) }
 
-// IsJSON reports whether src opens a JSON object.
-func IsJSON(src []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(src), []byte("{")) }
+// IsJSON reports whether src opens a JSON object, and not a template's tag.
+func IsJSON(src []byte) bool {
+	rest, ok := bytes.CutPrefix(bytes.TrimSpace(src), []byte("{"))
+	return ok && bytes.IndexAny(rest, "{%#") != 0
+}
 
 // Parse reads HCL's native syntax. It returns only the first error, since the
 // later ones mostly follow from it.

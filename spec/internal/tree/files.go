@@ -29,6 +29,8 @@ type Files struct {
 	visits        int
 	// Seen holds a fingerprint of the answer to each question.
 	Seen Seen
+	// Misplaced is set if a path was missing that the project's folder has.
+	Misplaced error
 }
 
 // Seen is what a jobspec learnt from files.
@@ -105,6 +107,7 @@ func (f *Files) Exists(name string) (exists bool, err error) {
 	defer func() { f.note(question{"exists", name, ""}, fmt.Append(nil, exists), err) }()
 	at, err := f.locate(name)
 	if errors.Is(err, fs.ErrNotExist) {
+		_ = f.missing(name)
 		return false, nil
 	}
 	if err == nil {
@@ -179,10 +182,7 @@ func (t *Tree) allowed(name string) (at place, err error) {
 func (f *Files) explain(name string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if f.foundFromProject(name) {
-			return eval.Refusal{Err: fmt.Errorf(`%s is not in the folder %s, but is there from the project's root; set file_base = "." in jobctl.hcl`, name, f.base)}
-		}
-		return fmt.Errorf("%s does not exist; paths start from the folder %s", name, f.base)
+		return f.missing(name)
 	case errors.Is(err, ErrOutside):
 		return eval.Refusal{Err: fmt.Errorf("cannot read %s: %w; move it inside, or pass --allow-read with its folder", name, err)}
 	case errors.Is(err, ErrGitDir), errors.Is(err, ErrLFS), errors.Is(err, errTooManyFiles), errors.Is(err, errors.ErrUnsupported):
@@ -191,10 +191,14 @@ func (f *Files) explain(name string, err error) error {
 	return fmt.Errorf("cannot read %s: %w", name, Cause(err))
 }
 
-func (f *Files) foundFromProject(name string) bool {
-	if isAbs(name) || f.base == f.project {
-		return false
+// missing words the error for a path that does not exist. Nomad starts from the
+// working directory, so a jobspec may have been written for the project's folder.
+func (f *Files) missing(name string) error {
+	if !isAbs(name) && f.base != f.project {
+		if _, _, err := f.tree.Resolve(f.project, path.Clean(filepath.ToSlash(name))); err == nil {
+			f.Misplaced = fmt.Errorf(`%s is not in the folder %s, but is there from the project's root; set file_base = "." in jobctl.hcl`, name, f.base)
+			return f.Misplaced
+		}
 	}
-	_, _, err := f.tree.Resolve(f.project, path.Clean(filepath.ToSlash(name)))
-	return err == nil
+	return fmt.Errorf("%s does not exist; paths start from the folder %s", name, f.base)
 }

@@ -24,13 +24,14 @@ var errTooManyFiles = fmt.Errorf("the jobspec looks at more than the limit of %d
 // Glob lists the regular files under dir that match pattern.
 func (f *Files) Glob(dir, pattern string) (names []string, err error) {
 	defer func() { f.note(question{"glob", dir, pattern}, []byte(strings.Join(names, "\x00")), err) }()
-	prefix, rest := doublestar.SplitPattern(path.Join(".", filepath.ToSlash(pattern)))
+	from := path.Clean(filepath.ToSlash(dir))
+	start, rest := doublestar.SplitPattern(path.Join(from, filepath.ToSlash(pattern)))
 	if !doublestar.ValidatePattern(rest) || strings.Count(rest, "{") > maxAlternatives {
 		return nil, fmt.Errorf("%s is not a valid pattern with at most %d groups in braces", pattern, maxAlternatives)
 	}
-	start := path.Join(filepath.ToSlash(dir), prefix)
 	switch _, err := f.locate(start); {
-	case errors.Is(err, fs.ErrNotExist) && !f.foundFromProject(start):
+	case errors.Is(err, fs.ErrNotExist):
+		_ = f.missing(start)
 		return nil, nil
 	case err != nil:
 		return nil, f.explain(start, err)
@@ -41,10 +42,12 @@ func (f *Files) Glob(dir, pattern string) (names []string, err error) {
 		if err != nil {
 			return f.explain(path.Join(start, match), err)
 		}
-		if at.info.Mode().IsRegular() {
-			names = append(names, path.Join(prefix, match))
+		if !at.info.Mode().IsRegular() {
+			return nil
 		}
-		return nil
+		name, err := filepath.Rel(from, path.Join(start, match))
+		names = append(names, filepath.ToSlash(name))
+		return err
 	})
 	if err == nil && view.failed != nil {
 		err = f.explain(start, view.failed)

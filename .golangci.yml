@@ -56,7 +56,7 @@ linters:
         - name: unreachable-code
         - name: var-naming
 
-    # A package imports only the layers below its own. Tests may import any.
+    # One rule for each layer, from the top: the packages below it may not import it. Tests may.
     depguard:
       rules:
         licence:
@@ -69,97 +69,43 @@ linters:
           files: ["!$test", "!${config-path}/internal/lab/**", "!${config-path}/e2e/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/lab, desc: "only for tests, the demo and benchmarks" }
+        cli:
+          files: ["!$test", "${config-path}/{tui,internal/syncer,internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
+          deny:
+            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
         frontends:
-          files:
-            - "!$test"
-            - "${config-path}/tui/**"
-            - "${config-path}/internal/syncer/**"
+          files: ["!$test", "${config-path}/{internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
         report:
-          files:
-            - "!$test"
-            - "${config-path}/internal/report/**"
+          files: ["!$test", "${config-path}/{rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
         rollout:
-          files:
-            - "!$test"
-            - "${config-path}/rollout/**"
+          files: ["!$test", "${config-path}/{diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
         diff:
-          files:
-            - "!$test"
-            - "${config-path}/diff/**"
+          files: ["!$test", "${config-path}/{internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/diff, desc: a higher layer }
+        decide:
+          files: ["!$test", "${config-path}/{internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
+          deny:
+            - { pkg: github.com/jobctl/jobctl/internal/decide, desc: a higher layer }
         state:
-          files:
-            - "!$test"
-            - "${config-path}/internal/jobstate/**"
-            - "${config-path}/internal/importer/**"
+          files: ["!$test", "${config-path}/{internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/diff, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/internal/jobstate, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/internal/importer, desc: a higher layer }
         ledger:
-          files:
-            - "!$test"
-            - "${config-path}/internal/ledger/**"
+          files: ["!$test", "${config-path}/{spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/diff, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/jobstate, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/importer, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/internal/ledger, desc: a higher layer }
         sources:
-          files:
-            - "!$test"
-            - "${config-path}/spec/**"
-            - "${config-path}/internal/nomad/**"
-            - "${config-path}/internal/gitsource/**"
-            - "${config-path}/internal/jobdiff/**"
+          files: ["!$test", "${config-path}/{internal/redact,internal/printable}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/diff, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/jobstate, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/importer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/ledger, desc: a higher layer }
-        text:
-          files:
-            - "!$test"
-            - "${config-path}/internal/redact/**"
-            - "${config-path}/internal/printable/**"
-          deny:
-            - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/diff, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/jobstate, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/importer, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/ledger, desc: a higher layer }
             - { pkg: github.com/jobctl/jobctl/spec, desc: a higher layer }
             - { pkg: github.com/jobctl/jobctl/internal/nomad, desc: a higher layer }
             - { pkg: github.com/jobctl/jobctl/internal/gitsource, desc: a higher layer }

@@ -1,8 +1,9 @@
 # For `jobctl apply`, `sync`, `force` and the commands that steer a rollout.
 # Replace "*" with the project's namespace.
 namespace "*" {
-  # read-logs shows the stderr of a task that failed.
-  capabilities = ["list-jobs", "read-job", "submit-job", "read-logs"]
+  # read-logs shows the stderr of a task that failed. alloc-lifecycle lets
+  # `force` replace an unhealthy allocation of a system job.
+  capabilities = ["list-jobs", "read-job", "submit-job", "read-logs", "alloc-lifecycle"]
 
   # The ledger and the leases.
   variables {
@@ -12,12 +13,7 @@ namespace "*" {
   }
 }
 
-# Which nodes are down, draining or missing a system job.
+# The servers' versions, and which nodes are down, draining or missing a system job.
 node {
-  policy = "read"
-}
-
-# The servers' versions, which decide how a system job can be paced.
-agent {
   policy = "read"
 }

@@ -12,12 +12,7 @@ namespace "*" {
   }
 }
 
-# Which nodes are down, draining or missing a system job.
+# The servers' versions, and which nodes are down, draining or missing a system job.
 node {
-  policy = "read"
-}
-
-# The servers' versions, which decide how a system job can be paced.
-agent {
   policy = "read"
 }

@@ -11,7 +11,7 @@ namespace "*" {
   }
 }
 
-# Which nodes are down, draining or missing a system job.
+# The servers' versions, and which nodes are down, draining or missing a system job.
 node {
   policy = "read"
 }

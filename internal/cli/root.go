@@ -38,6 +38,7 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 	addGroup(root, "Deploy",
 		newPlanCmd(t),
 		newApplyCmd(t),
+		newSyncCmd(t),
 	)
 	addGroup(root, "Steer a job", slices.Concat([]*cobra.Command{newForceCmd(t)}, newSteeringCmds(t))...)
 	addGroup(root, "Look",

@@ -26,8 +26,10 @@ type Options struct {
 	// Engine.Last is the daemon's own job. Events and NoWait are overwritten.
 	Engine rollout.Options
 	DryRun bool
-	// Interval is the time between polls, and Timeout bounds one run of the engine.
-	Interval, Timeout time.Duration
+	// Interval is the time between polls.
+	Interval time.Duration
+	// Timeout bounds one run of the engine over these jobs; 0 is no bound.
+	Timeout func(...*diff.Job) time.Duration
 
 	// Listener, if set, is served until Run returns.
 	Listener net.Listener

@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -50,13 +51,12 @@ func (l *loop) start(ctx context.Context, keys []diff.Key, prune bool) {
 	}()
 }
 
-func apply(ctx context.Context, engine *rollout.Engine, plan *diff.Plan, timeout time.Duration) ([]rollout.Result, error) {
-	var paced time.Duration
-	for _, j := range plan.Jobs {
-		paced = max(paced, j.Duration)
+func apply(ctx context.Context, engine *rollout.Engine, plan *diff.Plan, timeout func(...*diff.Job) time.Duration) ([]rollout.Result, error) {
+	if limit := timeout(plan.Jobs...); limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("out of time after %s (--timeout)", limit))
+		defer cancel()
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout+paced)
-	defer cancel()
 	return engine.Apply(ctx, plan)
 }
 

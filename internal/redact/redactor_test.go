@@ -14,6 +14,7 @@ func TestValue(t *testing.T) {
 		{"DB_PASSWORD", "$UPERSECRET1", Mask},
 		{"DB_PASSWORD", "", ""},
 		{"DB_PASSWORD", "${secret.db.password}", "${secret.db.password}"},
+		{"TOKEN_FILE", "${NOMAD_SECRETS_DIR}/token", "${NOMAD_SECRETS_DIR}/token"},
 		{"DB_URL", "mysql://app:abc@db", "mysql://app:" + Mask + "@db"},
 		{"PORT", "80", "80"},
 	} {

@@ -49,7 +49,7 @@ func (r *Redactor) find(s string) []span {
 }
 
 var (
-	reference = regexp.MustCompile(`\{\{.*?\}\}|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b`)
+	reference = regexp.MustCompile(`\{\{.*?\}\}|\$\{NOMAD_\w+_DIR\}/[\w./-]+|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b`)
 	// The quoted argument of these template functions is a path, not a value.
 	lookup = regexp.MustCompile(`\b(?:secret|key|env|mustEnv|file|nomadVar|index +[$.\w]+) +"[^"]*"`)
 )

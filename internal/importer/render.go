@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"testing/fstest"
 
 	"github.com/hashicorp/nomad/api"
@@ -83,6 +84,8 @@ func choose(live *api.Job, sub *api.JobSubmission, r *redact.Redactor) (Result, 
 	return Result{Files: files, Warnings: warnings}, verify(files, live)
 }
 
+const anyLaterRelease = "999.0.0"
+
 // verify loads the files as plan will, and compares.
 func verify(files []File, live *api.Job) error {
 	folder := fstest.MapFS{}
@@ -102,6 +105,10 @@ func verify(files []File, live *api.Job) error {
 	desired := jobdiff.Settle(live, s.KeepLive(live), nil)
 	desired.Namespace, desired.Stop = &s.Namespace, live.Stop
 	jobdiff.KeepCounts(desired, live)
+	// Only from 1.10 can a group lack a consul block. Such a server drops vault.policies, for one.
+	if slices.ContainsFunc(live.TaskGroups, func(g *api.TaskGroup) bool { return g.Consul == nil }) {
+		desired = jobdiff.WithoutUnsupported(desired, anyLaterRelease)
+	}
 	if changes := jobdiff.Compare(live, desired, nil); len(changes) > 0 {
 		return fmt.Errorf("the running job differs from it in %s", changes[0].Path)
 	}

@@ -96,6 +96,23 @@ func TestSubmissionThatNoLongerMatches(t *testing.T) {
 	wantWarnings(t, result, "differs from it in group[web].task[app].config.image", "env.DB_PASSWORD looks secret", "it is stopped")
 }
 
+func TestSubmissionWithAFieldThatTheServerDropped(t *testing.T) {
+	t.Parallel()
+	const source = `job "web" {
+  group "web" {
+    max_client_disconnect = "1h"
+    task "app" { driver = "exec" }
+  }
+}
+`
+	lab.EachVersion(t, func(t *testing.T, version string) {
+		result, err := Render(store(t, server(t, version), parse(t, source)), &api.JobSubmission{Source: source}, nil)
+		if err != nil || !result.FromSubmission {
+			t.Errorf("got %v, and warnings %q", err, result.Warnings)
+		}
+	})
+}
+
 func TestSubmissionThatCannotBeLoaded(t *testing.T) {
 	t.Parallel()
 	for name, sub := range map[string]api.JobSubmission{

@@ -49,7 +49,7 @@ func normalize(j, live *api.Job) {
 	if j == nil {
 		return
 	}
-	if j.CreateIndex != nil {
+	if value(j.CreateIndex) != 0 {
 		live = nil
 	}
 	for _, g := range j.TaskGroups {

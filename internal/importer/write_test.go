@@ -19,7 +19,7 @@ func TestOddNamesGetSafeFilesOfTheirOwn(t *testing.T) {
 	safe := regexp.MustCompile(`^(\w[\w-]{0,110}/)?\w[\w-]{0,110}\.nomad\.hcl$`)
 	taken := map[string]string{}
 	for _, name := range []string{
-		"web", "Web", "web.prod", "web-prod", "web/prod", "../../web", `..\web`, ".git", "-rf", "nul", "COM1", "日本", "a:b", "${x}",
+		"web", "Web", "web.prod", "web-prod", "web/prod", "../../web", `..\web`, ".git", "-rf", "nul", "COM1", "日本", "a:b", "${node.class}",
 		"jobctl", "vendor", "node_modules", "_old", strings.Repeat("a", 300), strings.Repeat("a", 301),
 	} {
 		for _, namespace := range []string{"default", name} {

@@ -21,7 +21,9 @@ func (r *rolloutFlags) follow(ctx context.Context, t *terminal, p *report.Printe
 	}
 	p.Expect(keys)
 	options := r.engine
-	options.Events = p.Event
+	var done func()
+	options.Events, done = r.events(t, p)
+	defer done()
 	work(ctx, rollout.New(client, options))
 	return ctx
 }

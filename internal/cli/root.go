@@ -44,6 +44,7 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 	addGroup(root, "Look",
 		newStatusCmd(t),
 		newHistoryCmd(t),
+		newWatchCmd(t),
 	)
 	addGroup(root, "Files",
 		newValidateCmd(t),

@@ -1,0 +1,83 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/reload"
+	"github.com/jobctl/jobctl/rollout"
+)
+
+// Options configure the monitor. The zero value shows every job of the cluster, in colour.
+type Options struct {
+	// Source adds how each job compares with Git, and lets jobs be applied.
+	Source diff.Source
+	// Reload, if set, loads the source again: before a diff or an apply, and
+	// every ReloadEvery or, if it is slow, less often. The default is 2 s.
+	Reload      func(context.Context) (diff.Source, error)
+	ReloadEvery time.Duration
+	// Watch says which jobs are shown, and how they are judged and acted on.
+	// If Only names one job, the monitor opens it.
+	Watch diff.WatchOptions
+	// ReadOnly turns off the keys that change the cluster.
+	ReadOnly bool
+	NoColor  bool
+	// Input and Output are the terminal; the default is stdin and stdout.
+	Input  io.Reader
+	Output io.Writer
+}
+
+// Run shows the monitor until the user quits or ctx ends, and restores the
+// terminal. Signals are the caller's to turn into the end of ctx.
+func Run(ctx context.Context, client *api.Client, o Options) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	output := cmp.Or[io.Writer](o.Output, os.Stdout)
+	e := &env{theme: newTheme(!o.NoColor), now: time.Now, readOnly: o.ReadOnly}
+	options := []tea.ProgramOption{tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithOutput(output)}
+	if o.Input != nil {
+		options = append(options, tea.WithInput(o.Input))
+	}
+	program := tea.NewProgram(newModel(ctx, e, nomad.New(client).Address(), newOverview(e, len(o.Watch.Only) == 1)), options...)
+	e.send = program.Send
+	e.cluster = connect(ctx, client, o, program.Send)
+	context.AfterFunc(ctx, program.Quit)
+
+	_, err := program.Run()
+	stop()
+	for _, line := range e.cluster.drain() {
+		_, failed := fmt.Fprintln(output, printable.Line(line))
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+// connect starts to feed the monitor, until ctx ends.
+func connect(ctx context.Context, client *api.Client, o Options, send func(tea.Msg)) *cluster {
+	planner := diff.NewPlanner(client)
+	watcher := planner.Watch(ctx, o.Source, o.Watch)
+	go func() {
+		for snapshot := range watcher.Snapshots() {
+			send(snapshot)
+		}
+	}()
+
+	src := reload.New(o.Source, o.Reload, watcher.SetSource)
+	go src.Poll(ctx, o.ReloadEvery, func(err error) { send(notice{text: err.Error(), bad: true}) })
+
+	options := o.Watch.Options
+	options.Only = nil
+	engine := rollout.New(client, rollout.Options{Events: func(e rollout.Event) { send(e) }})
+	return &cluster{ctx: ctx, planner: planner, engine: engine, options: options, source: src, color: !o.NoColor}
+}

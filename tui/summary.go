@@ -1,0 +1,85 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/jobctl/jobctl/diff"
+)
+
+// urgencies orders the kinds of health, trouble first.
+var urgencies = []diff.Health{
+	diff.Failed, diff.Stalled, diff.Degraded, diff.AwaitingPromotion, diff.Paused,
+	diff.Rolling, diff.Running, diff.Absent, diff.Healthy, diff.Complete, diff.Stopped,
+}
+
+func byUrgency(a, b *diff.Job) int { return cmp.Compare(urgency(a), urgency(b)) }
+
+// urgency puts a job that runs well but differs from Git with those that are absent.
+func urgency(j *diff.Job) int {
+	rank := slices.Index(urgencies, j.Health)
+	if j.Sync != diff.Synced && j.Sync != diff.Untracked {
+		return min(rank, slices.Index(urgencies, diff.Absent))
+	}
+	return rank
+}
+
+// underWay reports whether a job has progress worth a bar.
+func underWay(j *diff.Job) bool {
+	switch j.Health {
+	case diff.Healthy, diff.Complete, diff.Stopped, diff.Absent:
+		return false
+	}
+	return j.Progress.Desired > 0
+}
+
+// waitsFor says in a few words what stands between a job and being done.
+func waitsFor(j *diff.Job) string {
+	var parts []string
+	switch j.Health {
+	case diff.AwaitingPromotion:
+		parts = append(parts, "promotion")
+	case diff.Paused:
+		parts = append(parts, "resume")
+	}
+	if j.Suspended != nil {
+		parts = append(parts, "suspended by "+j.Suspended.By)
+	}
+	if j.Lease != "" {
+		parts = append(parts, "lease: "+j.Lease)
+	}
+	if j.Health.Troubled() {
+		parts = append(parts, j.Cause)
+	}
+	return strings.Join(append(parts, j.Waits...), "; ")
+}
+
+// explain says all that is known of why a job is as it is, the most pressing first.
+func (t *theme) explain(j *diff.Job, width int) []string {
+	style := t.plain
+	if j.Health.Troubled() {
+		style = t.bad
+	}
+	lines := wrap(style, j.Cause, width)
+	add := func(label string, texts ...string) {
+		for _, text := range texts {
+			if text != "" && !strings.Contains(j.Cause, text) {
+				lines = append(lines, wrap(t.warn, label+text, width)...)
+			}
+		}
+	}
+	add("", j.Placement...)
+	if s := j.Suspended; s != nil {
+		add("suspended by ", strings.TrimSuffix(s.By+": "+s.Reason, ": "))
+	} else if j.Action != diff.None && j.Action != "" || j.Sync == diff.Removed {
+		add(string(j.Sync)+": ", j.Reason)
+	}
+	add("waits: ", j.Waits...)
+	add("lease: ", j.Lease)
+	add("warning: ", j.Warnings...)
+	return lines
+}
+
+// spoken writes a name such as awaiting_promotion as words.
+func spoken[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }

@@ -86,6 +86,7 @@ server can judge, such as a driver's name, shows in plan.`,
 
 func newRenderCmd(t *terminal) *cobra.Command {
 	var o offlineOptions
+	o.source.isolated = true
 	format := report.JSON
 	cmd := &cobra.Command{
 		Use:   "render [PATH...]",

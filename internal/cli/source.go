@@ -24,6 +24,8 @@ type sourceFlags struct {
 	vars, varFiles, allowRead []string
 	// jobs and paths narrow a run. paths are as the user typed them.
 	jobs, paths []string
+	// isolated judges each file alone, as the nomad CLI does.
+	isolated bool
 	// start is the folder that the user is in, when the project was found above it.
 	start string
 }
@@ -91,7 +93,7 @@ func (s *sourceFlags) onDisk(name string) string {
 func (s *sourceFlags) specOptions(snapshot *gitsource.Snapshot) (spec.Options, error) {
 	o := spec.Options{
 		Dir: snapshot.Dir, Root: snapshot.Root, Ignored: snapshot.Ignored,
-		Target: s.targetName(), Vars: s.vars, Environ: os.Environ(), Jobs: s.jobs,
+		Target: s.targetName(), Vars: s.vars, Environ: os.Environ(), Jobs: s.jobs, Isolated: s.isolated,
 	}
 	for _, name := range s.varFiles {
 		data, err := readSmallFile(s.onDisk(name))

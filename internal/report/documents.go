@@ -19,7 +19,7 @@ func documentTitle(what string, plan *diff.Plan, total string) string {
 func problemFolds(errors, warnings []diff.Problem) []fold {
 	return append(
 		pageFold(Count(len(errors), "error"), true, func(p *page) { p.problems(errors, nil) }),
-		pageFold(Count(len(warnings), "warning"), false, func(p *page) { p.problems(nil, warnings) })...)
+		pageFold(Count(len(warnings), "warning"), false, func(p *page) { p.problems(nil, condensed(warnings)) })...)
 }
 
 func planDocument(plan *diff.Plan) document {

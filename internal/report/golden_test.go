@@ -113,3 +113,16 @@ func TestGitHub(t *testing.T) {
 		t.Errorf("the step summary is %q, want the Markdown result", written)
 	}
 }
+
+func TestRepeatedWarningIsToldOnce(t *testing.T) {
+	warnings := []diff.Problem{{File: "z", Message: "another"}}
+	for _, file := range strings.Fields("a b c d e f") {
+		warnings = append(warnings, diff.Problem{File: file, Line: 3, Message: "a template", Job: "temp"})
+	}
+	var log bytes.Buffer
+	(&Printer{Err: Stream{Writer: &log}}).Problems(nil, warnings)
+	want := "warning: z: another\nwarning: a:3: job \"temp\": a template\nwarning: the same in b, c, d and 2 more; --verbose lists them\n"
+	if log.String() != want {
+		t.Errorf("got %q, want %q", &log, want)
+	}
+}

@@ -54,6 +54,9 @@ func (p *Printer) Say(message string) {
 
 // Problems writes errors and warnings to Err.
 func (p *Printer) Problems(errors, warnings []diff.Problem) {
+	if !p.Verbose {
+		warnings = condensed(warnings)
+	}
 	p.tell(func(g *page) { g.problems(errors, warnings) })
 	p.annotate("warning", warnings...)
 	p.annotate("error", errors...)

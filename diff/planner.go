@@ -1,27 +1,233 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/spec"
 )
 
 // A Planner reads one cluster. It is safe for concurrent use, and gets faster
 // when it is used again.
-type Planner struct{ client *api.Client }
+type Planner struct{ cluster *jobstate.Cluster }
 
 // NewPlanner returns a Planner for the cluster behind client.
-func NewPlanner(client *api.Client) *Planner { return &Planner{client} }
+func NewPlanner(client *api.Client) *Planner { return &Planner{jobstate.NewCluster(client)} }
 
 // Plan says what applying the source would do. Trouble with one file or job is in
 // the plan's Errors; the error is for what spoils the whole plan.
-func (p *Planner) Plan(_ context.Context, _ Source, _ Options) (*Plan, error) {
-	return nil, errors.New("not written yet")
+func (p *Planner) Plan(ctx context.Context, source Source, options Options) (*Plan, error) {
+	if source.Project == nil {
+		return nil, errors.New("a plan needs a project; load one with spec.Load")
+	}
+	a := p.assessor(source, options)
+	a.detailed = true
+	return a.plan(ctx)
 }
 
 // Status is Plan without changes and estimates. If the source has no project, it
 // covers every job in the cluster. The jobs in Options.Only need not be in Git.
-func (p *Planner) Status(_ context.Context, _ Source, _ Options) (*Plan, error) {
-	return nil, errors.New("not written yet")
+func (p *Planner) Status(ctx context.Context, source Source, options Options) (*Plan, error) {
+	return p.assessor(source, options).plan(ctx)
+}
+
+const (
+	// fewJobs are cheaper to read one by one than to find in lists of the whole cluster.
+	fewJobs = 4
+	readers = 16
+)
+
+// A subject is a job to assess. Its spec is nil if it is not in Git.
+type subject struct {
+	key  Key
+	spec *spec.Spec
+}
+
+func (a *assessor) plan(ctx context.Context) (*Plan, error) {
+	subjects := a.subjects()
+	surveys, err := a.survey(ctx, subjects)
+	if err != nil {
+		return nil, err
+	}
+	if a.source.Project == nil && len(a.options.Only) == 0 {
+		subjects = everyJob(surveys[""])
+	}
+	plan := a.frame()
+	if err := a.assessAll(ctx, plan, subjects, surveys); err != nil {
+		return nil, err
+	}
+	if a.whole() {
+		if err := a.addRemoved(ctx, plan, surveys); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.addUnchecked(ctx, plan); err != nil {
+		return nil, err
+	}
+	arrange(plan)
+	return plan, nil
+}
+
+// whole reports whether the run covers all of a project, and so can tell what has left it.
+func (a *assessor) whole() bool {
+	return a.source.Project != nil && !a.source.Project.Narrowed && len(a.options.Only) == 0
+}
+
+func (a *assessor) subjects() (subjects []subject) {
+	var specs []*spec.Spec
+	if a.source.Project != nil {
+		specs = a.source.Project.Specs
+	}
+	if len(a.options.Only) == 0 {
+		for _, s := range specs {
+			subjects = append(subjects, subject{KeyOf(s), s})
+		}
+		return subjects
+	}
+	byKey := make(map[Key]*spec.Spec, len(specs))
+	for _, s := range specs {
+		byKey[KeyOf(s)] = s
+	}
+	for _, k := range a.options.Only {
+		subjects = append(subjects, subject{k, byKey[k]})
+	}
+	return subjects
+}
+
+// everyJob leaves out the children of periodic and parameterized jobs.
+func everyJob(v *jobstate.Survey) (subjects []subject) {
+	for k, stub := range v.Jobs {
+		if stub.ParentID == "" {
+			subjects = append(subjects, subject{key: Key(k)})
+		}
+	}
+	return subjects
+}
+
+// survey lists each region that has more than a few of the jobs. The others map to nil.
+func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*jobstate.Survey, error) {
+	counts := map[string]int{}
+	for _, s := range subjects {
+		counts[s.key.Region]++
+	}
+	switch {
+	case len(subjects) > 0:
+	case a.source.Project == nil:
+		counts[""] = fewJobs + 1
+	default:
+		counts[a.source.Project.Target.Region] = 0
+	}
+	surveys := map[string]*jobstate.Survey{}
+	for region, n := range counts {
+		surveys[region] = nil
+		if n <= fewJobs {
+			continue
+		}
+		var err error
+		// A region that cannot be listed fails its own jobs, one by one, and no others.
+		if surveys[region], err = a.cluster.Survey(ctx, region); err != nil && (len(counts) == 1 || spoils(ctx, err)) {
+			return nil, err
+		}
+	}
+	return surveys, nil
+}
+
+// spoils reports whether an error is not one job's alone.
+func spoils(ctx context.Context, err error) bool {
+	return ctx.Err() != nil || errors.Is(err, nomad.ErrUnavailable) || errors.Is(err, nomad.ErrConnection)
+}
+
+func (a *assessor) assessAll(ctx context.Context, plan *Plan, subjects []subject, surveys map[string]*jobstate.Survey) error {
+	var mu sync.Mutex
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(readers)
+	for _, s := range subjects {
+		g.Go(func() error {
+			job, err := a.assess(ctx, surveys[s.key.Region], s.key, s.spec)
+			if err != nil && spoils(ctx, err) {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				plan.Errors = append(plan.Errors, a.problem(s.key, s.spec, err))
+			} else {
+				plan.Jobs = append(plan.Jobs, job)
+			}
+			return nil
+		})
+	}
+	return g.Wait()
+}
+
+// addUnchecked says what the token was not allowed to look at.
+func (a *assessor) addUnchecked(ctx context.Context, plan *Plan) error {
+	scopes, system := map[nomad.Scope]bool{}, map[string]bool{}
+	for _, j := range plan.Jobs {
+		scopes[nomad.Key(j.Key).Scope()] = true
+		system[j.Region] = system[j.Region] || j.Type == string(jobstate.System)
+	}
+	note := func(namespace, message string) {
+		plan.Warnings = append(plan.Warnings, Problem{Namespace: namespace, Message: message})
+	}
+	for _, s := range slices.SortedFunc(maps.Keys(scopes), func(x, y nomad.Scope) int { return cmp.Compare(x.Namespace, y.Namespace) }) {
+		if forbidden, err := a.cluster.Book.Forbidden(ctx, s); err != nil {
+			return err
+		} else if forbidden {
+			note(s.Namespace, "could not check the ledger of namespace "+s.Namespace+
+				": the token may not read Variables under jobctl/, so holds, owners, drift and jobs to prune are unknown")
+		}
+	}
+	for region, has := range system {
+		if servers, err := a.cluster.Client.Servers(ctx, region); err == nil && has && servers.Newest == nil {
+			note("", "could not check which nodes lack a system job: the token may not read nodes")
+		}
+	}
+	if a.unplanned.Load() {
+		note("", "could not check allocation counts and placement: the token may not plan jobs (plan-job or submit-job)")
+	}
+	return nil
+}
+
+// arrange sorts a plan, and says which jobs wait for which.
+func arrange(plan *Plan) {
+	slices.SortFunc(plan.Jobs, func(a, b *Job) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Region, b.Region))
+	})
+	slices.SortStableFunc(plan.Errors, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Job, b.Job))
+	})
+	ready := make(map[Key]bool, len(plan.Jobs))
+	for _, j := range plan.Jobs {
+		ready[j.Key] = j.Action == None && (j.Health == Healthy || j.Health == Complete)
+	}
+	for i, j := range plan.Jobs {
+		if j.Spec == nil || (j.Action != Create && j.Action != Update) {
+			continue
+		}
+		var waits []string
+		for _, need := range j.Spec.Needs() {
+			if state := "healthy"; !ready[KeyOf(need)] {
+				if jobstate.KindOf(need.Job).Finishes() {
+					state = "complete"
+				}
+				waits = append(waits, KeyOf(need).String()+" to be "+state)
+			}
+		}
+		if len(waits) > 0 {
+			// A watcher shares its jobs between plans.
+			waiting := *j
+			waiting.Waits = append(waits, j.Waits...)
+			plan.Jobs[i] = &waiting
+		}
+	}
 }

@@ -70,6 +70,16 @@ func (b *Book) keep(s nomad.Scope, p *page) {
 	}
 }
 
+// swap caches what a write found in place of the page that it started from. That may
+// have a lower index, when the cluster was restored from a snapshot.
+func (b *Book) swap(s nomad.Scope, from, found *page) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if sh := b.shelf(s); sh.page(from.path).index <= max(from.index, found.index) {
+		sh.pages[from.path] = found
+	}
+}
+
 func (b *Book) read(ctx context.Context, s nomad.Scope, path string) error {
 	v, err := b.client.Variable(ctx, s, path)
 	if err == nil {

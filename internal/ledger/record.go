@@ -57,6 +57,7 @@ type Outcome string
 // The outcomes.
 const (
 	Open       Outcome = "open"
+	Adopted    Outcome = "adopted" // it was rolled out before jobctl came
 	Succeeded  Outcome = "succeeded"
 	Failed     Outcome = "failed"
 	Aborted    Outcome = "aborted"
@@ -113,6 +114,8 @@ const (
 	Renew StepKind = "renew"
 	// Launch starts a periodic job and follows that run.
 	Launch StepKind = "launch"
+	// Pace rolls a system job out at a strict pace.
+	Pace StepKind = "pace"
 )
 
 // Past is what `history` shows of an earlier version.

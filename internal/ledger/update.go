@@ -119,7 +119,7 @@ func (b *Book) write(ctx context.Context, s nomad.Scope, p *page, changes []*cha
 		stored, won, swapErr := b.client.SwapVariable(ctx, s, d.path, d.items, d.index)
 		if err = swapErr; err != nil {
 			applied, again = append(applied, again...), nil
-		} else if b.keep(s, pageOf(d.path, stored)); !won {
+		} else if b.swap(s, p, pageOf(d.path, stored)); !won {
 			return append(applied, again...)
 		}
 	}

@@ -20,6 +20,9 @@ var (
 	ErrForbidden = errors.New("permission denied")
 	// ErrConflict says that the cluster is no longer as it was observed.
 	ErrConflict = errors.New("changed in Nomad meanwhile")
+	// ErrConnection says that the address, the certificates or the token are wrong,
+	// so that no request can succeed.
+	ErrConnection = errors.New("the connection to Nomad is not set up right")
 	// ErrUnavailable says that no answer came. A write may still have happened.
 	ErrUnavailable = errors.New("no answer from Nomad")
 )
@@ -56,7 +59,7 @@ func (c *Client) explain(doing string, err error) error {
 		return explainResponse(doing, response.StatusCode(), strings.TrimSpace(response.Body()))
 	}
 	if token, ok := errors.AsType[*tokenError](err); ok {
-		return token.error
+		return &failure{ErrConnection, token.Error()}
 	}
 	if _, ok := errors.AsType[api.ErrCASConflict](err); ok {
 		return err
@@ -67,12 +70,12 @@ func (c *Client) explain(doing string, err error) error {
 		cause = transport.Err
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || strings.Contains(cause.Error(), "tls: ") || errors.Is(err, http.ErrSchemeMismatch) {
-		return fmt.Errorf("no TLS connection to Nomad at %s: %w; check NOMAD_ADDR, NOMAD_CACERT, NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY", c.Address(), cause)
+		return &failure{ErrConnection, fmt.Sprintf("no TLS connection to Nomad at %s: %v; check NOMAD_ADDR, NOMAD_CACERT, NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY", c.Address(), cause)}
 	}
 	if _, isNet := errors.AsType[net.Error](err); isNet || isTransport || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return &failure{ErrUnavailable, fmt.Sprintf("cannot reach Nomad at %s: %v; check NOMAD_ADDR and that the agent runs", c.Address(), cause)}
 	}
-	return fmt.Errorf("%s: cannot read the answer of %s: %w; check that NOMAD_ADDR names a Nomad agent", doing, c.Address(), err)
+	return &failure{ErrConnection, fmt.Sprintf("%s: cannot read the answer of %s: %v; check that NOMAD_ADDR names a Nomad agent", doing, c.Address(), err)}
 }
 
 func explainResponse(doing string, status int, body string) error {
@@ -81,6 +84,8 @@ func explainResponse(doing string, status int, body string) error {
 	switch {
 	case status == http.StatusForbidden || status == http.StatusUnauthorized || mentions(body, badTokens):
 		return &failure{ErrForbidden, message + "; check that NOMAD_TOKEN is a valid ACL token whose policy allows this"}
+	case strings.Contains(body, "HTTP request to an HTTPS server"):
+		return &failure{ErrConnection, "Nomad expects TLS at this address; use https:// in NOMAD_ADDR"}
 	case status == http.StatusNotFound:
 		return &failure{ErrNotFound, message}
 	case mentions(body, conflicts):

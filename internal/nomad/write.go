@@ -2,6 +2,7 @@ package nomad
 
 import (
 	"context"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 )
@@ -23,6 +24,14 @@ func (c *Client) Register(ctx context.Context, k Key, job *api.Job, index uint64
 		return err
 	})
 	return warnings, err
+}
+
+// Warnings splits the warnings of a registration or a dry run, which come as one list.
+func Warnings(text string) (warnings []string) {
+	for _, item := range strings.Split(text, "* ")[1:] {
+		warnings = append(warnings, strings.Join(strings.Fields(item), " "))
+	}
+	return warnings
 }
 
 // Revert registers the spec of version to again, if the job is still at version from.

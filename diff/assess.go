@@ -1,0 +1,184 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// An assessor judges jobs by one source.
+type assessor struct {
+	cluster  *jobstate.Cluster
+	source   Source
+	options  Options
+	goal     decide.Goal
+	redactor *redact.Redactor
+	// detailed adds changes and estimates.
+	detailed bool
+	// unplanned says that the token may not ask the scheduler.
+	unplanned atomic.Bool
+}
+
+func (p *Planner) assessor(source Source, options Options) *assessor {
+	a := &assessor{cluster: p.cluster, source: source, options: options}
+	a.goal = decide.Goal{
+		Command: decide.Apply, Supersede: options.Supersede, AllowMixed: options.AllowMixed, RetryFailed: options.RetryFailed, Adopt: options.Adopt,
+	}
+	a.goal.Commit, a.goal.Older = decide.Order(source.Commit, source.Time, source.Older, options.AllowOlder)
+	var sensitive []string
+	if project := source.Project; project != nil {
+		a.goal.Owner = ledger.Owner{Project: cmp.Or(project.Name, source.Name), Target: project.Target.Name}
+		sensitive = project.Sensitive
+	}
+	if !options.ShowSecrets {
+		a.redactor = redact.New(sensitive)
+	}
+	return a
+}
+
+// frame returns a plan with no jobs yet, and with what went wrong in the files.
+func (a *assessor) frame() *Plan {
+	plan := &Plan{
+		Project: a.goal.Owner.Project, Target: a.goal.Owner.Target, Commit: a.source.Commit,
+		Errors: []Problem{}, Jobs: []*Job{}, Source: a.source, Options: a.options,
+	}
+	if project := a.source.Project; project != nil {
+		for _, e := range project.Errors {
+			plan.Errors = append(plan.Errors, a.fileProblem(e))
+		}
+		for _, e := range project.Warnings {
+			plan.Warnings = append(plan.Warnings, a.fileProblem(e))
+		}
+	}
+	return plan
+}
+
+func (a *assessor) fileProblem(e *spec.Error) Problem {
+	return Problem{File: e.File, Line: e.Line, Message: e.Message, Excerpt: a.redactor.Text(e.Excerpt), Job: e.Job}
+}
+
+func (a *assessor) problem(k Key, want *spec.Spec, err error) Problem {
+	p, r := Problem{Namespace: k.Namespace, Job: k.ID}, a.redactor
+	if want != nil {
+		p.File, r = want.File, r.With(want.Job)
+	}
+	p.Message = fmt.Sprintf("job %q: %s", k.ID, r.Text(err.Error()))
+	return p
+}
+
+// assess judges one job, which has no spec if it is not in Git. A survey, if there
+// is one, spares most requests for a job that is unchanged and well.
+func (a *assessor) assess(ctx context.Context, v *jobstate.Survey, k Key, want *spec.Spec) (*Job, error) {
+	if v != nil {
+		if job, err := a.atGlance(ctx, v, k, want); job != nil || err != nil {
+			return job, err
+		}
+	}
+	s, err := a.cluster.Observe(ctx, nomad.Key(k))
+	if err != nil {
+		return nil, err
+	}
+	return a.judge(ctx, s, want)
+}
+
+// judge is assess for a job that has been observed.
+func (a *assessor) judge(ctx context.Context, s *jobstate.State, want *spec.Spec) (job *Job, err error) {
+	if want == nil {
+		job = a.untracked(s)
+	} else if job, err = a.tracked(ctx, s, want); err != nil {
+		return nil, err
+	}
+	if s.Leased {
+		holder, err := a.cluster.Book.HolderOf(ctx, s.Key)
+		if err == nil && holder != (ledger.Holder{}) {
+			job.Lease = holder.String()
+		}
+	}
+	return job, nil
+}
+
+// atGlance returns nil unless the survey shows that there is nothing to look into.
+func (a *assessor) atGlance(ctx context.Context, v *jobstate.Survey, k Key, want *spec.Spec) (*Job, error) {
+	key := nomad.Key(k)
+	record, err := a.cluster.Book.Cached(key)
+	if err != nil || v.Leases.Has(key) {
+		return nil, err
+	}
+	stub := v.Jobs[key]
+	if stub == nil {
+		return a.absent(ctx, v, &jobstate.State{Key: key, Record: record}, want)
+	}
+	if want != nil && record.Applied.Hash != "" && record.Applied.Hash != want.Hash() {
+		return nil, nil
+	}
+	s := &jobstate.State{}
+	if want != nil {
+		s.Job = jobstate.Assume(want.Job, want.Hash(), stub, record.Applied)
+	}
+	if s.Job == nil {
+		if s.Job, err = a.cluster.Client.Job(ctx, key); s.Job == nil {
+			return nil, err
+		}
+	}
+	if s, err = a.cluster.Sketch(ctx, v, key, s.Job, record); s == nil || err != nil {
+		return nil, err
+	}
+	health := s.Diagnose("").Health
+	switch {
+	case want == nil && (health == jobstate.Healthy || health == jobstate.Complete || health == jobstate.Stopped):
+		return a.untracked(s), nil
+	case want == nil || (health != jobstate.Healthy && health != jobstate.Complete):
+		return nil, nil
+	}
+	if d := jobstate.Compare(s, want); d.Live {
+		if step := a.next(s, d); step.Outcome.Good() {
+			return a.describe(s, want, d, step), nil
+		}
+	}
+	return nil, nil
+}
+
+// absent judges a job that the survey lacks. So does a namespace that the token may
+// not read, which a plan must not take for an empty one; applying finds that out anyway.
+func (a *assessor) absent(ctx context.Context, v *jobstate.Survey, s *jobstate.State, want *spec.Spec) (_ *Job, err error) {
+	finished := want != nil && s.Record.Applied.Hash == want.Hash() && jobstate.KindOf(want.Job).Finishes()
+	if want == nil || len(v.Allocs[s.Key]) > 0 || (!a.options.Quick && !finished) {
+		return nil, nil
+	}
+	if s.Servers, err = a.cluster.Client.Servers(ctx, s.Key.Region); err != nil {
+		return nil, err
+	}
+	return a.tracked(ctx, s, want)
+}
+
+func (a *assessor) next(s *jobstate.State, d *jobstate.Desired) decide.Step {
+	goal := a.goal
+	goal.Desired, goal.Settings = d, d.Settings
+	goal.Settings.Pacing = cmp.Or(a.options.Pacing, d.Settings.Pacing)
+	return decide.Next(s, goal, decide.Memory{})
+}
+
+func (a *assessor) tracked(ctx context.Context, s *jobstate.State, want *spec.Spec) (*Job, error) {
+	d, err := a.cluster.Desire(ctx, s, want)
+	if err != nil {
+		return nil, err
+	}
+	step := a.next(s, d)
+	if step.Outcome == decide.Errored {
+		return nil, errors.New(step.Reason)
+	}
+	job := a.describe(s, want, d, step)
+	if a.detailed && !d.Live && job.Action != None {
+		return job, a.detail(ctx, job, s, d)
+	}
+	return job, nil
+}

@@ -1,0 +1,113 @@
+package diff
+
+import (
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// observed describes a job by the cluster alone, and the record as that has settled it.
+func observed(s *jobstate.State, record ledger.Record, canary spec.Canary) *Job {
+	settled := *s
+	settled.Record = record
+	diagnosis, t := settled.Diagnose(canary), s.Tally()
+	j := &Job{
+		Key: Key(s.Key), File: record.File, Type: string(s.Kind()), Action: None,
+		Health: Health(diagnosis.Health), Cause: diagnosis.Cause, Version: s.Version(), Index: s.Index(),
+		Progress:   Progress{Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries},
+		Deployment: s.DeploymentID(), Commit: commitOf(&settled),
+	}
+	switch j.Health {
+	case Complete:
+		j.Progress.Ready = j.Progress.Desired
+	case AwaitingPromotion:
+		j.Waits = []string{"a promotion"}
+	case Degraded, Failed, Stalled:
+		j.Missing = s.Missing()
+	default:
+	}
+	if j.Health != Healthy && j.Health != Complete {
+		j.Placement = s.Placement()
+	}
+	if by := record.Suspension; by != (ledger.Suspension{}) {
+		j.Suspended = &Suspension{By: by.By, Reason: by.Reason, Since: time.Unix(by.Since, 0).UTC()}
+	}
+	return j
+}
+
+// commitOf finds the commit of the live spec, also after a revert.
+func commitOf(s *jobstate.State) string {
+	r := s.Record
+	if s.Job == nil || r.Applied.Created != s.Created() {
+		return ""
+	}
+	if s.SpecOf(r.Applied.Version) == s.Spec() {
+		return r.Applied.Commit
+	}
+	for i := len(r.Past) - 1; i >= 0; i-- {
+		if s.SpecOf(r.Past[i].Version) == s.Spec() {
+			return r.Past[i].Commit
+		}
+	}
+	return ""
+}
+
+func (a *assessor) untracked(s *jobstate.State) *Job {
+	j := observed(s, decide.Settled(s, nil), "")
+	j.Sync, j.Reason, j.Settled = Untracked, "not in the source", true
+	if j.Suspended != nil {
+		j.Sync = Suspended
+	}
+	a.mask(j, s)
+	return j
+}
+
+func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desired, step decide.Step) *Job {
+	j := observed(s, decide.Settled(s, d), want.Settings.Canary)
+	j.Spec, j.File, j.Type = want, want.File, string(jobstate.KindOf(want.Job))
+	j.Action, j.Sync, j.Reason = Action(step.Verdict.Action), Sync(step.Verdict.Sync), step.Verdict.Reason
+	j.Settled = step.Outcome.Good() && step.Record.Equal(a.goal.Cover(s.Record, want.File))
+	j.Warnings = step.Warnings
+	if j.Health == Absent && j.Action == None {
+		j.Health, j.Cause = Complete, ""
+	}
+	switch submits := j.Action == Create || j.Action == Update; {
+	case step.Do == decide.Wait && (step.For == decide.Gate || step.For == decide.Person):
+		j.Waits = []string{step.Reason}
+	case submits && step.Do != decide.Submit:
+		j.Waits = []string{"this to be done: " + step.Reason}
+	case submits:
+		j.Waits = nil
+	}
+	for _, field := range d.Unsupported {
+		j.Warnings = append(j.Warnings, "Nomad "+s.Release()+" is too old for "+field+", and ignores it")
+	}
+	if d.Live && want.Volatile() {
+		j.Warnings = append(j.Warnings, "values from uuidv4() or bcrypt() stay as they are while the spec is unchanged; to replace every allocation, run `jobctl force --replace "+decide.Argument(s.Key)+"`")
+	}
+	a.mask(j, s)
+	return j
+}
+
+// mask hides secrets in the texts that quote task events.
+func (a *assessor) mask(j *Job, s *jobstate.State) {
+	if j.Cause == "" && j.Action == None {
+		return
+	}
+	jobs := make([]*api.Job, len(s.Versions))
+	for i, v := range s.Versions {
+		jobs[i] = v.Job
+	}
+	r := a.redactor.With(jobs...)
+	j.Cause, j.Reason = r.Text(j.Cause), r.Text(j.Reason)
+	for _, texts := range [][]string{j.Waits, j.Placement} {
+		for i := range texts {
+			texts[i] = r.Text(texts[i])
+		}
+	}
+}

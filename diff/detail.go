@@ -1,0 +1,72 @@
+package diff
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobdiff"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/nomad"
+)
+
+// detail adds what would change in the job, and what that does to its allocations.
+func (a *assessor) detail(ctx context.Context, j *Job, s *jobstate.State, d *jobstate.Desired) error {
+	if s.Job == nil && a.options.Quick {
+		return nil
+	}
+	run, desired := d.DryRun, d.Job
+	if s.Job == nil {
+		var err error
+		if run, err = a.cluster.Client.DryRun(ctx, s.Key, d.Job); err != nil && !errors.Is(err, nomad.ErrForbidden) {
+			return err
+		}
+	} else {
+		desired = jobdiff.Settle(s.Job, desired, jobstate.Value(run).Diff)
+	}
+	for _, c := range jobdiff.Compare(s.Job, desired, a.redactor) {
+		j.Changes = append(j.Changes, Change{c.Path, ChangeKind(c.Kind), c.Old, c.New, c.Unified, c.Redacted})
+	}
+	switch {
+	case j.Action != Create && j.Action != Update:
+	case run == nil:
+		a.unplanned.Store(true)
+	default:
+		kind := jobstate.KindOf(d.Job)
+		j.Estimate = estimate(run, s, kind)
+		j.Placement = jobstate.Unplaced(run.FailedTGAllocs, kind, j.Estimate.Create+j.Estimate.Replace+j.Estimate.InPlace > 0)
+		for _, warning := range nomad.Warnings(run.Warnings) {
+			j.Warnings = append(j.Warnings, "Nomad warns: "+a.redactor.Text(warning))
+		}
+		if preempted := len(jobstate.Value(run.Annotations).PreemptedAllocs); preempted > 0 {
+			j.Warnings = append(j.Warnings, "it would preempt "+jobstate.Count(preempted, "allocation", "allocations")+" of "+victims(run.Annotations))
+		}
+	}
+	return nil
+}
+
+func victims(a *api.PlanAnnotations) string {
+	var jobs []string
+	for _, alloc := range a.PreemptedAllocs {
+		jobs = append(jobs, alloc.JobID)
+	}
+	slices.Sort(jobs)
+	return jobstate.List(slices.Compact(jobs))
+}
+
+// estimate counts to the rollout's end. The scheduler only counts its first batch.
+func estimate(run *api.JobPlanResponse, s *jobstate.State, kind jobstate.Kind) *Estimate {
+	e, groups := &Estimate{}, s.Groups()
+	for name, u := range jobstate.Value(run.Annotations).DesiredTGUpdates {
+		e.Create += jobstate.Placements(u, kind, s.Servers)
+		e.InPlace += int(u.InPlaceUpdate)
+		e.Stop += int(u.Stop)
+		e.Canaries += int(u.Canary)
+		if t := jobstate.Value(groups[name]); u.DestructiveUpdate+u.Canary > 0 {
+			e.Replace += max(int(u.DestructiveUpdate), t.Ready+t.Starting+t.Old-int(u.Stop+u.InPlaceUpdate))
+		}
+	}
+	return e
+}

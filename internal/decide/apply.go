@@ -1,0 +1,307 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/spec"
+)
+
+func (p *pass) apply() Step {
+	if step, refused := p.refuse(); refused {
+		return step
+	}
+	d := p.goal.Desired
+	if !p.memory.Covered {
+		// Once only, or runs of unrelated commits would take turns as they wait.
+		p.Record, p.memory.Covered = p.goal.Cover(p.Record, d.File), true
+	}
+	p.settle()
+	if !p.memory.Following && !p.held() && p.Record.Step.Kind != ledger.Revert {
+		p.Record.Hold = ledger.Hold{}
+	}
+	p.verdict = p.compare()
+	if step, under := p.resume(); under {
+		return p.asHeal(step)
+	}
+	switch {
+	case p.live() && p.Kind().Finishes() && p.mayRetry() && !p.memory.Following && p.Diagnose("").Health == jobstate.Failed:
+		return p.asHeal(p.rerun())
+	case p.live() || p.scaledMeanwhile():
+		return p.asHeal(p.keepLive())
+	case p.held() && (!p.goal.RetryFailed || p.memory.Following):
+		return p.leave(Failed, p.heldBecause(), p.askAgain())
+	case p.memory.Following:
+		return p.overtaken()
+	case p.ranBefore():
+		return p.staysFinished()
+	case p.verdict.Sync == Drift && p.goal.Settings.Drift == spec.DriftReport:
+		p.verdict.Action = Hold
+		return p.leave(Drifted, p.verdict.Reason, `drift = "report" leaves it so`)
+	}
+	return p.submit(p.fromGit(), p.verdict.Reason)
+}
+
+// refuse turns away a run that has no say over the job.
+func (p *pass) refuse() (Step, bool) {
+	r := p.Record
+	var step Step
+	switch {
+	case p.goal.Foreign(r) && !p.goal.Adopt:
+		return finish(Errored, "the job belongs to %s; take it over with --adopt, or give one of the two another name", describe(r.Owner)), true
+	case r.Suspension != (ledger.Suspension{}):
+		step = finish(Blocked, "%s; end that with %s", suspended(r.Suspension), p.command("unsuspend"))
+		p.verdict = Verdict{Hold, Suspended, step.Reason}
+	case p.goal.Behind(r) && !p.memory.Following:
+		step = finish(Blocked, "commit %s is older than %s, which has covered this job; pull, or override that with --allow-older", Short(p.goal.Commit.ID), Short(r.Seen.ID))
+		p.verdict = Verdict{Hold, Ahead, step.Reason}
+	default:
+		return Step{}, false
+	}
+	return step, true
+}
+
+func describe(o ledger.Owner) string {
+	text := "an unnamed project"
+	if o.Project != "" {
+		text = fmt.Sprintf("project %q", o.Project)
+	}
+	if o.Target != "" {
+		text += fmt.Sprintf(", target %q", o.Target)
+	}
+	return text
+}
+
+func suspended(s ledger.Suspension) string {
+	text := fmt.Sprintf("suspended by %s on %s", s.By, time.Unix(s.Since, 0).UTC().Format("2006-01-02 15:04 UTC"))
+	if s.Reason != "" {
+		text += " (" + s.Reason + ")"
+	}
+	return text
+}
+
+// compare tells "Git changed" from "someone changed the cluster".
+func (p *pass) compare() Verdict {
+	d, applied := p.goal.Desired, p.Record.Applied
+	action := Update
+	if p.Job == nil {
+		action = Create
+	}
+	switch {
+	case p.live():
+		return Verdict{None, Synced, "no change"}
+	case p.held() && !p.goal.RetryFailed:
+		return Verdict{Hold, Held, p.heldBecause() + "; " + p.askAgain()}
+	case p.held():
+		return Verdict{action, Held, "trying the held spec again"}
+	case applied.Hash == d.Hash && applied.Outcome != ledger.Superseded && applied.Outcome != ledger.Failed:
+		return Verdict{action, Drift, p.drift()}
+	case p.Job == nil:
+		return Verdict{Create, New, "new job"}
+	case applied.Outcome == ledger.Pruned:
+		return Verdict{Update, New, "back in Git"}
+	case applied.Hash == "":
+		return Verdict{Update, Changed, "the running job differs from the spec"}
+	}
+	if !p.Applied() && p.Record.Hold.Outcome == "" && !p.Returned(applied.Version+1) && p.Record.Step.Kind == "" {
+		p.warn("the job was also changed in Nomad since it was last applied; that change is overwritten")
+	}
+	return Verdict{Update, Changed, "the spec changed in Git"}
+}
+
+func (p *pass) drift() string {
+	switch {
+	case p.Job == nil:
+		return "purged from Nomad"
+	case p.Stopped():
+		return "stopped in Nomad"
+	case p.goal.Desired.Matches[p.Version()]:
+		return "scaled in Nomad"
+	}
+	return "edited in Nomad"
+}
+
+// scaledMeanwhile reports whether the rollout that the run follows goes on at another count.
+func (p *pass) scaledMeanwhile() bool {
+	return p.memory.Following && p.memory.Created == p.Created() && !p.Stopped() && p.SpecOf(p.memory.Version) == p.Spec()
+}
+
+// asHeal shows in the verdict what is done to a job whose spec is unchanged.
+func (p *pass) asHeal(step Step) Step {
+	if p.verdict.Action != None {
+		return step
+	}
+	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
+	case step.Outcome == Failed:
+		p.verdict = Verdict{Hold, p.verdict.Sync, step.Reason}
+	case diagnosis.Health == jobstate.Degraded || diagnosis.Health == jobstate.Stalled || (diagnosis.Health == jobstate.Failed && step.Do.Writes()):
+		p.verdict = Verdict{Heal, p.verdict.Sync, diagnosis.Cause}
+	case step.Do.Writes():
+		p.verdict = Verdict{Heal, p.verdict.Sync, step.Reason}
+	}
+	return step
+}
+
+// keepLive adopts the live job as the spec in Git, and sees it through.
+func (p *pass) keepLive() Step {
+	if p.live() {
+		p.adopt()
+	}
+	if !p.memory.Following {
+		p.follow(p.Version())
+	}
+	return p.conclude(p.tend())
+}
+
+func (p *pass) adopt() {
+	d, applied := p.goal.Desired, p.Record.Applied
+	next := ledger.Applied{Hash: d.Hash, Commit: p.goal.Commit.ID, Created: p.Created(), Version: p.Version(), Outcome: ledger.Adopted}
+	switch {
+	case p.Applied() && applied.Outcome != ledger.Superseded && applied.Outcome != ledger.Pruned:
+		next = applied
+		next.Hash = d.Hash
+	case p.Active() != nil || p.Busy() || p.Kind().Finishes() || len(p.With(jobstate.Old)) > 0:
+		next.Outcome = ledger.Open
+	}
+	if applied.Hash == d.Hash {
+		next.Commit = applied.Commit
+	}
+	if d.Live {
+		next.Index, next.Counts = proof(d, p.Index()), d.Counts
+	}
+	p.Record = p.Record.Succeed(next)
+}
+
+// proof returns the index that spares later runs the comparison. A server that drops
+// part of the spec gives none, so that the rest is applied once it is upgraded.
+func proof(d *jobstate.Desired, index uint64) uint64 {
+	if len(d.Unsupported) > 0 {
+		return 0
+	}
+	return index
+}
+
+// conclude records how the rollout of the live version ended.
+func (p *pass) conclude(step Step) Step {
+	if step.Do != Finish {
+		return step
+	}
+	if p.Record.Step.Kind == ledger.Renew {
+		p.Record.Step = ledger.Step{}
+	}
+	switch applied := &p.Record.Applied; {
+	case step.Outcome.Good():
+		if p.Applied() && (applied.Outcome != ledger.Adopted || p.Failure() != "") {
+			applied.Outcome = ledger.Succeeded
+		}
+		if p.holdsLive() {
+			p.Record.Hold = ledger.Hold{}
+		}
+	case step.Outcome == Failed && p.Applied() && applied.Outcome == ledger.Open:
+		p.fail(cmp.Or(p.Failure(), "its allocations failed"))
+	}
+	return step
+}
+
+// holdsLive reports whether the held spec is the live one.
+func (p *pass) holdsLive() bool {
+	hold := p.Record.Hold
+	return hold.Outcome != "" && ((p.held() && p.live()) || p.SpecOf(hold.Version) == p.Spec())
+}
+
+// leave keeps whatever is live running, and then ends the run with outcome.
+func (p *pass) leave(outcome Outcome, reason, advice string) Step {
+	if p.Job == nil || p.Stopped() || p.Kind().Finishes() {
+		return finish(outcome, "%s; %s", reason, advice)
+	}
+	step := p.tend()
+	switch {
+	case step.Do != Finish && step.For != Person && step.For != Promotion:
+		return step
+	case step.Outcome.Good() && outcome == Failed:
+		return finish(outcome, "%s; version %d is live and healthy; %s", reason, p.Version(), advice)
+	case step.Outcome.Good():
+		return finish(outcome, "%s; %s", reason, advice)
+	case step.Outcome == Failed || step.Outcome == Exhausted:
+		outcome = Failed
+	}
+	return finish(outcome, "%s; %s. As for the live version %d: %s", reason, advice, p.Version(), step.Reason)
+}
+
+// overtaken ends a run whose spec was live and no longer is.
+func (p *pass) overtaken() Step {
+	version := p.memory.Version
+	switch d := p.DeploymentOf(version); {
+	case p.Job == nil || p.memory.Created != p.Created():
+		return finish(Blocked, "the job was purged during its rollout; run this again to bring it back")
+	case jobstate.Is(d, api.DeploymentStatusFailed):
+		return finish(Failed, "version %d did not roll out: %s; version %d has taken its place", version, jobstate.DeploymentFailure(d), p.Version())
+	case jobstate.Is(d, api.DeploymentStatusSuccessful) && p.ranInFull(d):
+		return finish(Succeeded, "version %d became healthy; someone has since submitted version %d", version, p.Version())
+	case p.Stopped():
+		return finish(Blocked, "someone stopped the job during the rollout of version %d; run this again to start it", version)
+	}
+	return finish(Blocked, "someone submitted version %d before version %d was seen healthy; %s shows what happened", p.Version(), version, p.command("history"))
+}
+
+// ranInFull checks a successful deployment, which can be short of the count.
+func (p *pass) ranInFull(d *api.Deployment) bool {
+	stored := p.Stored(d.JobVersion)
+	if stored == nil {
+		return false
+	}
+	for _, g := range stored.Job.TaskGroups {
+		if state := d.TaskGroups[jobstate.Value(g.Name)]; jobstate.CountOf(g) > 0 && (state == nil || state.HealthyAllocs < jobstate.CountOf(g)) {
+			return false
+		}
+	}
+	return true
+}
+
+// ranBefore reports whether this batch spec has had its run. Any new version, even
+// one that only undoes a hand edit, would run it again.
+func (p *pass) ranBefore() bool {
+	d := p.goal.Desired
+	return jobstate.KindOf(d.Job).Finishes() && p.Record.Applied.Hash == d.Hash && !p.held()
+}
+
+func (p *pass) staysFinished() Step {
+	if p.Record.Applied.Outcome == ledger.Succeeded {
+		p.verdict = Verdict{None, Synced, "it has run"}
+		return finish(Unchanged, "it has run")
+	}
+	step := finish(Blocked, "it was started, and %s before its result was seen; run it again with %s", p.fate(), p.command("force"))
+	p.verdict = Verdict{Hold, Held, step.Reason}
+	return step
+}
+
+func (p *pass) fate() string {
+	if p.Job == nil {
+		return "was garbage-collected or purged"
+	}
+	return "was " + p.drift()
+}
+
+// await waits for a job that this run depends on and does not cover.
+func (p *pass) await() Step {
+	p.settle()
+	observed := p.Record
+	defer func() { p.Record = observed }()
+	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
+	case !p.live() && p.ranBefore() && p.Record.Applied.Outcome == ledger.Succeeded:
+		return finish(Unchanged, "it has run")
+	case !p.live() && (p.compare().Sync != Drift || p.goal.Settings.Drift != spec.DriftReport):
+		return finish(Blocked, "its spec in Git is not applied; include it in this run")
+	case diagnosis.Health == jobstate.Healthy || diagnosis.Health == jobstate.Complete:
+		return finish(Unchanged, "%s", diagnosis.Health)
+	case diagnosis.Health == jobstate.Rolling || diagnosis.Health == jobstate.Working:
+		return wait(Gate, "%s", diagnosis.Cause)
+	default:
+		return finish(Blocked, "it is %s: %s", diagnosis.Health, diagnosis.Cause)
+	}
+}

@@ -1,0 +1,52 @@
+package decide
+
+import (
+	"github.com/jobctl/jobctl/internal/jobstate"
+)
+
+// heal brings back the allocations that a job lacks, one rung at a time. Each rung is
+// verified before the next: its allocations have to start and stay up.
+func (p *pass) heal() Step {
+	crashed := p.fresh(jobstate.Crashed, jobstate.Unhealthy)
+	// Only a rollout that has just placed its allocations is failed by their crash.
+	onTrial := p.open() || (p.memory.Retried && p.Kind() == jobstate.System)
+	switch shaky := p.shaky(); {
+	case onTrial && len(crashed) > 0 && p.mayRetry():
+		return p.retry()
+	case onTrial && len(crashed) > 0:
+		return p.failed()
+	case len(p.With(jobstate.Starting)) > 0 || (p.memory.Rung > 0 && len(shaky) > 0):
+		return p.awaitSteady(shaky)
+	case p.Nowhere() && p.Expected != nil:
+		return finish(Exhausted, "%s", p.Explain(p.Shortage()))
+	case p.open() && p.Kind() == jobstate.Service && len(p.Placement()) > 0 && p.Quiet <= p.placementPatience():
+		return p.progress()
+	}
+	step := p.rung()
+	if step.Do.Writes() {
+		p.memory.Rung++
+		step.Healing = true
+	}
+	return step
+}
+
+func (p *pass) rung() Step {
+	shortage := p.Shortage()
+	switch rung := p.memory.Rung; {
+	case p.mayRetry() && p.Kind() == jobstate.Service && (rung >= 2 || len(p.locked()) > 0):
+		return p.retry()
+	case rung == 0:
+		return act(Evaluate, "%s; evaluating the job", shortage).then("if that is not enough, force a reschedule", "if that is not enough, submit the live spec again")
+	case rung == 1:
+		return act(Reschedule, "%s; forcing a reschedule", shortage)
+	case rung == 2 && !p.memory.Retried && p.Failure() == "":
+		step := act(Submit, "%s; submitting the live spec again", shortage)
+		step.Job = p.Job
+		return step
+	}
+	advice := "mend the cause, then run " + p.command("force")
+	if len(p.locked()) > 0 && !p.memory.Retried {
+		advice = "its reschedule block allows no more attempts, which " + p.command("force") + " overrides"
+	}
+	return finish(Exhausted, "healing did not help: %s; %s", p.Explain(shortage), advice)
+}

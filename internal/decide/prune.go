@@ -1,0 +1,38 @@
+package decide
+
+import (
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+)
+
+// prune stops a job that has left Git. Its record stays, with the commit, so that an
+// older run cannot bring the job back.
+func (p *pass) prune() Step {
+	r := p.Record
+	if r.Owner != p.goal.Owner || r.Applied.Created == 0 && r.Applied.Outcome != ledger.Pruned {
+		return finish(Blocked, "the job is no longer this project's, so it is not pruned")
+	}
+	if step, refused := p.refuse(); refused {
+		return step
+	}
+	// A job that someone has registered anew since is not the one that was recorded.
+	ours := p.Job != nil && r.Applied.Created == p.Created() && r.Applied.Outcome != ledger.Pruned
+	switch alive := len(p.With(jobstate.Stopping, jobstate.Starting, jobstate.Ready, jobstate.Unhealthy)); {
+	case !ours:
+	case !p.Stopped():
+		return act(Deregister, "stopping the job, which has left Git")
+	case alive > 0 || p.Busy():
+		// Purging a job during its evaluation can also crash the leader.
+		return wait(Progress, "%s shutting down", jobstate.Count(alive, "allocation", "allocations"))
+	case p.goal.Purge:
+		return act(Purge, "purging the job")
+	}
+	p.Record = p.goal.Cover(ledger.Record{Applied: ledger.Applied{Outcome: ledger.Pruned}, Seen: r.Seen}, r.File)
+	switch {
+	case p.Job == nil:
+		return finish(Pruned, "gone from Nomad")
+	case !ours:
+		return finish(Unchanged, "someone has registered it anew, so it is left running")
+	}
+	return finish(Pruned, "stopped")
+}

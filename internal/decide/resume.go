@@ -1,0 +1,52 @@
+package decide
+
+import (
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+)
+
+// resume goes on with a change of several writes, whichever run began it. It drops
+// the step from the record once that is done, or the job has moved on without it.
+func (p *pass) resume() (Step, bool) {
+	step := p.Record.Step
+	switch {
+	case step.Kind == "":
+	case step.Created != p.Created() && step.Kind != ledger.Renew:
+		p.Record.Step = ledger.Step{}
+	case step.Kind == ledger.Retry:
+		return p.resumeRetry()
+	case step.Kind == ledger.Revert:
+		return p.resumeRevert()
+	case step.Kind == ledger.Pace:
+		return p.resumePace()
+	case step.Kind != ledger.Renew && step.Kind != ledger.Launch:
+		return finish(Errored, "its record has a step %q under way, which this jobctl does not know; upgrade jobctl", step.Kind), true
+	}
+	return Step{}, false
+}
+
+// resumeRevert keeps the step until the revert has rolled out, so that any run knows
+// to promote its canaries.
+func (p *pass) resumeRevert() (Step, bool) {
+	from, to := p.Record.Step.From, p.Record.Step.To
+	revert := act(Revert, "reverting to version %d", to)
+	revert.Version = to
+	switch {
+	case p.Stored(to) == nil || p.Stopped():
+	case p.Version() == from && p.Active() != nil:
+		return act(FailDeployment, "failing the deployment of version %d", from).then(revert.Reason, followIt), true
+	case p.Version() == from && jobstate.AutoReverted(p.Deployment()):
+		return wait(Scheduler, "Nomad's own revert"), true
+	case p.Version() == from && to != from:
+		return revert.then(followIt), true
+	case p.Version() == from:
+	case p.Spec() != p.SpecOf(to):
+		if p.Version() == from+1 && jobstate.AutoReverted(p.DeploymentOf(from)) && to != from {
+			return revert, true
+		}
+	case p.Busy() || p.Active() != nil || (len(p.With(jobstate.Old)) > 0 && p.Failure() == ""):
+		return Step{}, false
+	}
+	p.Record.Step = ledger.Step{}
+	return Step{}, false
+}

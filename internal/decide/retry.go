@@ -1,0 +1,133 @@
+package decide
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+)
+
+const followIt = "follow the rollout until the full count runs"
+
+// retry gives the live spec another go, and leaves its healthy allocations alone.
+func (p *pass) retry() Step {
+	p.memory.Retried, p.memory.Begun, p.memory.Since = true, true, p.LastPlaced()
+	if p.Kind() == jobstate.System && p.Active() == nil {
+		return p.retrySystem()
+	}
+	p.Record.Step = ledger.Step{Kind: ledger.Retry, Created: p.Created(), From: p.Version()}
+	step, _ := p.resumeRetry()
+	return step
+}
+
+// retrySystem needs no new version: the system scheduler places under a failed deployment too.
+func (p *pass) retrySystem() Step {
+	if unhealthy := p.With(jobstate.Unhealthy); len(unhealthy) > 0 {
+		step := act(StopAllocs, "replacing %s", jobstate.Count(len(unhealthy), "unhealthy allocation", "unhealthy allocations"))
+		for _, a := range unhealthy {
+			step.Allocs = append(step.Allocs, a.ID)
+		}
+		return step.then(followIt)
+	}
+	return act(Evaluate, "evaluating the job, to place what its failed rollout left out").then(followIt)
+}
+
+// locked returns the groups whose failed allocations no reschedule may replace.
+func (p *pass) locked() (groups []string) {
+	for _, a := range p.With(jobstate.Crashed) {
+		g := p.Group(a.TaskGroup)
+		if g == nil || p.Kind() != jobstate.Service || slices.Contains(groups, a.TaskGroup) {
+			continue
+		}
+		if r := g.ReschedulePolicy; r == nil || (jobstate.Value(r.Attempts) == 0 && !jobstate.Value(r.Unlimited)) {
+			groups = append(groups, a.TaskGroup)
+		}
+	}
+	return groups
+}
+
+// resumeRetry reads from the job's versions how far a retry has come. The scheduler
+// places nothing under a failed deployment, so the spec needs a new version.
+func (p *pass) resumeRetry() (Step, bool) {
+	from := p.Record.Step.From
+	stored := p.Stored(from)
+	p.memory.Retried, p.memory.Begun = true, true
+	switch {
+	case stored == nil || p.Stopped():
+	case p.Version() == from:
+		return p.renewDeployment(), true
+	case p.Version() == from+1 && p.interim(stored.Job):
+		return p.endInterim(from), true
+	case p.Version() == from+1 && jobstate.AutoReverted(p.DeploymentOf(from)):
+		step := act(Revert, "undoing the auto_revert, to retry version %d", from)
+		step.Version = from
+		return step, true
+	case p.Spec() == stored.Spec:
+		hash, commit := p.liveHash()
+		p.Record = p.Record.Succeed(ledger.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: ledger.Open, Retried: true})
+		p.follow(p.Version())
+	}
+	p.Record.Step = ledger.Step{}
+	return Step{}, false
+}
+
+func (p *pass) renewDeployment() Step {
+	switch locked := p.locked(); {
+	case p.Active() != nil:
+		return act(FailDeployment, "failing the stuck deployment of version %d, to retry it", p.Version()).then("give the same spec a new deployment", followIt)
+	case p.Busy():
+		return wait(Scheduler, "the scheduler")
+	case len(locked) > 0:
+		step := act(Submit, "allowing group %s one reschedule for a moment, which restarts nothing", jobstate.List(locked))
+		step.Job = p.fromLive(p.Job).job
+		for _, name := range locked {
+			step.Job.LookupTaskGroup(name).ReschedulePolicy = interimPolicy()
+		}
+		return step.then("reschedule the failed allocations", "register the real spec again", followIt)
+	}
+	step := act(Rescale, "rescheduling what failed, and giving the same spec a new deployment; healthy allocations keep running")
+	step.Group = p.scalable()
+	return step.then(followIt)
+}
+
+// scalable returns a group that can be scaled to the count it has.
+func (p *pass) scalable() string {
+	for _, g := range p.Job.TaskGroups {
+		if jobstate.CountOf(g) > 0 {
+			return jobstate.Value(g.Name)
+		}
+	}
+	return jobstate.Value(p.Job.TaskGroups[0].Name)
+}
+
+func interimPolicy() *api.ReschedulePolicy {
+	return &api.ReschedulePolicy{
+		Attempts: new(1), Interval: new(time.Hour), Delay: new(30 * time.Second), DelayFunction: new("constant"),
+		MaxDelay: new(time.Hour), Unlimited: new(false),
+	}
+}
+
+// interim reports whether the live version is the real one with a borrowed reschedule policy.
+func (p *pass) interim(real *api.Job) bool {
+	return slices.ContainsFunc(p.Job.TaskGroups, func(g *api.TaskGroup) bool {
+		other := real.LookupTaskGroup(jobstate.Value(g.Name))
+		return other != nil && reflect.DeepEqual(g.ReschedulePolicy, interimPolicy()) && !reflect.DeepEqual(g.ReschedulePolicy, other.ReschedulePolicy)
+	})
+}
+
+func (p *pass) endInterim(from uint64) Step {
+	switch {
+	case p.Busy():
+		return wait(Scheduler, "the scheduler")
+	case !p.memory.Unlocked && len(p.With(jobstate.Crashed)) > 0:
+		p.memory.Unlocked = true
+		return act(Reschedule, "rescheduling the failed allocations")
+	}
+	step := act(Revert, "registering the real spec again")
+	step.Version = from
+	return step
+}

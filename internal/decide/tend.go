@@ -1,0 +1,233 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+)
+
+// tend gets the live spec running at its full count, and finishes when it is seen to.
+func (p *pass) tend() Step {
+	switch {
+	case p.Kind().Parent():
+		return p.done("registered")
+	case p.Stopped():
+		return p.done("stopped")
+	case p.Kind().Finishes():
+		return p.followRun()
+	case p.Active() != nil:
+		p.memory.Watched = true
+		return p.followDeployment()
+	case p.Tally() == (jobstate.Tally{}) && p.Kind() == jobstate.Service:
+		return p.done("registered, with a count of 0")
+	case p.Busy():
+		return p.progress()
+	case p.Whole():
+		return p.verify()
+	case p.Failure() != "" && !p.memory.Retried:
+		return p.afterFailure()
+	case p.Failure() != "" && p.Kind() == jobstate.Service:
+		return p.failed()
+	case len(p.With(jobstate.Old)) > 0:
+		p.memory.Watched = true
+		return p.drive()
+	}
+	return p.heal()
+}
+
+func (p *pass) progress() Step {
+	return wait(Progress, "%s", p.Progress()).unless(p.command("status") + " shows how it goes on")
+}
+
+func (p *pass) done(what string) Step {
+	outcome := Unchanged
+	switch {
+	case p.memory.Watched || p.memory.Retried:
+		outcome = Succeeded
+	case p.memory.Rung > 0:
+		outcome = Healed
+	}
+	return finish(outcome, "version %d %s", p.Version(), what)
+}
+
+// open reports whether the live version is a rollout that has yet to prove itself.
+func (p *pass) open() bool { return p.Applied() && p.Record.Applied.Outcome == ledger.Open }
+
+// verify makes sure that allocations which no deployment has judged stay up.
+func (p *pass) verify() Step {
+	onTrial := p.open() || p.Failure() != "" || p.memory.Watched || p.memory.Retried || p.memory.Rung > 0
+	if shaky := p.shaky(); onTrial && len(shaky) > 0 {
+		return p.awaitSteady(shaky)
+	}
+	if unmatched := p.Unmatched(); len(unmatched) > 0 {
+		p.warn("no node matches group %s", jobstate.List(unmatched))
+	}
+	return p.done("is healthy: " + jobstate.Count(p.Tally().Ready, "allocation", "allocations"))
+}
+
+// shaky returns the allocations that are starting, or have not been up for long.
+func (p *pass) shaky() []jobstate.Alloc {
+	return slices.DeleteFunc(p.With(jobstate.Starting, jobstate.Ready), func(a jobstate.Alloc) bool {
+		return p.Role(a) == jobstate.Ready && p.Steady(a)
+	})
+}
+
+func (p *pass) awaitSteady(shaky []jobstate.Alloc) Step {
+	// One that has run for long and is between two restarts gets a minute to come back.
+	late := func(a jobstate.Alloc) bool {
+		return p.Overdue(a) && p.Role(a) == jobstate.Starting && (p.open() || a.Restarts() != 1 || p.Quiet > time.Minute)
+	}
+	if !slices.ContainsFunc(shaky, late) {
+		return p.progress()
+	}
+	if p.open() {
+		return finish(Failed, "%s; %s", p.Explain("version "+p.number()+" did not get healthy within its healthy_deadline"), p.askAgain())
+	}
+	return finish(Exhausted, "%s; Nomad keeps trying", p.Explain(p.Shortage()))
+}
+
+func (p *pass) failed() Step {
+	cause := p.Failure()
+	if cause == "" {
+		cause = "its allocations failed"
+	}
+	advice := "mend the cause, then run " + p.command("force")
+	if len(p.With(jobstate.Old)) > 0 {
+		advice += ", or go back with " + p.command("rollback")
+	}
+	return finish(Failed, "version %d failed: %s; %s", p.Version(), p.Explain(cause+", with "+p.Progress()), advice)
+}
+
+func (p *pass) mayRetry() bool {
+	return !p.memory.Retried && p.memory.Sent == nil && (p.forced() || p.goal.RetryFailed)
+}
+
+// afterFailure handles a live version whose rollout has failed.
+func (p *pass) afterFailure() Step {
+	t := p.Tally()
+	switch {
+	case p.mayRetry():
+		return p.retry()
+	case p.Kind() == jobstate.System && !p.open() && t.Old == 0 && t.Ready > 0 && len(p.Missing()) > 0:
+		// The spec works on some nodes, so the others are still worth a heal.
+		return p.heal()
+	}
+	return p.failed()
+}
+
+func (p *pass) followDeployment() Step {
+	c := p.Canaries()
+	automatic := c.Automatic(p.goal.Settings.Canary)
+	ours := p.Record.Step.Kind == ledger.Revert
+	inGit := p.live() || p.memory.Following && p.SpecOf(p.memory.Version) == p.Spec()
+	switch {
+	case p.Paused() && p.forced() && !p.memory.Begun:
+		return finish(Blocked, "its deployment is paused; go on with %s", p.command("resume"))
+	case p.Paused():
+		return wait(Person, "the paused deployment of version %d (%s)", p.Version(), p.Progress()).unless(p.command("resume") + " lets it go on")
+	case c.Crashed:
+		return p.afterCanaryCrash()
+	case c.Ready() && (ours || (p.goal.Promote && inGit) || (automatic && !c.Auto)):
+		return act(PromoteCanaries, "promoting %s", jobstate.Count(c.Healthy, "healthy canary", "healthy canaries"))
+	case c.Ready() && automatic && p.Quiet >= jobstate.Settle:
+		return act(PromoteCanaries, "promoting %s that auto_promote has left standing", jobstate.Count(c.Healthy, "healthy canary", "healthy canaries"))
+	case c.Ready() && !automatic:
+		return p.awaitPromotion()
+	}
+	if step, needed := p.unstick(); needed {
+		return step
+	}
+	return p.progress()
+}
+
+func (p *pass) awaitPromotion() Step {
+	ask := "promote with " + p.command("promote") + ", or drop them with " + p.command("abort")
+	if p.goal.WaitPromotion {
+		return wait(Promotion, "version %d has %s; %s", p.Version(), p.Progress(), ask).unless(ask)
+	}
+	return finish(AwaitingPromotion, "version %d has %s; %s", p.Version(), p.Progress(), ask)
+}
+
+// unstick handles an active deployment that is getting nowhere.
+func (p *pass) unstick() (Step, bool) {
+	crashed := p.With(jobstate.Crashed)
+	stuck := len(p.Placement()) > 0 && len(p.With(jobstate.Starting)) == 0 && !p.Busy()
+	switch {
+	case p.mayRetry() && p.Kind() == jobstate.Service && len(p.locked()) > 0:
+		return p.retry(), true
+	case p.mayRetry() && p.memory.Rung == 0 && len(crashed) > 0 && !p.memory.Begun:
+		p.memory.Rung = 1
+		return act(Reschedule, "rescheduling %s now", jobstate.Count(len(crashed), "failed allocation", "failed allocations")), true
+	case stuck && (p.Quiet > p.placementPatience()):
+		return finish(Exhausted, "%s; Nomad places the rest as soon as it can", p.Explain("version "+p.number()+" has "+p.Progress())), true
+	}
+	return Step{}, false
+}
+
+// placementPatience is how long to wait for room. A cluster may grow, so a rollout
+// gets its progress deadline; a person who forces a job wants the answer now.
+func (p *pass) placementPatience() time.Duration {
+	if p.forced() {
+		return jobstate.Settle
+	}
+	patience := 10 * time.Minute
+	for _, g := range p.Job.TaskGroups {
+		if g.Update != nil && jobstate.Value(g.Update.ProgressDeadline) > 0 {
+			patience = *g.Update.ProgressDeadline
+		}
+	}
+	// Nomad's own verdict comes first where it gives one.
+	return patience + 2*jobstate.Settle
+}
+
+func (p *pass) afterCanaryCrash() Step {
+	applied := &p.Record.Applied
+	if p.memory.Retried || p.Record.Step.Kind == ledger.Revert || (p.Applied() && applied.Retried && !p.forced()) {
+		return act(FailDeployment, "failing the deployment of version %d: %s", p.Version(), p.Explain("a canary crashed again"))
+	}
+	return p.retry()
+}
+
+// drive follows a rollout that has no deployment, and pushes it on where Nomad does not.
+func (p *pass) drive() Step {
+	switch shaky := p.shaky(); {
+	case len(p.fresh(jobstate.Crashed, jobstate.Unhealthy)) > 0 && p.mayRetry():
+		return p.retry()
+	case len(p.fresh(jobstate.Crashed, jobstate.Unhealthy)) > 0:
+		return p.failed()
+	case len(shaky) > 0:
+		return p.awaitSteady(shaky)
+	case p.NextBatch() || len(p.With(jobstate.Stopping)) > 0:
+		// Even a node that lacks the job has to wait: an evaluation would move others too.
+		return p.progress()
+	case p.memory.Driven > p.LastPlaced():
+		if p.Quiet < jobstate.Settle {
+			return p.progress()
+		}
+		return finish(Exhausted, "%s; mend the cause, then run this again", p.Explain("the rollout of version "+p.number()+" does not move, with "+p.Progress()))
+	}
+	p.memory.Driven = p.LastPlaced() + 1
+	return act(Evaluate, "moving the next batch, since Nomad has left the rollout standing with %s", p.Progress())
+}
+
+// fresh returns the allocations in these roles that came after the run's retry.
+func (p *pass) fresh(roles ...jobstate.Role) []jobstate.Alloc {
+	return slices.DeleteFunc(p.With(roles...), func(a jobstate.Alloc) bool { return a.CreateIndex <= p.memory.Since })
+}
+
+// followRun follows a batch job to its result.
+func (p *pass) followRun() Step {
+	switch d := p.Diagnose(""); d.Health {
+	case jobstate.Complete:
+		return p.done("is complete")
+	case jobstate.Failed:
+		return finish(Failed, "version %d: %s; mend the cause, then run it again with %s", p.Version(), d.Cause, p.command("force"))
+	}
+	p.memory.Watched = true
+	if len(p.Placement()) > 0 && len(p.With(jobstate.Starting)) == 0 && !p.Busy() && p.Quiet > p.placementPatience() {
+		return finish(Exhausted, "%s; Nomad runs it as soon as it can", p.Explain("version "+p.number()+" has "+p.Progress()))
+	}
+	return p.progress()
+}

@@ -1,0 +1,150 @@
+package jobstate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobdiff"
+	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// Desired is a spec in Git, made ready for one live job.
+type Desired struct {
+	Hash, File string
+	Settings   spec.Settings
+	// Job is what to submit. It is shared: copy it before changing it.
+	Job *api.Job
+	// Live says that the live job equals it.
+	Live bool
+	// Matches holds the versions that equal it but for their counts or being stopped.
+	Matches map[uint64]bool
+	// Counts holds the live counts that are kept, where they are not the spec's.
+	Counts map[string]int
+	// Unsupported names the fields that the servers are too old for. Job lacks them.
+	Unsupported []string
+	// DryRun is the scheduler's view of the change, if it was asked.
+	DryRun *api.JobPlanResponse
+}
+
+// Proved returns the Desired of a spec that the record proves to be live, else nil.
+func Proved(s *State, want *spec.Spec) *Desired {
+	applied := s.Record.Applied
+	if !s.Applied() || applied.Index != s.Index() || applied.Hash != want.Hash() {
+		return nil
+	}
+	return &Desired{
+		Hash: applied.Hash, File: want.File, Settings: want.Settings, Job: s.Job,
+		Live: true, Matches: map[uint64]bool{s.Version(): true}, Counts: applied.Counts,
+	}
+}
+
+// Compare sets a spec against the live job, without asking Nomad.
+func Compare(s *State, want *spec.Spec) *Desired {
+	if d := Proved(s, want); d != nil {
+		return d
+	}
+	d := &Desired{Hash: want.Hash(), File: want.File, Settings: want.Settings, Matches: map[uint64]bool{}}
+	d.Unsupported = jobdiff.Unsupported(want.Job, s.Release())
+	// A value from uuidv4() is kept only while all else is unchanged.
+	d.Job = prepare(s, want, want.Job)
+	for _, v := range s.Versions {
+		job := d.Job
+		if want.Volatile() {
+			job = prepare(s, want, want.KeepLive(v.Job))
+		}
+		if v.Number == s.Version() && equal(v.Job, job, want.Settings) {
+			d.Live = true
+		} else if !equal(v.Job, aligned(job, v.Job), want.Settings) {
+			continue
+		}
+		if d.Matches[v.Number] = true; v.Number == s.Version() {
+			d.Job = job
+		}
+	}
+	for _, g := range want.Job.TaskGroups {
+		if live := s.Group(Value(g.Name)); live != nil && CountOf(live) != CountOf(g) {
+			if d.Counts == nil {
+				d.Counts = map[string]int{}
+			}
+			d.Counts[Value(g.Name)] = CountOf(live)
+		}
+	}
+	return d
+}
+
+// Desire is Compare, but has the server confirm a difference, which also tells
+// whether it would take the job.
+func (c *Cluster) Desire(ctx context.Context, s *State, want *spec.Spec) (*Desired, error) {
+	d := Compare(s, want)
+	if s.Job == nil || d.Live {
+		return d, nil
+	}
+	if was, is := KindOf(s.Job), KindOf(d.Job); was != is {
+		return nil, fmt.Errorf("it is a %s job in Nomad and a %s job here, and Nomad cannot change that; give it a new name, or run `nomad job stop -purge` on it first", was, is)
+	}
+	run, err := c.Client.DryRun(ctx, s.Key, d.Job)
+	switch {
+	case errors.Is(err, nomad.ErrForbidden):
+		d.Live = jobdiff.Equal(s.Job, jobdiff.Settle(s.Job, d.Job, nil))
+	case err != nil:
+		return nil, err
+	default:
+		d.DryRun = run
+		d.Live = run.JobModifyIndex == s.Index() && !jobdiff.Confirmed(s.Job, d.Job, run.Diff)
+	}
+	d.Matches[s.Version()] = d.Matches[s.Version()] || d.Live
+	return d, nil
+}
+
+func prepare(s *State, want *spec.Spec, job *api.Job) *api.Job {
+	job = jobdiff.WithoutUnsupported(job, s.Release())
+	job.Namespace = &want.Namespace
+	if want.Region != "" {
+		job.Region = &want.Region
+	}
+	jobdiff.KeepCounts(job, s.Job)
+	return job
+}
+
+// Release returns the version of the oldest server, or "" if that is unknown.
+func (s *State) Release() string {
+	if s.Servers.Oldest == nil {
+		return ""
+	}
+	return s.Servers.Oldest.Core().String()
+}
+
+func equal(stored, job *api.Job, settings spec.Settings) bool {
+	return jobdiff.Equal(stored, job) || (settings.Canary == spec.CanaryManual && jobdiff.Equal(stored, WithoutAutoPromote(job)))
+}
+
+// WithoutAutoPromote returns the job as canary = "manual" has it submitted.
+func WithoutAutoPromote(job *api.Job) *api.Job {
+	job = jobdiff.Copy(job)
+	updates := []*api.UpdateStrategy{job.Update}
+	for _, g := range job.TaskGroups {
+		updates = append(updates, g.Update)
+	}
+	for _, u := range updates {
+		if u != nil && Value(u.AutoPromote) {
+			u.AutoPromote = new(false)
+		}
+	}
+	return job
+}
+
+// aligned returns job with the counts of stored, and stopped if that is.
+func aligned(job, stored *api.Job) *api.Job {
+	job = jobdiff.Copy(job)
+	job.Stop = stored.Stop
+	for _, g := range job.TaskGroups {
+		if other := stored.LookupTaskGroup(Value(g.Name)); other != nil {
+			g.Count = other.Count
+		}
+	}
+	return job
+}

@@ -1,0 +1,83 @@
+package jobstate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+// Placement says why the scheduler's last pass left allocations unplaced.
+func (s *State) Placement() []string {
+	var last *api.Evaluation
+	blocked := false
+	for _, e := range s.Evals {
+		blocked = blocked || e.Status == api.EvalStatusBlocked
+		if e.Status == api.EvalStatusComplete && e.ModifyIndex > s.Index() && (last == nil || e.ModifyIndex > last.ModifyIndex) {
+			last = e
+		}
+	}
+	// A pass over a failed deployment tries nothing, while an earlier failure still stands.
+	for _, e := range s.Evals {
+		if blocked && last != nil && len(last.FailedTGAllocs) == 0 && len(e.FailedTGAllocs) > 0 && e.ModifyIndex > s.Index() && s.stillBlocked(e) {
+			last = e
+		}
+	}
+	if last == nil {
+		return nil
+	}
+	return Unplaced(last.FailedTGAllocs, s.Kind(), len(s.With(Ready, Starting, Done)) > 0)
+}
+
+func (s *State) stillBlocked(e *api.Evaluation) bool {
+	return slices.ContainsFunc(s.Evals, func(b *api.Evaluation) bool {
+		return b.Status == api.EvalStatusBlocked && (b.ID == e.BlockedEval || b.ID == e.ID)
+	})
+}
+
+// Unplaced puts the scheduler's metrics into words, one line a group. For a system
+// job that runs somewhere, nodes that are merely filtered are no failure.
+func Unplaced(failures map[string]*api.AllocationMetric, kind Kind, runs bool) (lines []string) {
+	for _, group := range slices.Sorted(maps.Keys(failures)) {
+		m := failures[group]
+		if m == nil || ((kind == System || kind == Sysbatch) && runs && m.NodesExhausted == 0) {
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("group %s cannot be placed: %s", group, strings.Join(obstacles(m), ", ")))
+	}
+	return lines
+}
+
+func obstacles(m *api.AllocationMetric) (reasons []string) {
+	if m.NodesEvaluated == 0 {
+		reasons = append(reasons, "no node is ready and eligible in its datacenters and node pool")
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.ConstraintFiltered)) {
+		nodes := Count(m.ConstraintFiltered[name], "node", "nodes")
+		switch {
+		case name == "missing drivers":
+			reasons = append(reasons, "its driver is missing on "+nodes)
+		case strings.HasPrefix(name, "missing "), strings.HasPrefix(name, "computed class"):
+			reasons = append(reasons, name+" on "+nodes)
+		default:
+			reasons = append(reasons, "the constraint "+name+" rules out "+nodes)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.DimensionExhausted)) {
+		nodes := Count(m.DimensionExhausted[name], "node", "nodes")
+		if _, port, taken := strings.Cut(name, "port collision"); taken {
+			reasons = append(reasons, "port"+port+" is taken on "+nodes)
+		} else {
+			reasons = append(reasons, "not enough "+name+" on "+nodes)
+		}
+	}
+	for _, limit := range m.QuotaExhausted {
+		reasons = append(reasons, "the quota is used up: "+limit)
+	}
+	if len(reasons) == 0 {
+		return []string{"no node fits"}
+	}
+	return reasons
+}

@@ -13,8 +13,6 @@ import (
 	"github.com/jobctl/jobctl/internal/nomad"
 )
 
-func (p *Planner) reader() *nomad.Client { return nomad.New(p.client) }
-
 // Find resolves "id" or "namespace/id" to one job: from the source if that has it,
 // else from the cluster. The namespace and region of within, where set, are those
 // that the user chose. They settle a name that fits several jobs.
@@ -79,7 +77,7 @@ func elsewhere(found []Key, name string, within Key) bool {
 // liveKeys lists the cluster's jobs. A token may read jobs without listing them,
 // so what the name could mean is also asked for directly.
 func (p *Planner) liveKeys(ctx context.Context, name string, within Key) ([]Key, error) {
-	client := p.reader()
+	client := p.cluster.Client
 	stubs, _, listErr := client.ListJobs(ctx, nomad.Scope{Region: within.Region, Namespace: nomad.AllNamespaces}, 0)
 	if listErr != nil && !errors.Is(listErr, nomad.ErrForbidden) {
 		return nil, listErr

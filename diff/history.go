@@ -58,7 +58,7 @@ const (
 // History reads a job's versions. The source and the options only say what to
 // redact, and may be zero.
 func (p *Planner) History(ctx context.Context, source Source, key Key, options Options) (*History, error) {
-	client, k := p.reader(), nomad.Key(key)
+	client, k := p.cluster.Client, nomad.Key(key)
 	jobs, err := client.Versions(ctx, k)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 		return nil, err
 	}
 	h := &History{Key: key}
-	record, err := readableRecord(ctx, ledger.NewBook(client), k)
+	record, err := readableRecord(ctx, p.cluster.Book, k)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -151,7 +151,7 @@ func endingOf(job *api.Job, d *api.Deployment, recorded ledger.Outcome) Ending {
 		return EndedFailed
 	case d != nil:
 		return NotEnded
-	case recorded == ledger.Succeeded || *job.Stable:
+	case recorded == ledger.Succeeded || recorded == ledger.Adopted || *job.Stable:
 		return EndedWell
 	case recorded == ledger.Superseded:
 		return EndedSuperseded

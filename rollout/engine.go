@@ -1,12 +1,20 @@
 package rollout
 
 import (
-	"context"
-	"errors"
+	"cmp"
+	"os"
+	"os/user"
+	"sync"
+	"time"
 
 	"github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/redact"
 )
 
 // Options configure an Engine.
@@ -33,74 +41,68 @@ type Options struct {
 const DefaultParallel = 8
 
 // An Engine changes one cluster. It is safe for concurrent use.
-type Engine struct{ client *api.Client }
+type Engine struct {
+	cluster *jobstate.Cluster
+	options Options
+	slots   *semaphore.Weighted
+	// emitting lets one event out at a time.
+	emitting sync.Mutex
+}
 
 // New returns an Engine for the cluster behind client.
-func New(client *api.Client, _ Options) *Engine { return &Engine{client} }
-
-// Apply carries out a plan and follows each rollout to its end. It returns one
-// result per job, in the plan's order; when ctx ends, the unfinished ones are
-// Blocked. An error means that no job was changed.
-func (e *Engine) Apply(_ context.Context, _ *diff.Plan) ([]Result, error) {
-	return nil, errors.New("not written yet")
+func New(client *api.Client, options Options) *Engine {
+	if options.Holder == "" {
+		options.Holder = whoami()
+	}
+	if options.Parallel <= 0 {
+		options.Parallel = DefaultParallel
+	}
+	return &Engine{cluster: jobstate.NewCluster(client), options: options, slots: semaphore.NewWeighted(int64(options.Parallel))}
 }
 
-// A Command is something that a person asks of one job.
-type Command string
-
-// The commands.
-const (
-	// Force gets a failed, stalled or short-handed job running, and runs a batch
-	// or periodic job again. Replace replaces every allocation.
-	Force   Command = "force"
-	Replace Command = "replace"
-	// Promote, Pause and Resume return once Nomad has taken the request.
-	Promote Command = "promote"
-	Pause   Command = "pause"
-	Resume  Command = "resume"
-	// Abort ends the rollout under way and Rollback a finished one. Both hold the
-	// spec, return to an earlier one and follow that to its end.
-	Abort    Command = "abort"
-	Rollback Command = "rollback"
-	// Suspend keeps Apply away from the job until Unsuspend.
-	Suspend   Command = "suspend"
-	Unsuspend Command = "unsuspend"
-)
-
-// A Request asks for one command.
-type Request struct {
-	Command Command
-	Job     diff.Key
-	// Source gives the job's spec and settings, if its project has them. Without
-	// them the command works from the live spec.
-	Source diff.Source
-	// Options apply as they do to a plan.
-	Options diff.Options
-	// Seen, if set, refuses the request when the job's version or deployment is
-	// no longer this one.
-	Seen *diff.Job
-	// To is the version to roll back to; nil is the last stable one with another spec.
-	To *uint64
-	// Reason is stored with a suspension.
-	Reason string
+func whoami() string {
+	name := "someone"
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	host, _ := os.Hostname()
+	return name + "@" + host
 }
 
-// Do carries out a request.
-func (e *Engine) Do(_ context.Context, r Request) Result {
-	return Result{Key: r.Job, Outcome: Errored, Reason: "not written yet"}
+func (e *Engine) emit(event Event) {
+	if e.options.Events == nil {
+		return
+	}
+	e.emitting.Lock()
+	defer e.emitting.Unlock()
+	event.Time = time.Now()
+	e.options.Events(event)
 }
 
-// A Preview says what a request would do.
-type Preview struct {
-	diff.Key
-	Diagnosis string   `json:"diagnosis"`
-	Steps     []string `json:"steps"`
-	// Outcome is set when there are no steps: nothing to do, or a refusal. Reason says why.
-	Outcome Outcome `json:"outcome,omitempty"`
-	Reason  string  `json:"reason,omitempty"`
+// A mission is what the loops of one call have in common.
+type mission struct {
+	engine  *Engine
+	source  diff.Source
+	options diff.Options
+	goal    decide.Goal
+	// secrets keeps them out of the cluster, and redactor out of events unless they are to be shown.
+	secrets, redactor *redact.Redactor
 }
 
-// Preview diagnoses the job and lists the steps of a request. It writes nothing.
-func (e *Engine) Preview(_ context.Context, _ Request) (*Preview, error) {
-	return nil, errors.New("not written yet")
+func (e *Engine) mission(source diff.Source, options diff.Options) *mission {
+	m := &mission{engine: e, source: source, options: options, goal: decide.Goal{
+		Supersede: options.Supersede, AllowMixed: options.AllowMixed, RetryFailed: options.RetryFailed, Adopt: options.Adopt, Purge: options.Purge,
+		Promote: e.options.Promote, WaitPromotion: e.options.WaitPromotion, By: e.options.Holder,
+	}}
+	m.goal.Commit, m.goal.Older = decide.Order(source.Commit, source.Time, source.Older, options.AllowOlder)
+	var sensitive []string
+	if project := source.Project; project != nil {
+		m.goal.Owner = ledger.Owner{Project: cmp.Or(project.Name, source.Name), Target: project.Target.Name}
+		sensitive = project.Sensitive
+	}
+	m.secrets = redact.New(sensitive)
+	if !options.ShowSecrets {
+		m.redactor = m.secrets
+	}
+	return m
 }

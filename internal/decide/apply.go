@@ -289,9 +289,9 @@ func (p *pass) fate() string {
 
 // await waits for a job that this run depends on and does not cover.
 func (p *pass) await() Step {
-	p.settle()
 	observed := p.Record
 	defer func() { p.Record = observed }()
+	p.settle()
 	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
 	case !p.live() && p.ranBefore() && p.Record.Applied.Outcome == ledger.Succeeded:
 		return finish(Unchanged, "it has run")

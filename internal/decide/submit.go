@@ -15,7 +15,7 @@ import (
 
 // renewalKey is the job meta that `force --replace` changes. Later submissions carry
 // it forward, since dropping it would restart the job once more.
-const renewalKey = "jobctl_renewed"
+const renewalKey = jobdiff.OwnMetaPrefix + "renewed"
 
 // A candidate is a job on its way through the gate.
 type candidate struct {

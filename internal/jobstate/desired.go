@@ -137,9 +137,10 @@ func WithoutAutoPromote(job *api.Job) *api.Job {
 	return job
 }
 
-// aligned returns job with the counts of stored, and stopped if that is.
+// aligned returns job with the counts of stored, with what the server added to that,
+// and stopped if that is.
 func aligned(job, stored *api.Job) *api.Job {
-	job = jobdiff.Copy(job)
+	job = jobdiff.Settle(stored, job, nil)
 	job.Stop = stored.Stop
 	for _, g := range job.TaskGroups {
 		if other := stored.LookupTaskGroup(Value(g.Name)); other != nil {

@@ -1,0 +1,144 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/nomad"
+)
+
+// carryOut stores the step's record and then acts, each only while the lease is held.
+func (l *loop) carryOut(ctx context.Context, s *jobstate.State, step decide.Step) error {
+	book := l.engine.cluster.Book
+	recorded := !step.Record.Equal(s.Record)
+	if recorded {
+		if err := l.mayWrite(ctx); err != nil {
+			return err
+		}
+		if err := book.Update(ctx, l.key, ledger.Replace(s.Record, step.Record)); err != nil {
+			return err
+		}
+		l.wrote = l.wrote || l.lease != nil
+	}
+	if !step.Do.Writes() {
+		return nil
+	}
+	if err := l.mayWrite(ctx); err != nil {
+		return err
+	}
+	l.wrote = true
+	err := l.act(ctx, s, step)
+	if err == nil {
+		l.reporter.acted(step)
+	} else if recorded && nomad.Refused(err) && !nomad.Doubtful(err) && ctx.Err() == nil {
+		// What was announced will not happen. If this fails too, the next run sees as much.
+		_ = book.Update(ctx, l.key, ledger.Replace(step.Record, s.Record))
+	}
+	return err
+}
+
+func (l *loop) mayWrite(ctx context.Context) error {
+	if l.lease == nil {
+		return nil
+	}
+	return l.lease.Check(ctx)
+}
+
+// act makes the step's write. Each carries the index, version or deployment that was observed.
+func (l *loop) act(ctx context.Context, s *jobstate.State, step decide.Step) error {
+	c, k := l.engine.cluster.Client, l.key
+	switch step.Do {
+	case decide.Submit:
+		warnings, err := c.Register(ctx, k, step.Job, s.Index(), l.submission(step))
+		for _, warning := range nomad.Warnings(warnings) {
+			l.reporter.warn("Nomad warns: " + warning)
+		}
+		return err
+	case decide.Revert:
+		return c.Revert(ctx, k, s.Version(), step.Version)
+	case decide.Rescale:
+		return l.rescale(ctx, s, step.Group)
+	case decide.Evaluate, decide.Reschedule:
+		return c.Evaluate(ctx, k, step.Do == decide.Reschedule)
+	case decide.StopAllocs:
+		for _, id := range step.Allocs {
+			if err := l.mayWrite(ctx); err != nil {
+				return err
+			}
+			if err := c.StopAllocation(ctx, k, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	case decide.Launch:
+		return c.Launch(ctx, k)
+	case decide.Deregister, decide.Purge:
+		return c.Deregister(ctx, k, step.Do == decide.Purge)
+	case decide.FailDeployment:
+		return c.Fail(ctx, k, s.Active().ID)
+	case decide.PromoteCanaries:
+		return c.Promote(ctx, k, s.Active().ID)
+	case decide.PauseDeployment, decide.ResumeDeployment:
+		return c.Pause(ctx, k, s.Active().ID, step.Do == decide.PauseDeployment)
+	default:
+		return errors.New("jobctl has no way to " + string(step.Do))
+	}
+}
+
+// rescale first marks a service's failed allocations, or the new deployment would
+// wait out their reschedule delay or succeed without them.
+func (l *loop) rescale(ctx context.Context, s *jobstate.State, group string) error {
+	c := l.engine.cluster.Client
+	if s.Kind() == jobstate.Service {
+		if err := c.Evaluate(ctx, l.key, true); err != nil {
+			return err
+		}
+		if err := l.mayWrite(ctx); err != nil {
+			return err
+		}
+	}
+	return c.Rescale(ctx, l.key, group, jobstate.CountOf(s.Group(group)), s.Index())
+}
+
+// submission is the source text for people to read in Nomad's UI, less secret variables.
+func (l *loop) submission(step decide.Step) *api.JobSubmission {
+	if !step.FromGit {
+		return nil
+	}
+	shown := map[string]string{}
+	secrets := l.secrets.With(step.Job)
+	for name, value := range l.spec.Variables {
+		if secrets.Value(name, value) == value {
+			shown[name] = value
+		}
+	}
+	return &api.JobSubmission{Source: l.spec.Source, Format: l.spec.Format, VariableFlags: shown}
+}
+
+// setbacks counts the failures since a step was last carried out.
+type setbacks struct {
+	count, doubtful int
+	since           time.Time
+}
+
+// absorb pauses after a failure that a fresh look may get past, and returns any other.
+func (b *setbacks) absorb(ctx context.Context, err error) error {
+	if b.count++; b.count == 1 {
+		b.since = time.Now()
+	}
+	if nomad.Doubtful(err) {
+		b.doubtful++
+	}
+	const doubts = 3
+	passing := errors.Is(err, nomad.ErrConflict) || errors.Is(err, nomad.ErrUnavailable) || (nomad.Doubtful(err) && b.doubtful <= doubts)
+	if !passing || time.Since(b.since) > nomad.Patience {
+		return err
+	}
+	return nomad.Sleep(ctx, min(time.Duration(b.count-1)*100*time.Millisecond, time.Second))
+}

@@ -1,0 +1,93 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/nomad"
+)
+
+// Apply carries out a plan and follows each rollout to its end. It returns one
+// result per job, in the plan's order; when ctx ends, the unfinished ones are
+// Blocked. An error means that no job was changed.
+func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
+	m := e.mission(plan.Source, plan.Options)
+	if err := m.cover(ctx, plan.Jobs); err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(plan.Jobs))
+	order := newOrder(m, plan.Jobs)
+	inGit := func(j *diff.Job) bool { return j.Spec != nil }
+	last := func(j *diff.Job) bool { return j.Key == e.options.Last && !order.needed[j.Key] }
+	stage := func(pick func(*diff.Job) bool, run func(*diff.Job) Result) {
+		var wg sync.WaitGroup
+		for i, j := range plan.Jobs {
+			if pick(j) {
+				wg.Go(func() { results[i] = run(j) })
+			}
+		}
+		wg.Wait()
+	}
+	apply := func(j *diff.Job) Result { return order.apply(ctx, j) }
+
+	stage(func(j *diff.Job) bool { return inGit(j) && !last(j) }, apply)
+	// The caller's own job comes after the pruning too, since rolling it out ends the caller.
+	allWell := len(plan.Errors) == 0 && !slices.ContainsFunc(results, func(r Result) bool {
+		return r.Outcome != "" && r.Outcome != Drifted && !decide.Outcome(r.Outcome).Good()
+	})
+	stage(func(j *diff.Job) bool { return !inGit(j) }, func(j *diff.Job) Result { return m.prune(ctx, j, allWell) })
+	stage(func(j *diff.Job) bool { return inGit(j) && last(j) }, apply)
+	return results, nil
+}
+
+// cover records the run's commit for every job before anything else, so that an older
+// run leaves them alone while this one still waits. It also proves the right to write.
+func (m *mission) cover(ctx context.Context, jobs []*diff.Job) error {
+	cluster := m.engine.cluster
+	edits, scopes := map[nomad.Key]ledger.Edit{}, map[nomad.Scope]bool{}
+	for _, j := range jobs {
+		if j.Spec != nil {
+			edits[nomad.Key(j.Key)] = func(r ledger.Record) (ledger.Record, error) { return m.goal.Cover(r, j.File), nil }
+			scopes[nomad.Key(j.Key).Scope()] = true
+		}
+	}
+	for scope := range scopes {
+		listing, index, err := cluster.Client.ListVariables(ctx, scope, ledger.Prefix, 0)
+		if err == nil {
+			err = cluster.Book.Sync(ctx, scope, listing, index)
+		}
+		if err != nil && !errors.Is(err, nomad.ErrForbidden) {
+			return err
+		}
+	}
+	failures := cluster.Book.UpdateAll(ctx, edits)
+	for _, j := range jobs {
+		// Any other failure is one job's own, and its loop reports it.
+		if err := failures[nomad.Key(j.Key)]; errors.Is(err, nomad.ErrForbidden) || errors.Is(err, nomad.ErrUnavailable) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *mission) prune(ctx context.Context, j *diff.Job, allWell bool) Result {
+	l := m.loop(decide.Prune, j.Key, nil)
+	switch {
+	case j.Action == diff.None:
+		return Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}
+	case j.Key == m.engine.options.Last:
+		return l.reporter.finish(Unchanged, "it has left Git, but jobctl never prunes its own job", 0)
+	case !m.options.Prune:
+		return l.reporter.finish(Unchanged, "it has left Git and keeps running; --prune stops it", 0)
+	case j.Action == diff.Hold:
+		return l.reporter.finish(Blocked, j.Reason, 0)
+	case !allWell:
+		return l.reporter.finish(Blocked, "it has left Git, and is pruned only once every other job has succeeded", 0)
+	}
+	return l.run(ctx)
+}

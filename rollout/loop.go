@@ -1,0 +1,203 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A loop takes one job to one goal: observe, decide, act.
+type loop struct {
+	*mission
+	key  nomad.Key
+	spec *spec.Spec // nil if the job is not in Git
+	goal decide.Goal
+	// seen is the job as the person who asked saw it.
+	seen *diff.Job
+	// eager takes the lease before the first look, when a write is all but certain.
+	eager bool
+
+	observer *jobstate.Observer
+	reporter *reporter
+	memory   decide.Memory
+	// desiredFor is the state that goal.Desired was made for.
+	desiredFor *jobstate.State
+	lease      *ledger.Lease
+	slot       bool
+	wrote      bool
+	// waiting is the last step that waited, for the message when time runs out.
+	waiting  decide.Step
+	setbacks setbacks
+}
+
+func (m *mission) loop(command decide.Command, k diff.Key, want *spec.Spec) *loop {
+	l := &loop{mission: m, key: nomad.Key(k), spec: want, goal: m.goal, observer: m.engine.cluster.Observer(nomad.Key(k))}
+	l.goal.Command = command
+	if want != nil {
+		l.goal.Settings = want.Settings
+	} else if m.source.Project != nil {
+		l.goal.Settings = m.source.Project.SettingsFor(k.ID)
+	}
+	l.goal.Settings.Pacing = cmp.Or(m.options.Pacing, l.goal.Settings.Pacing)
+	l.reporter = &reporter{mission: m, key: k, spec: want, told: map[string]bool{}}
+	return l
+}
+
+func (l *loop) run(ctx context.Context) Result {
+	began := time.Now()
+	step, err := l.pursue(ctx)
+	l.release(ctx)
+	l.yield()
+	outcome, reason := Outcome(step.Outcome), step.Reason
+	if err != nil {
+		outcome, reason = l.interrupted(ctx, err)
+	}
+	return l.reporter.finish(outcome, reason, time.Since(began))
+}
+
+// pursue returns the step that finishes the loop.
+func (l *loop) pursue(ctx context.Context) (decide.Step, error) {
+	if err := l.occupy(ctx); err != nil {
+		return decide.Step{}, err
+	}
+	if l.eager {
+		if err := l.acquire(ctx); err != nil {
+			return decide.Step{}, err
+		}
+	}
+	for {
+		s, step, err := l.decide(ctx)
+		if err != nil {
+			return step, err
+		}
+		// What was decided without the lease is decided again under it.
+		if l.needsLease(s, step) {
+			if err := l.acquire(ctx); err != nil {
+				return step, err
+			}
+			continue
+		}
+		l.reporter.observe(ctx, s, step)
+		if err := l.carryOut(ctx, s, step); err != nil {
+			if err := l.setbacks.absorb(ctx, err); err != nil {
+				return step, err
+			}
+			continue
+		}
+		l.memory, l.setbacks = step.Memory, setbacks{}
+		switch {
+		case step.Do == decide.Finish:
+			return step, nil
+		case step.Do == decide.Wait && step.For == decide.Person && l.engine.options.NoWait:
+			return decide.Step{Outcome: decide.Blocked, Reason: waitingFor(step)}, nil
+		case step.Do == decide.Wait:
+			if err := l.wait(ctx, s, step); err != nil {
+				return step, err
+			}
+		}
+	}
+}
+
+// A staleError refuses a request that was made about another version or deployment.
+type staleError struct{ version uint64 }
+
+func (e staleError) Error() string {
+	return fmt.Sprintf("the job has changed since it was shown, and is now at version %d; look again", e.version)
+}
+
+func (l *loop) decide(ctx context.Context) (*jobstate.State, decide.Step, error) {
+	s, err := l.observer.Observe(ctx)
+	if err != nil {
+		return nil, decide.Step{}, err
+	}
+	if l.seen != nil && !l.wrote && (l.seen.Version != s.Version() || l.seen.Deployment != s.DeploymentID()) {
+		return nil, decide.Step{}, staleError{s.Version()}
+	}
+	if err := l.desire(ctx, s); err != nil {
+		return nil, decide.Step{}, err
+	}
+	return s, decide.Next(s, l.goal, l.memory), nil
+}
+
+// desire sets the spec against the job, again whenever that has a new version.
+func (l *loop) desire(ctx context.Context, s *jobstate.State) (err error) {
+	if last := l.desiredFor; l.spec == nil || (last != nil && last.Index() == s.Index() && last.Created() == s.Created()) {
+		return nil
+	}
+	l.desiredFor = s
+	switch command := l.goal.Command; {
+	case l.memory.Sent != nil || (command != decide.Apply && command != decide.Await && command != decide.Force && command != decide.Replace):
+		// Nothing more is submitted from Git, so the server need not be asked.
+		l.goal.Desired = jobstate.Compare(s, l.spec)
+	default:
+		l.goal.Desired, err = l.engine.cluster.Desire(ctx, s, l.spec)
+		if nomad.Refused(err) && ctx.Err() == nil && (command == decide.Force || command == decide.Replace) {
+			l.reporter.warn("working from the live spec, since the one in Git cannot be used: " + err.Error())
+			return nil
+		}
+	}
+	return err
+}
+
+// wait lets go of what others may need, until the job changes or the time comes to look.
+func (l *loop) wait(ctx context.Context, s *jobstate.State, step decide.Step) error {
+	l.waiting = step
+	if step.For != decide.Scheduler {
+		l.release(ctx)
+	}
+	if step.For != decide.Scheduler && step.For != decide.Progress {
+		l.yield()
+	}
+	// A change is soon followed by the next, and not every one touches an allocation.
+	const soonest, latest = 25 * time.Millisecond, time.Second
+	return l.observer.Await(ctx, min(max(s.Quiet/2, soonest), latest))
+}
+
+func waitingFor(step decide.Step) string {
+	text := "waiting for " + step.Reason
+	switch step.For {
+	case decide.Promotion:
+		return step.Reason
+	case decide.Progress:
+		text = "still under way, with " + step.Reason
+	default:
+	}
+	if step.WayOut != "" {
+		text += "; " + step.WayOut
+	}
+	return text
+}
+
+// interrupted says why a loop ended short of its goal.
+func (l *loop) interrupted(ctx context.Context, err error) (Outcome, string) {
+	_, stale := errors.AsType[staleError](err)
+	switch {
+	case stale:
+		return Blocked, err.Error()
+	case errors.Is(err, ledger.ErrDisplaced):
+		return Blocked, err.Error() + ", so this run has stopped working on it"
+	case ctx.Err() == nil:
+		return Errored, err.Error()
+	case l.waiting.Do == decide.Wait:
+		return Blocked, stopped(ctx) + ", " + waitingFor(l.waiting) + "; " + picksUp
+	}
+	return Blocked, stopped(ctx) + "; " + picksUp
+}
+
+const picksUp = "nothing is undone, and the same command picks it up"
+
+func stopped(ctx context.Context) string {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return "out of time"
+	}
+	return "interrupted"
+}

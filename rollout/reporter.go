@@ -1,0 +1,200 @@
+package rollout
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A reporter turns what one loop sees into events, each thing once.
+type reporter struct {
+	*mission
+	key    diff.Key
+	spec   *spec.Spec
+	silent bool
+
+	state    *jobstate.State
+	told     map[string]bool
+	detailed int
+	lastWait string
+	lastTime time.Time
+	mask     *redact.Redactor
+	maskedAt uint64
+}
+
+const (
+	// mostDetailed keeps a job of a hundred crashing allocations from filling the log.
+	mostDetailed = 3
+	stderrLines  = 10
+	stderrBytes  = 4 << 10
+	// reminder keeps a CI system from taking a long wait for a hang.
+	reminder = 2 * time.Minute
+)
+
+// masker knows the secrets of every version, since a task may print one without its name.
+func (r *reporter) masker(s *jobstate.State) *redact.Redactor {
+	if s == nil {
+		s = &jobstate.State{}
+	}
+	if r.mask == nil || r.maskedAt != s.Index() {
+		var jobs []*api.Job
+		for _, v := range s.Versions {
+			jobs = append(jobs, v.Job)
+		}
+		if r.spec != nil {
+			jobs = append(jobs, r.spec.Job)
+		}
+		r.mask, r.maskedAt = r.redactor.With(jobs...), s.Index()
+	}
+	return r.mask
+}
+
+func (r *reporter) emit(e Event) Event {
+	e.Key = r.key
+	// These quote nothing from the job, and most events of a large run are of them.
+	if plain := e.Kind == Submitted || (e.Kind == Finished && decide.Outcome(e.Outcome).Good()); !plain {
+		e.Message = r.masker(r.state).Text(e.Message)
+	}
+	if s := r.state; s != nil {
+		if s.Launch != nil {
+			s = s.Launch
+		}
+		t := s.Tally()
+		e.Version = s.Version()
+		e.Progress = diff.Progress{Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries}
+	}
+	if !r.silent {
+		r.engine.emit(e)
+	}
+	return e
+}
+
+func (r *reporter) once(what string) bool {
+	first := !r.told[what]
+	r.told[what] = true
+	return first
+}
+
+func (r *reporter) warn(message string) {
+	if r.once(message) {
+		r.emit(Event{Kind: Warning, Message: message})
+	}
+}
+
+// observe reports what is new in the job, before the step is carried out.
+func (r *reporter) observe(ctx context.Context, s *jobstate.State, step decide.Step) {
+	r.state = s
+	for _, warning := range step.Warnings {
+		r.warn(warning)
+	}
+	unwell := step.Outcome == decide.Failed || step.Outcome == decide.Exhausted
+	if !r.silent && (unwell || step.Healing || (step.Do == decide.Wait && step.For == decide.Progress)) {
+		r.troubles(ctx, s, step)
+	}
+	if step.Do == decide.Wait {
+		r.waiting(step)
+	}
+}
+
+func (r *reporter) waiting(step decide.Step) {
+	if step.For == decide.Scheduler || (step.Reason == r.lastWait && time.Since(r.lastTime) < reminder) {
+		return
+	}
+	r.lastWait, r.lastTime = step.Reason, time.Now()
+	switch step.For {
+	case decide.Progress:
+		r.emit(Event{Kind: Progressed, Message: step.Reason})
+	case decide.Promotion:
+		r.emit(Event{Kind: Canaries, Message: step.Reason})
+	case decide.Person:
+		r.emit(Event{Kind: Waiting, Message: waitingFor(step)})
+	default:
+		r.emit(Event{Kind: Waiting, Message: "waiting for " + step.Reason})
+	}
+}
+
+func (r *reporter) troubles(ctx context.Context, s *jobstate.State, step decide.Step) {
+	if s.Launch != nil {
+		s = s.Launch
+	}
+	allocs := s.Troubled()
+	if hold := step.Record.Hold; hold.Outcome != "" && s.SpecOf(hold.Version) != s.Spec() && step.Verdict.Sync != decide.Changed {
+		allocs = append(s.TroubledIn(hold.Version), allocs...)
+	}
+	// What failed before this run's own write is no news about that write.
+	for _, a := range allocs {
+		stale := a.CreateIndex <= step.Memory.Since || (step.Memory.Sent != nil && a.ModifyIndex <= step.Memory.Sent.After)
+		if r.detailed < mostDetailed && (!stale || step.Do == decide.Finish && r.detailed == 0) && r.once(a.ID) {
+			r.detailed++
+			r.trouble(ctx, a)
+		}
+	}
+	for _, line := range s.Placement() {
+		if r.once(line) {
+			r.emit(Event{Kind: Trouble, Message: line})
+		}
+	}
+}
+
+func (r *reporter) trouble(ctx context.Context, a jobstate.Alloc) {
+	t, mask := a.Trouble(), r.masker(r.state)
+	var details []string
+	for _, event := range t.Events {
+		details = append(details, mask.Text(event))
+	}
+	lines := slices.Collect(strings.Lines(mask.Text(r.stderr(ctx, a, t.Task))))
+	for _, line := range lines[max(0, len(lines)-stderrLines):] {
+		details = append(details, "stderr: "+strings.TrimRight(line, "\r\n"))
+	}
+	r.emit(Event{Kind: Trouble, Message: t.Summary + " (allocation " + a.Short() + ")", Details: details})
+}
+
+// stderr returns the end of a task's stderr, or says why it cannot.
+func (r *reporter) stderr(ctx context.Context, a jobstate.Alloc, task string) string {
+	if task == "" || a.TaskStates[task].StartedAt.IsZero() {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	log, err := r.engine.cluster.Client.OpenLog(ctx, nomad.Key(r.key).Scope(), nomad.Log{Allocation: a.ID, Task: task, Stream: nomad.Stderr, Tail: stderrBytes})
+	if err != nil {
+		return "(cannot be shown: " + err.Error() + ")"
+	}
+	defer log.Close()
+	text, _ := io.ReadAll(io.LimitReader(log, 2*stderrBytes)) // what has come is still worth showing
+	if _, rest, cut := strings.Cut(string(text), "\n"); cut && len(text) >= stderrBytes {
+		return rest // half a line may hold half a secret, which nothing would mask
+	}
+	return string(text)
+}
+
+func (r *reporter) acted(step decide.Step) {
+	e := Event{Kind: Acted, Message: step.Reason}
+	switch {
+	case step.Healing:
+		e.Kind = Healing
+	case step.Do == decide.Submit && step.FromGit:
+		e.Kind, e.Message = Submitted, "submitted: "+step.Reason
+	case step.Do == decide.Revert:
+		e.Kind = Reverted
+	case step.Do == decide.PromoteCanaries:
+		e.Kind = Promoted
+	}
+	r.emit(e)
+}
+
+func (r *reporter) finish(outcome Outcome, reason string, took time.Duration) Result {
+	e := r.emit(Event{Kind: Finished, Outcome: outcome, Message: reason})
+	return Result{Key: r.key, Outcome: outcome, Reason: e.Message, Duration: took}
+}

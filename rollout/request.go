@@ -1,0 +1,118 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A Command is something that a person asks of one job.
+type Command string
+
+// The commands.
+const (
+	// Force gets a failed, stalled or short-handed job running, and runs a batch
+	// or periodic job again. Replace replaces every allocation.
+	Force   Command = "force"
+	Replace Command = "replace"
+	// Promote, Pause and Resume return once Nomad has taken the request.
+	Promote Command = "promote"
+	Pause   Command = "pause"
+	Resume  Command = "resume"
+	// Abort ends the rollout under way and Rollback a finished one. Both hold the
+	// spec, return to an earlier one and follow that to its end.
+	Abort    Command = "abort"
+	Rollback Command = "rollback"
+	// Suspend keeps Apply away from the job until Unsuspend.
+	Suspend   Command = "suspend"
+	Unsuspend Command = "unsuspend"
+)
+
+// A Request asks for one command.
+type Request struct {
+	Command Command
+	Job     diff.Key
+	// Source gives the job's spec and settings, if its project has them. Without
+	// them the command works from the live spec.
+	Source diff.Source
+	// Options apply as they do to a plan.
+	Options diff.Options
+	// Seen, if set, refuses the request when the job's version or deployment is
+	// no longer this one.
+	Seen *diff.Job
+	// To is the version to roll back to; nil is the last stable one with another spec.
+	To *uint64
+	// Reason is stored with a suspension.
+	Reason string
+}
+
+// Do carries out a request.
+func (e *Engine) Do(ctx context.Context, r Request) Result { return e.loopFor(r).run(ctx) }
+
+func (e *Engine) loopFor(r Request) *loop {
+	command := decide.Command(r.Command)
+	if !slices.Contains([]Command{Force, Replace, Promote, Pause, Resume, Abort, Rollback, Suspend, Unsuspend}, r.Command) {
+		command = "unknown: " + command
+	}
+	var want *spec.Spec
+	if project := r.Source.Project; project != nil {
+		for _, s := range slices.Concat(project.Specs, project.Others) {
+			if diff.KeyOf(s) == r.Job {
+				want = s
+			}
+		}
+	}
+	l := e.mission(r.Source, r.Options).loop(command, r.Job, want)
+	l.seen, l.goal.To = r.Seen, r.To
+	l.goal.Suspension = ledger.Suspension{By: ledger.Brief(e.options.Holder), Reason: ledger.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
+	return l
+}
+
+// A Preview says what a request would do.
+type Preview struct {
+	diff.Key
+	Diagnosis string   `json:"diagnosis"`
+	Steps     []string `json:"steps"`
+	Warnings  []string `json:"warnings,omitempty"`
+	// Outcome is set when there are no steps: nothing to do, or a refusal. Reason says why.
+	Outcome Outcome `json:"outcome,omitempty"`
+	Reason  string  `json:"reason,omitempty"`
+}
+
+// Preview diagnoses the job and lists the steps of a request. It writes nothing.
+func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
+	l := e.loopFor(r)
+	l.reporter.silent = true
+	s, step, err := l.decide(ctx)
+	if stale, ok := errors.AsType[staleError](err); ok {
+		return &Preview{Key: r.Job, Steps: []string{}, Outcome: Blocked, Reason: stale.Error()}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	mask := l.reporter.masker(s)
+	diagnosis := s.Diagnose(l.goal.Settings.Canary)
+	p := &Preview{Key: r.Job, Diagnosis: string(diagnosis.Health), Steps: []string{}}
+	if diagnosis.Cause != "" {
+		p.Diagnosis += ": " + mask.Text(diagnosis.Cause)
+	}
+	switch {
+	case step.Do == decide.Finish && step.Outcome == decide.Succeeded:
+		p.Steps = []string{step.Reason}
+	case step.Do == decide.Finish:
+		p.Outcome, p.Reason = Outcome(step.Outcome), mask.Text(step.Reason)
+	case step.Do == decide.Wait && step.For == decide.Progress:
+		p.Steps = []string{"follow the rollout that is under way"}
+	case step.Do == decide.Wait:
+		p.Steps = append([]string{"wait for " + mask.Text(step.Reason)}, step.Then...)
+	default:
+		p.Steps = append([]string{mask.Text(step.Reason)}, step.Then...)
+	}
+	p.Warnings = step.Warnings
+	return p, nil
+}

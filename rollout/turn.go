@@ -1,0 +1,65 @@
+package rollout
+
+import (
+	"context"
+
+	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+)
+
+// occupy takes one of the engine's slots. A person's steering never waits for one.
+func (l *loop) occupy(ctx context.Context) error {
+	switch l.goal.Command {
+	case decide.Apply, decide.Prune, decide.Force, decide.Replace:
+	default:
+		return nil
+	}
+	if l.slot {
+		return nil
+	}
+	err := l.engine.slots.Acquire(ctx, 1)
+	l.slot = err == nil
+	return err
+}
+
+func (l *loop) yield() {
+	if l.slot {
+		l.slot = false
+		l.engine.slots.Release(1)
+	}
+}
+
+// needsLease reports whether the step has to wait for the job's lease. Steering a
+// deployment names it by ID, and a record is checked as it is set, so neither does.
+func (l *loop) needsLease(s *jobstate.State, step decide.Step) bool {
+	switch command := l.goal.Command; {
+	case l.lease != nil || command == decide.Promote || command == decide.Pause || command == decide.Resume:
+		return false
+	case command.Urgent() && !l.wrote:
+		return step.Do.Writes() || (step.Outcome == decide.Succeeded && !step.Record.Equal(s.Record))
+	}
+	return step.Do.Writes()
+}
+
+func (l *loop) acquire(ctx context.Context) (err error) {
+	if err := l.occupy(ctx); err != nil {
+		return err
+	}
+	l.lease, err = l.engine.cluster.Book.Acquire(ctx, l.key, ledger.Claim{
+		Holder: ledger.Holder{Name: l.engine.options.Holder, Purpose: string(l.goal.Command)},
+		Seize:  l.goal.Command.Urgent() && !l.wrote,
+		Waiting: func(holder ledger.Holder) {
+			l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "the lease that " + holder.String() + " holds"}
+			l.reporter.waiting(l.waiting)
+		},
+	})
+	return err
+}
+
+func (l *loop) release(ctx context.Context) {
+	if l.lease != nil {
+		l.lease.Release(ctx)
+		l.lease = nil
+	}
+}

@@ -32,13 +32,13 @@ type project struct {
 	jobctl  lab.Runner
 }
 
-// newProject returns a project named "shop" with a namespace in the shared cluster of that version.
+// newProject returns a project with a namespace in the shared cluster of that version.
 func newProject(t *testing.T, version string) *project {
 	t.Helper()
 	return projectOn(t, lab.Shared(t, version))
 }
 
-// projectOn returns a project named "shop" on any cluster.
+// projectOn returns a project on any cluster.
 func projectOn(t *testing.T, c *lab.Cluster) *project {
 	t.Helper()
 	repo := lab.NewRepo(t)
@@ -50,8 +50,11 @@ func projectOn(t *testing.T, c *lab.Cluster) *project {
 // settings writes jobctl.hcl: the project's name, then hcl.
 func (p *project) settings(hcl string) {
 	p.t.Helper()
-	p.repo.Write("jobctl.hcl", "project = \"shop\"\n"+hcl+"\n")
+	p.repo.Write("jobctl.hcl", "project = \""+p.name()+"\"\n"+hcl+"\n")
 }
+
+// name differs from test to test, because a project's jobs to prune are sought in every namespace.
+func (p *project) name() string { return "shop-" + p.cluster.Namespace }
 
 // proxy leads the project's later commands through a new proxy.
 func (p *project) proxy() *lab.Proxy {

@@ -114,6 +114,8 @@ func onlyOne(found []Key, name string) (Key, error) {
 		choice := k.fullName()
 		if slices.ContainsFunc(found, func(other Key) bool { return other != k && other.fullName() == k.fullName() }) {
 			choice += " --region " + k.Region
+		} else if choice == name {
+			choice += " --namespace " + k.Namespace
 		}
 		choices = append(choices, choice)
 	}
@@ -134,7 +136,7 @@ func unknownJob(name string, known []Key, inProject bool) error {
 
 // nearNames returns up to three names that a typo or a missing ending would explain.
 func nearNames(name string, known []Key) []string {
-	const most, mostEdits = 3, 2
+	const most = 3
 	name = strings.ToLower(name)
 	edits := map[string]int{}
 	var near []string
@@ -142,7 +144,9 @@ func nearNames(name string, known []Key) []string {
 		id := strings.ToLower(k.ID)
 		n := min(levenshtein.Distance(name, id, nil), levenshtein.Distance(name, strings.ToLower(k.fullName()), nil))
 		_, seen := edits[k.String()]
-		if !seen && (n <= min(mostEdits, len(name)-1) || strings.HasPrefix(id, name) || strings.HasSuffix(name, "/"+id)) {
+		// Swapped letters are two edits, but two edits make a short name into almost any other.
+		typo := n <= 1 || (n == 2 && (len(name) > 4 || len(name) == len(id)))
+		if !seen && (typo || strings.HasPrefix(id, name) || strings.HasSuffix(name, "/"+id)) {
 			edits[k.String()] = n
 			near = append(near, k.String())
 		}

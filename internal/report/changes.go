@@ -16,6 +16,9 @@ func Changes(w io.Writer, changes []diff.Change, color bool) error {
 	return p.writeTo(w)
 }
 
+// widestField leaves values room on a narrow terminal.
+const widestField = 32
+
 var groupAndTask = regexp.MustCompile(`^(group\[[^\]]*\](?:\.task\[[^\]]*\])?)\.(.+)$`)
 
 // splitPath parts a path into its group and task, and the field within them.
@@ -58,7 +61,7 @@ func (p *page) changes(indent string, changes []diff.Change) {
 		column := 0
 		for _, c := range s.changes {
 			if c.Unified == "" {
-				column = max(column, min(width(c.Path), widest))
+				column = max(column, min(width(c.Path), widestField))
 			}
 		}
 		for _, c := range s.changes {

@@ -9,7 +9,7 @@ import (
 )
 
 // widest keeps one long name from pushing a whole column off the screen.
-const widest = 40
+const widest = 56
 
 func width(s string) int { return uniseg.StringWidth(printable.Line(s)) }
 

@@ -16,6 +16,8 @@ const (
 	valueCost = 64
 	// maxExponent bounds numbers, in bits: printing a larger one takes too long.
 	maxExponent = 4096
+	// maxItems bounds one list or map, as converting its type takes quadratic time.
+	maxItems = 10000
 )
 
 // Charge counts bytes against the budget, and fails once that is used up.
@@ -25,6 +27,9 @@ func (s *Scope) Charge(bytes int, at hcl.Range) hcl.Diagnostics {
 	}
 	return s.fatal
 }
+
+// Refused reports whether evaluation has met a limit or a file that it may not read.
+func (s *Scope) Refused() bool { return s.fatal != nil }
 
 // ChargeValue counts a value against the budget.
 func (s *Scope) ChargeValue(v cty.Value, at hcl.Range) hcl.Diagnostics {
@@ -43,6 +48,9 @@ func size(v cty.Value, limit int) int {
 			return budget + 1
 		}
 	case v.CanIterateElements():
+		if v.LengthInt() > maxItems {
+			return budget + 1
+		}
 		for it := v.ElementIterator(); n <= limit && it.Next(); {
 			key, element := it.Element()
 			if n += size(element, limit-n); t.IsMapType() || t.IsObjectType() {

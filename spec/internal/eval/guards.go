@@ -24,7 +24,7 @@ type Refusal struct{ Err error }
 func (r Refusal) Error() string { return r.Err.Error() }
 func (r Refusal) Unwrap() error { return r.Err }
 
-var errTooLarge = Refusal{fmt.Errorf("the jobspec expands past the limit of %d MiB of values; make its loops, lists or strings smaller", budget>>20)}
+var errTooLarge = Refusal{fmt.Errorf("the jobspec expands past the limit of %d MiB of values, or %d items in one list; make its loops, lists or strings smaller", budget>>20, maxItems)}
 
 func (s *Scope) noteRefusal(d *hcl.Diagnostic) {
 	call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d)
@@ -165,7 +165,10 @@ func yamlSize(args []cty.Value) float64 {
 	if args[0].IsNull() {
 		return 0
 	}
-	nodes := count(args[0], ",") + count(args[0], "\n") + 16*(count(args[0], "[")+count(args[0], "{")) + 4*count(args[0], "- ")
+	if syntax.DeepJSON([]byte(args[0].AsString())) >= 0 || count(args[0], strings.Repeat("- ", syntax.MaxDepth)) > 0 {
+		return budget + 1
+	}
+	nodes := count(args[0], ",") + count(args[0], "\n")
 	if valueCost*nodes > budget || count(args[0], "*") == 0 {
 		return valueCost * nodes
 	}

@@ -40,7 +40,9 @@ func (p *preparer) body(b *hclsyntax.Body) {
 		p.rewrite(&attr.Expr)
 	}
 	for _, block := range b.Blocks {
+		p.depth += len(block.Labels) // in config, each label is a level
 		p.body(block.Body)
+		p.depth -= len(block.Labels)
 	}
 	p.depth--
 }
@@ -84,8 +86,10 @@ func (p *preparer) expression(expr hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.FunctionCallExpr:
 		return p.call(e)
 	case *hclsyntax.TupleConsExpr:
+		p.items(len(e.Exprs), e.OpenRange)
 		p.each(e.Exprs)
 	case *hclsyntax.ObjectConsExpr:
+		p.items(len(e.Items), e.OpenRange)
 		for i := range e.Items {
 			p.rewrite(&e.Items[i].KeyExpr, &e.Items[i].ValueExpr)
 		}
@@ -95,6 +99,7 @@ func (p *preparer) expression(expr hclsyntax.Expression) hclsyntax.Expression {
 		}
 	case *hclsyntax.ForExpr:
 		p.loop(e)
+		return p.meter(e, 0)
 	case *hclsyntax.IndexExpr:
 		p.rewrite(&e.Collection, &e.Key)
 		e.Collection = unmetered(e.Collection)
@@ -124,6 +129,12 @@ func (p *preparer) expression(expr hclsyntax.Expression) hclsyntax.Expression {
 		p.rewrite(&e.Tuple)
 	}
 	return expr
+}
+
+func (p *preparer) items(n int, at hcl.Range) {
+	if n > maxItems {
+		p.diags = syntax.Errorf(at, "%v", errTooLarge)
+	}
 }
 
 func (p *preparer) meter(e hclsyntax.Expression, cost int) *metered {

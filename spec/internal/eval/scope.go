@@ -31,9 +31,7 @@ type Scope struct {
 // NewScope returns a scope for the file with this source. Without files, the file
 // functions fail.
 func NewScope(src []byte, files Files) *Scope {
-	s := &Scope{src: src, files: files, ctx: builtins().NewChild()}
-	s.Reset(0)
-	return s
+	return &Scope{src: src, files: files, ctx: builtins().NewChild()}
 }
 
 // Reset starts another evaluation of the file. In a sample above 0, uuidv4() and

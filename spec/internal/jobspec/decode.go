@@ -58,7 +58,7 @@ func (d *decoder) fields(b block, s *schema, dst reflect.Value) {
 	for name, attr := range b.Body.Attributes {
 		if f := s.attrs[name]; f != nil {
 			d.attribute(attr, b.ctx, dst.FieldByIndex(f.index))
-		} else {
+		} else if d.errors <= enough {
 			d.unknownAttribute(b, s, attr)
 		}
 	}

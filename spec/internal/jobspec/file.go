@@ -68,13 +68,15 @@ func Decode(in Input) (res Result, diags hcl.Diagnostics) {
 	if res.Given, diags = f.assign(in); diags.HasErrors() {
 		return res, diags
 	}
-	if res.Job, diags = f.evaluate(); res.Job == nil {
-		return res, diags
+	// Stand-ins come first: they are quick, so a limit is met before any real hashing.
+	f.scope.Reset(1)
+	if res.Job, diags = f.evaluate(); f.scope.Volatile && !f.scope.Refused() {
+		diags = f.evaluateVolatile(&res)
 	}
-	if f.scope.Volatile {
-		f.sample(&res)
+	if res.Job != nil {
+		diags = append(diags, warnOfPlaceholders(in, res.Job)...)
 	}
-	return res, append(diags, warnOfPlaceholders(in, res.Job)...)
+	return res, diags
 }
 
 func (f *file) collect(in Input) (diags hcl.Diagnostics) {
@@ -143,19 +145,23 @@ func (f *file) evaluate() (*api.Job, hcl.Diagnostics) {
 	return job, d.diags
 }
 
-func (f *file) sample(res *Result) {
-	bcrypts := f.scope.Bcrypts
+// evaluateVolatile takes the samples, and then evaluates the job in earnest.
+func (f *file) evaluateVolatile(res *Result) (diags hcl.Diagnostics) {
 	for i := 1; i <= samples; i++ {
 		f.scope.Reset(i)
 		if job, _ := f.evaluate(); job != nil {
 			res.Samples = append(res.Samples, job)
 		}
 	}
-	for _, b := range bcrypts {
-		if slices.ContainsFunc(f.scope.Bcrypts, func(o eval.Bcrypt) bool { return o.Password == b.Password }) {
+	sampled := f.scope.Bcrypts
+	f.scope.Reset(0)
+	res.Job, diags = f.evaluate()
+	for _, b := range f.scope.Bcrypts {
+		if slices.ContainsFunc(sampled, func(o eval.Bcrypt) bool { return o.Password == b.Password }) {
 			res.Bcrypts = append(res.Bcrypts, b)
 		}
 	}
+	return diags
 }
 
 func inOrder(attrs hclsyntax.Attributes) []*hclsyntax.Attribute {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // A dialect is a way to write jobspecs that Nomad's HCL2 parser does not read.
@@ -57,16 +58,20 @@ var hcl1Lines = sync.OnceValue(func() []dialect {
 // another tool or is written in HCL1.
 func Explain(src []byte, diags hcl.Diagnostics) hcl.Diagnostics {
 	d := diags[0]
-	if d.Subject == nil || d.Subject.Start.Column == 0 {
+	if d.Subject == nil || d.Detail == "" {
 		return diags // a limit or the encoding, not the syntax
 	}
 	at := *d.Subject
 	rest := src[bytes.LastIndexByte(src[:min(at.Start.Byte, len(src))], '\n')+1:]
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
-	if advice := Template(src, line); advice != "" {
+	if bytes.HasPrefix(line, []byte("<<<<<<< ")) {
+		return Errorf(at, "the file has an unresolved merge conflict; keep one side, and remove the markers")
+	}
+	inside := insideInterpolation(src, at.Start.Byte)
+	if advice := Template(src, line); advice != "" && !inside {
 		return Errorf(at, "%s", advice)
 	}
-	if advice := hcl1Form(d.Summary, line, rest); advice != "" {
+	if advice := hcl1Form(d.Summary, line, rest); advice != "" && !inside {
 		return Errorf(at, "this is HCL1 syntax, which Nomad no longer reads; %s", advice)
 	}
 	// An earlier tag can make a later line look wrong.
@@ -75,7 +80,25 @@ func Explain(src []byte, diags hcl.Diagnostics) hcl.Diagnostics {
 			return Errorf(at, "%s; it seems that %s", d.Summary, t.advice)
 		}
 	}
+	if inside {
+		return Errorf(at, "%s; if this ${ or %%{ is meant for a shell or another program, write $${ or %%%%{", d.Summary)
+	}
 	return diags
+}
+
+// insideInterpolation reports whether a ${ or %{ is open at an offset.
+func insideInterpolation(src []byte, offset int) bool {
+	tokens, _ := hclsyntax.LexConfig(src[:min(offset, len(src))], "", hcl.InitialPos)
+	open := 0
+	for _, t := range tokens {
+		switch t.Type {
+		case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			open++
+		case hclsyntax.TokenTemplateSeqEnd:
+			open--
+		}
+	}
+	return open > 0
 }
 
 // Template returns advice if the faulty line belongs to a template for another

@@ -11,6 +11,8 @@ const (
 	// maxPieces bounds the lines of one string, which the parser joins in
 	// quadratic time.
 	maxPieces = 20000
+	// maxTokens bounds the parser's memory, which is some 400 bytes a token.
+	maxTokens = 200000
 )
 
 // TooDeep is the error for input that nests deeper than MaxDepth.
@@ -26,17 +28,29 @@ func checkShape(name string, src []byte, lex lexer) hcl.Diagnostics {
 	if harmless(src) {
 		return nil
 	}
-	tokens, _ := lex(src, name, hcl.InitialPos) // the parser reports these errors
+	// The scanner cannot be stopped, so it gets ever more of the file.
+	for end := maxTokens; ; end += maxTokens {
+		tokens, _ := lex(src[:min(end, len(src))], name, hcl.InitialPos) // the parser reports these errors
+		if diags := checkTokens(tokens); diags != nil || end >= len(src) {
+			return diags
+		}
+	}
+}
+
+func checkTokens(tokens hclsyntax.Tokens) hcl.Diagnostics {
 	var n nesting
 	pieces := 0
 	for i, t := range tokens {
+		if i == maxTokens {
+			return Errorf(t.Range, "the file has more than the limit of %d words and signs; make it smaller", maxTokens)
+		}
 		if pieces++; t.Type != hclsyntax.TokenStringLit && t.Type != hclsyntax.TokenQuotedLit {
 			pieces = 0
 		}
 		if pieces > maxPieces {
 			return Errorf(t.Range, "this string has more than the limit of %d lines; move it into a file of its own and read it with file()", maxPieces)
 		}
-		if i > 0 && tokens[i-1].Type == hclsyntax.TokenTemplateControl {
+		if t.Type == hclsyntax.TokenIdent && len(n.open) > 0 && n.open[len(n.open)-1].kind == hclsyntax.TokenTemplateControl {
 			n.directive(string(t.Bytes))
 		}
 		if n.step(t.Type); n.depth+n.directives > MaxDepth {

@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/nomad/api"
 	"golang.org/x/crypto/bcrypt"
@@ -56,7 +58,7 @@ func (k keeper) merge(want, live any, samples []any) any {
 			want[i] = k.merge(v, counterpart(live, want, i), each(samples, func(s any) any { return element(s, i) }))
 		}
 	case string:
-		if text, ok := live.(string); ok && text != want && fits(want, text, samples) && k.verify(want, text) {
+		if text, ok := live.(string); ok && text != want && fits(want, text, samples) && k.verify(want, text) && k.verify(unbase64(want), unbase64(text)) {
 			return text
 		}
 	default:
@@ -166,10 +168,6 @@ func sameEnds(want, live string, samples []string) bool {
 // place in live. It looks for the salt and sum alone, as the $ signs are often escaped.
 func (k keeper) verify(want, live string) bool {
 	const head = len("$2a$10$")
-	if plain, err := base64.StdEncoding.DecodeString(want); err == nil {
-		other, _ := base64.StdEncoding.DecodeString(live)
-		want, live = string(plain), string(other)
-	}
 	for _, h := range k.hashes {
 		tail := h.Hash[head:]
 		at := strings.Index(want, tail)
@@ -181,4 +179,14 @@ func (k keeper) verify(want, live string) bool {
 		}
 	}
 	return true
+}
+
+var base64Run = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/]{80,}`) })
+
+// unbase64 decodes each part of text that is long enough to hold a hash.
+func unbase64(text string) string {
+	return base64Run().ReplaceAllStringFunc(text, func(run string) string {
+		plain, _ := base64.RawStdEncoding.DecodeString(run)
+		return string(plain)
+	})
 }

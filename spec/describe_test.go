@@ -81,7 +81,7 @@ func TestWarnings(t *testing.T) {
 		}
 	}
 	quiet := inTask(`config { image = "${meta.registry}/web:${tag}-${NOMAD_DC}" }`, `env { tag = 1 }`, `template { data = "{{ a }} [[ .b ]] ${c}" }`)
-	faults(t, load(t, files{"web.nomad": quiet}, spec.Options{}).Warnings)
+	faults(t, load(t, files{"web.nomad": quiet, "escaped.nomad": job("$${x}")}, spec.Options{}).Warnings)
 }
 
 func TestAnErrorInFull(t *testing.T) {

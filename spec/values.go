@@ -61,7 +61,7 @@ func (l *loader) readValues() error {
 	for _, pair := range l.opts.Vars {
 		name, text, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {
-			return errors.New("a --var is not of the form name=value; write it as --var image=web:2")
+			return errors.New("a --var has no equals sign after its name; write it like --var image=web:2")
 		}
 		flags.ByName[name] = jobspec.Value{Text: text}
 	}

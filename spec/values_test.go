@@ -71,7 +71,7 @@ func TestAFlagGoesToTheJobsThatDeclareIt(t *testing.T) {
 	_, err = spec.Load(repo.fs(), spec.Options{VarFiles: []spec.VarFile{{Name: "f.hcl", Data: []byte("\nother = 1")}}})
 	contains(t, err, `f.hcl:2: no job declares the variable "other"`)
 	_, err = spec.Load(repo.fs(), spec.Options{Vars: []string{"image"}})
-	contains(t, err, "name=value")
+	contains(t, err, "no equals sign")
 
 	// The syntax error is the news, and db must still load.
 	repo["web.nomad"] += "}"

@@ -14,6 +14,8 @@ const (
 	budget = 64 << 20
 	// valueCost is what a value counts for beside its text.
 	valueCost = 64
+	// errorCost is what an error counts for, as try() can cause any number of them.
+	errorCost = 512
 	// maxExponent bounds numbers, in bits: printing a larger one takes too long.
 	maxExponent = 4096
 	// maxItems bounds one list or map, as converting its type takes quadratic time.
@@ -79,7 +81,7 @@ func (m *metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	v, diags := m.Expression.Value(ctx)
 	if diags.HasErrors() {
 		m.scope.noteRefusal(diags[0])
-		m.scope.Charge(8*valueCost, m.Range())
+		m.scope.spent += errorCost
 		return cty.DynamicVal, diags[:1]
 	}
 	charged := v

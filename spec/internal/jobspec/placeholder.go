@@ -48,7 +48,7 @@ func placeholderHint(v cty.Value) string {
 func warnOfPlaceholders(in Input, job *api.Job) hcl.Diagnostics {
 	check := func(text string, env map[string]string) hcl.Diagnostics {
 		found, advice := placeholder(text, env)
-		if at := bytes.Index(in.Source, []byte(found)); advice != "" && at >= 0 {
+		if at := bytes.Index(in.Source, []byte(found)); advice != "" && at > 0 && in.Source[at-1] != '$' { // $${ is meant as written
 			return syntax.Warnf(syntax.At(in.Name, in.Source, at), "Nomad will not fill this in: %s", advice)
 		}
 		return nil

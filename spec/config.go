@@ -2,16 +2,16 @@ package spec
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/jobctl/jobctl/spec/internal/discover"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 	"github.com/jobctl/jobctl/spec/internal/tree"
@@ -45,9 +45,15 @@ type rolloutBlock struct {
 	depends bool // depends_on is set, if only to []
 }
 
-func readConfig(t *tree.Tree, name string) (*config, error) {
+// readConfig reads the settings of the project in dir, which is folder without symlinks.
+func readConfig(t *tree.Tree, dir, folder string) (*config, error) {
+	found, err := discover.Settings(t.FS, folder)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the project's folder %s: %w", dir, tree.Cause(err))
+	}
+	name := path.Join(dir, cmp.Or(found, discover.SettingsFile))
 	c := &config{name: name, targets: map[string]targetBlock{}}
-	if _, err := fs.Lstat(t.FS, name); errors.Is(err, fs.ErrNotExist) {
+	if found == "" {
 		return c, nil
 	}
 	src, err := t.Read(name, syntax.MaxFileSize)

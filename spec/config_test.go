@@ -79,7 +79,7 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 		if strings.HasSuffix(name, ".hcl") {
 			text = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
 		}
-		repo[strings.NewReplacer("web.nomad.hcl", "web.NOMAD.HCL", "web.vars.hcl", "web.VARS.HCL").Replace(name)] = text
+		repo[strings.NewReplacer("web.nomad.hcl", "web.NOMAD.HCL", "web.vars.hcl", "web.VARS.HCL", "jobctl.hcl", "jobctl.HCL").Replace(name)] = text
 	}
 	p := load(t, repo, spec.Options{Target: "prod"})
 	faults(t, p.Errors)

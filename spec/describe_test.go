@@ -46,6 +46,7 @@ func TestAnErrorSaysWhatTheFileIs(t *testing.T) {
 		"{\"ID\": \"web\",\n\"Update\": {\"Stagger\": \"5s\"}}":        ":2: Job.Update.Stagger has an unsuitable value: Nomad's API wants a number of nanoseconds",
 		`{"Job": {"Name": "web"}}`:                                     `has no "ID"`,
 		`{"ID": "web", "TaskGroups": [null]}`:                          "TaskGroups holds a null",
+		job("web", "region = <<E ", "a", "E"):                          ":2: a heredoc's marker must end its line",
 		"# all commented out\n":                                        "has no job block",
 		job("web", "<<<<<<< HEAD", "=======", ">>>>>>> other"):         ":2: the file has an unresolved merge conflict",
 		inTask("template {", "data = <<E", "${PORT:-80}", "E", "}"):    "$${",
@@ -63,6 +64,7 @@ func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
 		"locals { a = 1 }\nlocals { a = 2 }\n" + job("web"):               `:2: local "a" replaces`,
 		job("web", `constraint { is_set = true }`):                        `:2: Nomad ignores is_set`,
+		job("web", "region = <<E\r", "a\r", "E\r"):                        ":2: Nomad keeps the CRLF",
 		job("web", `affinity { weight = 200 }`):                           `around to -56`,
 		inGroup("vault {}", "vault {}"):                                   `only the last vault`,
 		inGroup("vault { rol = 1 }"):                                      `:3: Nomad ignores this mistake in a group's vault block`,

@@ -74,7 +74,6 @@ func TestABrokenJobspecIsNeverPassedOver(t *testing.T) {
 		"head.nomad.hcl":   `variable "a" {}`,
 		"cut.nomad.json":   `{"Job": {`,
 		"empty.nomad.json": ``,
-		"Jobctl.hcl":       ``,
 	} {
 		faults(t, load(t, files{name: text}, spec.Options{}).Errors, name)
 	}

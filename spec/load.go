@@ -84,7 +84,7 @@ func newLoader(fsys fs.FS, opts Options) (*loader, error) {
 	if l.folder, err = l.resolveFolder(".", l.dir); err != nil {
 		return nil, fmt.Errorf("cannot open the project's folder %s: %w", l.dir, err)
 	}
-	if l.config, err = readConfig(l.tree, path.Join(l.dir, discover.SettingsFile)); err != nil {
+	if l.config, err = readConfig(l.tree, l.dir, l.folder); err != nil {
 		return nil, err
 	}
 	if base := l.config.fileBase; base.text != "" {

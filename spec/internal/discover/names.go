@@ -9,6 +9,18 @@ import (
 // SettingsFile is the name of a project's settings.
 const SettingsFile = "jobctl.hcl"
 
+// Settings returns the name of the settings in a folder, in whatever case it has
+// there, or "" without any.
+func Settings(fsys fs.FS, folder string) (name string, err error) {
+	entries, err := fs.ReadDir(fsys, folder)
+	for _, e := range entries {
+		if strings.EqualFold(e.Name(), SettingsFile) {
+			name = e.Name() // lower case sorts last, and so wins
+		}
+	}
+	return name, err
+}
+
 const varsSuffix = ".vars.hcl"
 
 // suffixes are the endings of jobspecs. The first three are used for nothing else.

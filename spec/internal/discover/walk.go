@@ -163,7 +163,7 @@ func (w *walker) admitFile(name string) bool {
 		return false
 	}
 	switch rel := w.relative(name); {
-	case rel == SettingsFile:
+	case strings.EqualFold(rel, SettingsFile):
 	case strings.HasPrefix(base, ".#"), strings.HasPrefix(base, "._"):
 		w.passOver(name, "an editor's or the system's side file")
 	case w.ignored(name, false):
@@ -172,10 +172,8 @@ func (w *walker) admitFile(name string) bool {
 		w.passOver(name, "excluded in jobctl.hcl")
 	case !w.included(rel):
 		w.passOver(name, "not included in jobctl.hcl")
-	case base == SettingsFile:
-		w.Warnings = append(w.Warnings, Note{name, "these settings are not read, as only the project's root has any; run jobctl in that folder, or exclude it"})
 	case strings.EqualFold(base, SettingsFile):
-		w.fail(name, "settings are read only from a file named %s, in lower case; rename it", SettingsFile)
+		w.Warnings = append(w.Warnings, Note{name, "these settings are not read, as only the project's root has any; run jobctl in that folder, or exclude it"})
 	case hasSuffixFold(base, varsSuffix):
 		w.passOver(name, "a variable file")
 	default:

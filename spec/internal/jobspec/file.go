@@ -74,7 +74,7 @@ func Decode(in Input) (res Result, diags hcl.Diagnostics) {
 		diags = f.evaluateVolatile(&res)
 	}
 	if res.Job != nil {
-		diags = append(diags, warnOfPlaceholders(in, res.Job)...)
+		diags = slices.Concat(diags, warnOfPlaceholders(in, res.Job), syntax.WarnOfCRLF(in.Name, in.Source))
 	}
 	return res, diags
 }

@@ -67,6 +67,9 @@ func Explain(src []byte, diags hcl.Diagnostics) hcl.Diagnostics {
 	if bytes.HasPrefix(line, []byte("<<<<<<< ")) {
 		return Errorf(at, "the file has an unresolved merge conflict; keep one side, and remove the markers")
 	}
+	if spacedHeredoc().Match(line) {
+		return Errorf(at, "a heredoc's marker must end its line; remove the spaces or the comment after it")
+	}
 	inside := insideInterpolation(src, at.Start.Byte)
 	if advice := Template(src, line); advice != "" && !inside {
 		return Errorf(at, "%s", advice)

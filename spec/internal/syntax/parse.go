@@ -50,6 +50,10 @@ func Parse(name string, src []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	if diags := checkSize(name, src); diags != nil {
 		return nil, diags
 	}
+	// To HCL such a file is one line, so a comment would hide all that follows it.
+	if text := bytes.TrimSpace(src); bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
+		return nil, Errorf(Whole(name), "the file's lines end in CR alone; save it with LF or CRLF line endings")
+	}
 	if diags := checkShape(name, src, hclsyntax.LexConfig); diags != nil {
 		return nil, orEncoding(name, src, diags)
 	}

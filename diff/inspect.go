@@ -1,10 +1,14 @@
 package diff
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
 	"time"
 
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/nomad"
 	"github.com/jobctl/jobctl/internal/redact"
 )
@@ -21,7 +25,7 @@ type Detail struct {
 
 	client   *nomad.Client
 	redactor *redact.Redactor
-	index    uint64
+	observer *jobstate.Observer
 }
 
 // A RunningVersion is one spec of a job that runs, or is meant to.
@@ -81,12 +85,42 @@ type Moment struct {
 }
 
 // Inspect looks closely at one job, which need not be in the source.
-func (p *Planner) Inspect(context.Context, Source, Key, Options) (*Detail, error) {
-	return nil, errors.New("not written yet")
+func (p *Planner) Inspect(ctx context.Context, source Source, job Key, options Options) (*Detail, error) {
+	options.Only = []Key{job}
+	a, observer := p.assessor(source, options), p.cluster.Observer(nomad.Key(job))
+	s, err := observer.Observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var specs []*api.Job
+	for _, v := range s.Versions {
+		specs = append(specs, v.Job)
+	}
+	in := inspection{s, a.redactor.With(specs...)}
+	d := &Detail{Groups: in.groups(), Timeline: in.timeline(), client: p.cluster.Client, observer: observer, redactor: in.redactor}
+	if d.Job, err = a.inspected(ctx, s); err != nil {
+		return nil, err
+	}
+	d.Versions = in.versions(d.Job.Commit)
+	return d, nil
+}
+
+// inspected judges a job. What runs is worth a look even if its spec cannot be applied.
+func (a *assessor) inspected(ctx context.Context, s *jobstate.State) (*Job, error) {
+	want := a.subjects()[0].spec
+	job, err := a.judge(ctx, s, want)
+	switch {
+	case err != nil && spoils(ctx, err):
+		return nil, err
+	case err != nil:
+		job = a.untracked(s)
+		job.Warnings = append(job.Warnings, a.problem(job.Key, want, err).Message)
+	case want == nil && a.source.Project != nil && slices.Contains(a.removed(s.Key.Region).keys, job.Key):
+		job = cmp.Or(a.toPrune(s), job)
+	}
+	return job, nil
 }
 
 // Wait returns when the job's allocations have changed, and after a minute at
 // the latest. The error is that of ctx.
-func (d *Detail) Wait(ctx context.Context) error {
-	return d.client.AwaitAllocations(ctx, nomad.Key(d.Job.Key), d.index, time.Minute)
-}
+func (d *Detail) Wait(ctx context.Context) error { return d.observer.Await(ctx, time.Minute) }

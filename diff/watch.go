@@ -2,7 +2,7 @@ package diff
 
 import (
 	"context"
-	"errors"
+	"sync/atomic"
 	"time"
 )
 
@@ -10,13 +10,13 @@ import (
 type WatchOptions struct {
 	// Options apply as they do to Status.
 	Options
-	// All adds the jobs that the source does not know. A source without a
-	// project always has them.
+	// All adds the jobs that the source does not know, unless Only is set. A
+	// source without a project always has them.
 	All bool
 }
 
 // A Snapshot is the status of every watched job at one moment. Nothing in it
-// changes afterwards, and a job that has not changed keeps its pointer.
+// changes afterwards, and a job keeps its pointer while it and its spec do not change.
 type Snapshot struct {
 	// Status is what Planner.Status would return. It has no jobs until Nomad
 	// has answered once.
@@ -31,15 +31,20 @@ type Snapshot struct {
 }
 
 // A Watcher keeps the status of many jobs current. It is safe for concurrent use.
-type Watcher struct{ snapshots chan Snapshot }
+type Watcher struct {
+	snapshots chan Snapshot
+	source    atomic.Pointer[Source]
+	replaced  chan struct{}
+}
 
 // Watch follows the cluster until ctx ends. It holds five blocking queries a
 // region, however many jobs there are, and looks again only at the jobs that
-// changed. It outlasts an outage, and does without a list that the token may not read.
-func (p *Planner) Watch(ctx context.Context, src Source, _ WatchOptions) *Watcher {
-	w := &Watcher{make(chan Snapshot, 1)}
-	w.snapshots <- Snapshot{Status: &Plan{Source: src}, Stale: errors.New("not written yet"), Since: time.Now()}
-	context.AfterFunc(ctx, func() { close(w.snapshots) })
+// changed. It outlasts an outage, and needs no list but that of jobs.
+func (p *Planner) Watch(ctx context.Context, source Source, options WatchOptions) *Watcher {
+	w := &Watcher{snapshots: make(chan Snapshot), replaced: make(chan struct{}, 1)}
+	w.source.Store(&source)
+	loop := &watchLoop{Watcher: w, planner: p, options: options, feeds: map[string]*feed{}, readings: make(chan reading), reviews: make(chan review, 1)}
+	go loop.run(ctx)
 	return w
 }
 
@@ -49,4 +54,10 @@ func (w *Watcher) Snapshots() <-chan Snapshot { return w.snapshots }
 
 // SetSource replaces the source. It does not block; Status.Source tells which
 // source a snapshot was judged by.
-func (w *Watcher) SetSource(Source) {}
+func (w *Watcher) SetSource(source Source) {
+	w.source.Store(&source)
+	select {
+	case w.replaced <- struct{}{}:
+	default:
+	}
+}

@@ -132,7 +132,7 @@ func (c *cluster) propose(ctx context.Context, command rollout.Command, seen *di
 		return proposal{diagnosis: preview.Reason}, nil
 	}
 	run := func() rollout.Result { return c.engine.Do(c.ctx, request) }
-	return proposal{diagnosis: preview.Diagnosis, steps: preview.Steps, run: run}, nil
+	return proposal{diagnosis: preview.Diagnosis, steps: preview.Steps, warnings: preview.Warnings, run: run}, nil
 }
 
 func (c *cluster) proposeApply(ctx context.Context, request rollout.Request) (proposal, error) {

@@ -29,8 +29,8 @@ type confirmation struct {
 
 // A proposal is a command that is ready to run.
 type proposal struct {
-	diagnosis string
-	steps     []string
+	diagnosis       string
+	steps, warnings []string
 	// changes are lines to show as they are.
 	changes []string
 	// run is nil if there is nothing to do; the diagnosis says why.
@@ -153,6 +153,9 @@ func (c *confirmation) text(width int) []string {
 		for _, line := range wrap(c.bold, step, width-len(label)) {
 			lines, label = append(lines, label+line), "    "
 		}
+	}
+	for _, warning := range c.proposal.warnings {
+		lines = append(lines, wrap(c.warn, "warning: "+warning, width)...)
 	}
 	return append(lines, fold(c.proposal.changes, width)...)
 }

@@ -110,6 +110,7 @@ const crash = "task app exited with code 42 on node-2: fatal: cannot reach the d
 var (
 	web = job("web", "service", diff.AwaitingPromotion, diff.Progress{Desired: 6, Ready: 2, Old: 6, Canaries: 2}, func(j *diff.Job) {
 		j.Cause, j.Deployment = "2 canaries are healthy and await promotion", "7c1e0b52-aaaa"
+		j.Waits = []string{"a promotion"}
 	})
 	billing = job("billing", "service", diff.Failed, diff.Progress{Desired: 3, Ready: 1, Failed: 1, Old: 1}, func(j *diff.Job) {
 		j.Cause, j.Deployment = crash, "e40d77a1-bbbb"

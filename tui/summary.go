@@ -37,12 +37,6 @@ func underWay(j *diff.Job) bool {
 // waitsFor says in a few words what stands between a job and being done.
 func waitsFor(j *diff.Job) string {
 	var parts []string
-	switch j.Health {
-	case diff.AwaitingPromotion:
-		parts = append(parts, "promotion")
-	case diff.Paused:
-		parts = append(parts, "resume")
-	}
 	if j.Suspended != nil {
 		parts = append(parts, "suspended by "+j.Suspended.By)
 	}
@@ -52,7 +46,10 @@ func waitsFor(j *diff.Job) string {
 	if j.Health.Troubled() {
 		parts = append(parts, j.Cause)
 	}
-	return strings.Join(append(parts, j.Waits...), "; ")
+	if parts = append(parts, j.Waits...); len(parts) == 0 && underWay(j) {
+		return j.Cause
+	}
+	return strings.Join(parts, "; ")
 }
 
 // explain says all that is known of why a job is as it is, the most pressing first.
@@ -75,7 +72,7 @@ func (t *theme) explain(j *diff.Job, width int) []string {
 	} else if j.Action != diff.None && j.Action != "" || j.Sync == diff.Removed {
 		add(string(j.Sync)+": ", j.Reason)
 	}
-	add("waits: ", j.Waits...)
+	add("waits for ", j.Waits...)
 	add("lease: ", j.Lease)
 	add("warning: ", j.Warnings...)
 	return lines

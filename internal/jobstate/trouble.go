@@ -92,7 +92,7 @@ func cause(events []*api.TaskEvent) string {
 			killed = false
 		case api.TaskTerminated:
 			if !killed {
-				found = exit(e)
+				found = Exit(e)
 			}
 		case api.TaskDriverFailure, api.TaskSetupFailure, api.TaskFailedValidation, api.TaskArtifactDownloadFailed, "Task hook failed":
 			found = "could not start: " + oneLine(e.DisplayMessage)
@@ -107,7 +107,8 @@ func cause(events []*api.TaskEvent) string {
 	return found
 }
 
-func exit(e *api.TaskEvent) string {
+// Exit says how a task ended.
+func Exit(e *api.TaskEvent) string {
 	switch {
 	case e.Details["oom_killed"] == "true":
 		return fmt.Sprintf("ran out of memory (exit code %d)", e.ExitCode)

@@ -1,0 +1,104 @@
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
+)
+
+const momentsKept = 200
+
+func (in inspection) timeline() []Moment {
+	var moments []Moment
+	for _, v := range in.Versions {
+		moments = append(moments, Moment{Time: time.Unix(0, jobstate.Value(v.Job.SubmitTime)), Message: in.submission(v)})
+	}
+	for _, d := range in.Deployments {
+		// Older servers do not time deployments.
+		if text := deploymentNews(d); text != "" && d.ModifyTime > 0 {
+			failed := d.Status == api.DeploymentStatusFailed
+			moments = append(moments, Moment{Time: time.Unix(0, d.ModifyTime), Message: fmt.Sprintf("version %d: %s", d.JobVersion, text), Trouble: failed})
+		}
+	}
+	for _, a := range in.Allocs {
+		moments = append(moments, momentsOf(a)...)
+	}
+	slices.SortStableFunc(moments, func(a, b Moment) int { return a.Time.Compare(b.Time) })
+	moments = moments[max(0, len(moments)-momentsKept):]
+	for i := range moments {
+		moments[i].Message = in.redactor.Text(moments[i].Message)
+	}
+	return moments
+}
+
+func (in inspection) submission(v jobstate.Version) string {
+	if jobstate.Value(v.Job.Stop) {
+		return fmt.Sprintf("version %d stops the job", v.Number)
+	}
+	for _, earlier := range in.Versions {
+		if earlier.Number < v.Number && earlier.Spec == v.Spec {
+			return fmt.Sprintf("version %d submitted, with the tasks of version %d", v.Number, earlier.Number)
+		}
+	}
+	return fmt.Sprintf("version %d submitted", v.Number)
+}
+
+func deploymentNews(d *api.Deployment) string {
+	switch d.Status {
+	case api.DeploymentStatusFailed:
+		return jobstate.DeploymentFailure(d)
+	case api.DeploymentStatusSuccessful:
+		return "its deployment succeeded"
+	case api.DeploymentStatusPaused, api.DeploymentStatusCancelled:
+		return "its deployment was " + d.Status
+	}
+	return ""
+}
+
+func momentsOf(a jobstate.Alloc) []Moment {
+	moments := []Moment{{Time: time.Unix(0, a.CreateTime), Message: "placed on " + a.NodeName}}
+	if healthy, _ := a.Judged(); healthy && !a.DeploymentStatus.Timestamp.IsZero() {
+		moments = append(moments, Moment{Time: a.DeploymentStatus.Timestamp, Message: "healthy"})
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.TaskStates)) {
+		killed := false
+		for _, e := range a.TaskStates[name].Events {
+			killed = e.Type == api.TaskKilling || (killed && e.Type != api.TaskStarted)
+			if text, trouble := taskNews(e, killed); text != "" {
+				moments = append(moments, Moment{Time: time.Unix(0, e.Time), Message: "task " + name + text, Trouble: trouble})
+			}
+		}
+	}
+	for i := range moments {
+		moments[i].Allocation = a.ID
+	}
+	return moments
+}
+
+// taskNews returns what follows a task's name, or "" for the steps that every task takes.
+func taskNews(e *api.TaskEvent, killed bool) (text string, trouble bool) {
+	message := strings.Join(strings.Fields(e.DisplayMessage), " ")
+	switch e.Type {
+	case api.TaskReceived, api.TaskSetup, api.TaskKilling:
+		if !e.FailsTask {
+			return "", false
+		}
+	case api.TaskStarted:
+		return " started", false
+	case api.TaskKilled:
+		return " stopped", false
+	case api.TaskTerminated:
+		if killed {
+			return "", false
+		}
+		return " " + jobstate.Exit(e), e.ExitCode != 0 || e.Signal != 0
+	}
+	failures := []string{api.TaskDriverFailure, api.TaskSetupFailure, api.TaskFailedValidation, api.TaskArtifactDownloadFailed, "Alloc Unhealthy"}
+	return strings.TrimSuffix(": "+strings.ToLower(e.Type)+": "+message, ": "), e.FailsTask || slices.Contains(failures, e.Type)
+}

@@ -1,0 +1,226 @@
+package diff
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/nomad"
+)
+
+// A roster is the jobs that one source is watched for, with the last verdict on each.
+type roster struct {
+	*assessor
+	source   *Source
+	all      bool
+	declared []subject
+	regions  []string
+	left     removal
+	verdicts map[Key]*verdict
+}
+
+func newRoster(p *Planner, source *Source, o WatchOptions, previous *roster) *roster {
+	r := &roster{assessor: p.assessor(*source, o.Options), source: source, verdicts: map[Key]*verdict{}}
+	r.all, r.declared = len(o.Only) == 0 && (o.All || source.Project == nil), r.subjects()
+	if source.Incomplete != nil {
+		r.assessor.source.Incomplete = sync.OnceValue(source.Incomplete)
+	}
+	regions := map[string]bool{}
+	for _, s := range r.declared {
+		regions[s.key.Region] = true
+	}
+	if len(regions) == 0 {
+		regions[jobstate.Value(source.Project).Target.Region] = true
+	}
+	r.regions = slices.Sorted(maps.Keys(regions))
+
+	// A job that no source knows is judged alike by any, and each costs a request.
+	if previous != nil && slices.Equal(jobstate.Value(previous.source.Project).Sensitive, jobstate.Value(source.Project).Sensitive) {
+		r.verdicts = maps.Clone(previous.verdicts)
+		maps.DeleteFunc(r.verdicts, func(_ Key, v *verdict) bool { return v.spec != nil || v.removed })
+	}
+	return r
+}
+
+// findings are what the feeds know at one moment, by region.
+type findings struct {
+	surveys     map[string]*jobstate.Survey
+	failures    map[string]error
+	ledgerMoved bool
+}
+
+// A review is the status after some findings, and when to look again without any.
+type review struct {
+	status *Plan
+	again  time.Time
+	err    error
+}
+
+func (r *roster) review(ctx context.Context, in findings) review {
+	members, err := r.members(ctx, in)
+	if err == nil {
+		err = r.judgeChanged(ctx, members, in)
+	}
+	if err != nil {
+		return review{err: err}
+	}
+	out := review{status: r.frame()}
+	plan := out.status
+	plan.Source = *r.source
+	var removed []*Job
+	for _, m := range members {
+		v := r.verdicts[m.key]
+		switch out.again = earlier(out.again, v.again); {
+		case v.err != nil:
+			plan.Errors = append(plan.Errors, r.problem(m.key, m.spec, v.err))
+		case v.job != nil && v.job.Action == Prune:
+			// The guard may hold it back, and the verdict must not remember that.
+			job := *v.job
+			removed = append(removed, &job)
+		case v.job != nil:
+			plan.Jobs = append(plan.Jobs, v.job)
+		}
+	}
+	if r.whole() {
+		r.guardPruning(plan, removed, r.left)
+	}
+	plan.Jobs = append(plan.Jobs, removed...)
+	out.err = r.addUnchecked(ctx, plan)
+	arrange(plan)
+	return out
+}
+
+// A member is a job on the roster.
+type member struct {
+	subject
+	removed bool
+}
+
+// members returns the jobs that are declared, those that have left Git, and any others that are wanted.
+func (r *roster) members(ctx context.Context, in findings) ([]member, error) {
+	names, distinct, err := r.regionNames(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	if in.ledgerMoved && r.whole() {
+		r.left = removal{}
+		for _, region := range distinct {
+			more := r.removed(region)
+			r.left = removal{append(r.left.keys, more.keys...), append(r.left.unreadable, more.unreadable...), r.left.behind || more.behind}
+		}
+	}
+	var members []member
+	listed := map[Key]bool{}
+	add := func(m member) {
+		if k := (Key{names[m.key.Region], m.key.Namespace, m.key.ID}); !listed[k] {
+			listed[k], members = true, append(members, m)
+		}
+	}
+	for _, s := range r.declared {
+		add(member{subject: s})
+	}
+	for _, k := range r.left.keys {
+		add(member{subject{key: k}, true})
+	}
+	for _, region := range distinct {
+		if r.all {
+			for _, s := range everyJob(in.surveys[region]) {
+				add(member{subject: s})
+			}
+		}
+	}
+	return members, nil
+}
+
+// regionNames gives each region its real name, since the agent's own may be there
+// twice: by its name, and without one. Each that answers is in distinct once.
+func (r *roster) regionNames(ctx context.Context, in findings) (names map[string]string, distinct []string, err error) {
+	names = map[string]string{}
+	seen := map[string]bool{}
+	for _, region := range r.regions {
+		if names[region] = region; in.surveys[region] == nil {
+			continue
+		}
+		if region == "" && len(r.regions) > 1 {
+			servers, err := r.cluster.Client.Servers(ctx, region)
+			if err != nil && spoils(ctx, err) {
+				return nil, nil, err
+			}
+			names[region] = servers.Region
+		}
+		if !seen[names[region]] {
+			seen[names[region]], distinct = true, append(distinct, region)
+		}
+	}
+	return names, distinct, nil
+}
+
+// judgeChanged renews the verdicts that the findings, or time, have put in doubt.
+func (r *roster) judgeChanged(ctx context.Context, members []member, in findings) error {
+	nodes := map[string]uint64{}
+	for region, survey := range in.surveys {
+		nodes[region] = traceOfNodes(survey)
+	}
+	verdicts := make(map[Key]*verdict, len(members))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(readers)
+	for _, m := range members {
+		survey, last := in.surveys[m.key.Region], r.verdicts[m.key]
+		if survey == nil {
+			verdicts[m.key] = &verdict{member: m, err: in.failures[m.key.Region], offline: true}
+			continue
+		}
+		v := &verdict{member: m, trace: traceOf(survey, nomad.Key(m.key), nodes[m.key.Region])}
+		if last != nil && !last.offline && !in.ledgerMoved {
+			v.record = last.record
+		} else {
+			v.record, _ = r.cluster.Book.Cached(nomad.Key(m.key)) // the assessment reports the error
+		}
+		unchanged := last != nil && last.sameInputs(v)
+		if unchanged && (last.again.IsZero() || time.Now().Before(last.again)) {
+			verdicts[m.key] = last
+			continue
+		}
+		if verdicts[m.key] = v; unchanged {
+			v.looks = last.looks + 1
+		}
+		g.Go(func() error { return r.decide(ctx, survey, v) })
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	r.verdicts = verdicts
+	return nil
+}
+
+func (r *roster) decide(ctx context.Context, survey *jobstate.Survey, v *verdict) error {
+	if v.removed {
+		v.job, v.err = r.assessRemoved(ctx, survey, v.key)
+	} else {
+		v.job, v.err = r.assess(ctx, survey, v.key, v.spec)
+	}
+	if v.err != nil && spoils(ctx, v.err) {
+		return v.err
+	}
+	v.schedule(time.Now())
+	return nil
+}
+
+func (r *roster) assessRemoved(ctx context.Context, survey *jobstate.Survey, k Key) (*Job, error) {
+	if survey.Jobs[nomad.Key(k)] == nil && !r.options.Prune {
+		return nil, nil
+	}
+	s, err := r.cluster.Observe(ctx, nomad.Key(k))
+	if err != nil {
+		return nil, err
+	}
+	if job := r.toPrune(s); job != nil || !r.all || s.Job == nil {
+		return job, nil
+	}
+	return r.untracked(s), nil
+}

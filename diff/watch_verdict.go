@@ -1,0 +1,86 @@
+package diff
+
+import (
+	"hash/maphash"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/nomad"
+)
+
+// A verdict is a job's status, and what that was made from.
+type verdict struct {
+	member
+	trace  uint64
+	record ledger.Record
+	// offline says that its region did not answer.
+	offline bool
+
+	job *Job
+	err error
+	// again is when to look though nothing has changed, and looks how often that was done.
+	again time.Time
+	looks int
+}
+
+func (v *verdict) sameInputs(other *verdict) bool {
+	return v.member == other.member && v.trace == other.trace && !v.offline && v.record.Equal(other.record)
+}
+
+// schedule plans the next look. A rollout stalls by standing still and evaluations
+// are in no list, so a job under way is looked at again, ever more rarely.
+func (v *verdict) schedule(now time.Time) {
+	const soon, doublings = jobstate.Settle + 250*time.Millisecond, 6
+	health := jobstate.Value(v.job).Health
+	moving := v.err != nil || health == Rolling || health == Running
+	if moving || (v.looks == 0 && (health.Troubled() || health == AwaitingPromotion)) {
+		v.again = now.Add(soon << min(v.looks, doublings))
+	}
+}
+
+var traceSeed = maphash.MakeSeed()
+
+// mark is one term of a trace. Terms are added up, so that their order does not matter.
+func mark(id string, index uint64) uint64 {
+	return maphash.Comparable(traceSeed, struct {
+		id    string
+		index uint64
+	}{id, index})
+}
+
+func traceOfNodes(v *jobstate.Survey) (trace uint64) {
+	for id, node := range v.Nodes {
+		trace += mark(id, node.ModifyIndex)
+	}
+	return trace
+}
+
+// traceOf returns a number that changes with anything that the survey says of a job.
+func traceOf(v *jobstate.Survey, k nomad.Key, nodes uint64) (trace uint64) {
+	if stub := v.Jobs[k]; stub != nil {
+		trace = mark("job", stub.ModifyIndex) + mark("spec", stub.JobModifyIndex)
+		// A parent's summary counts its children, which do not change its health.
+		if stub.JobSummary != nil && !stub.Periodic && !stub.ParameterizedJob {
+			trace += mark("summary", stub.JobSummary.ModifyIndex)
+		}
+		if stub.Type == api.JobTypeSystem {
+			trace += nodes
+		}
+	}
+	for _, a := range v.Allocs[k] {
+		trace += mark(a.ID, a.ModifyIndex)
+		if node := v.Nodes[a.NodeID]; node != nil {
+			trace += mark(node.Status, a.CreateIndex)
+		}
+	}
+	for _, d := range v.Deployments[k] {
+		trace += mark(d.ID, d.ModifyIndex)
+	}
+	if v.Leases.Has(k) {
+		trace += mark("lease", 0)
+	}
+	return trace
+}

@@ -1,8 +1,9 @@
 # What `jobctl sync` may do. Replace "*" with the project's namespace, and repeat the
 # block for each other one, including the namespace that sync itself runs in.
 namespace "*" {
-  # read-logs shows the stderr of a task that failed.
-  capabilities = ["list-jobs", "read-job", "submit-job", "read-logs"]
+  # read-logs shows the stderr of a task that failed. alloc-lifecycle lets a
+  # heal replace an unhealthy allocation of a system job.
+  capabilities = ["list-jobs", "read-job", "submit-job", "read-logs", "alloc-lifecycle"]
 
   # The ledger, the leases, and which notifications were sent.
   variables {
@@ -12,10 +13,7 @@ namespace "*" {
   }
 }
 
+# The servers' versions, and which nodes are down, draining or missing a system job.
 node {
-  policy = "read"
-}
-
-agent {
   policy = "read"
 }

@@ -34,7 +34,7 @@ func finish(ctx context.Context, p *report.Printer, run report.Run, atLeast exit
 		return err
 	}
 	code := resultsCode(run.Results)
-	const carriesOn = " Nothing was undone: Nomad carries on, and the same command picks it up."
+	const carriesOn = " Run the same command to carry on."
 	switch cause := context.Cause(ctx); {
 	case code == exitOK:
 	case errors.Is(cause, errTimeout):

@@ -19,6 +19,9 @@ func Changes(w io.Writer, changes []diff.Change, color bool) error {
 // widestField leaves values room on a narrow terminal.
 const widestField = 32
 
+// briefLines is how much of a long value a brief page shows.
+const briefLines = 6
+
 var groupAndTask = regexp.MustCompile(`^(group\[[^\]]*\](?:\.task\[[^\]]*\])?)\.(.+)$`)
 
 // splitPath parts a path into its group and task, and the field within them.
@@ -88,7 +91,12 @@ func (p *page) change(indent string, c diff.Change, column int) {
 	if c.Unified == "" {
 		return
 	}
-	for _, l := range hunkLines(c.Unified) {
+	hunks := hunkLines(c.Unified)
+	for i, l := range hunks {
+		if p.brief && i == briefLines && len(hunks) > 2*briefLines {
+			p.line(text(indent+"  "), span{dim, "│ … and " + count(len(hunks)-i, "more line") + "; --verbose shows them"})
+			break
+		}
 		p.line(text(indent+"  "), span{dim, "│ "}, span{hunkTone(l), l})
 	}
 }

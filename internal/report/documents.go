@@ -18,8 +18,8 @@ func documentTitle(what string, plan *diff.Plan, total string) string {
 
 func problemFolds(errors, warnings []diff.Problem) []fold {
 	return append(
-		pageFold(Count(len(errors), "error"), true, func(p *page) { p.problems(errors, nil) }),
-		pageFold(Count(len(warnings), "warning"), false, func(p *page) { p.problems(nil, condensed(warnings)) })...)
+		pageFold(count(len(errors), "error"), true, func(p *page) { p.problems(errors, nil) }),
+		pageFold(count(len(warnings), "warning"), false, func(p *page) { p.problems(nil, condensed(warnings)) })...)
 }
 
 func planDocument(plan *diff.Plan) document {
@@ -105,7 +105,7 @@ func historyDocument(h *diff.History) document {
 }
 
 func previewDocument(previews []*rollout.Preview) document {
-	return document{title: "Dry run", folds: pageFold(Count(len(previews), "job"), true, func(p *page) { p.previews(previews) })}
+	return document{title: "Dry run", folds: pageFold(count(len(previews), "job"), true, func(p *page) { p.previews(previews) })}
 }
 
 // runDocument shows, for each job that did not succeed, the events that say why.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"strings"
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
@@ -42,6 +43,7 @@ func samplePlan() *diff.Plan {
 				Version: 12, Index: 41, Progress: diff.Progress{Desired: 3, Ready: 2}},
 			{Key: migrate, File: "jobs/migrate.nomad.hcl", Type: "batch", Action: diff.Create, Reason: "new in Git",
 				Health: diff.Absent, Sync: diff.New, Estimate: &diff.Estimate{Create: 1},
+				Changes:   []diff.Change{{Path: "group[run].task[sql].template[up.sql].data", Kind: diff.FieldAdded, Unified: "@@ -0,0 +1,12 @@\n" + strings.Repeat("+select 1;\n", 12)}},
 				Placement: []string{`group "run": memory is exhausted on 3 nodes`}},
 			{Key: diff.Key{Namespace: "shop", ID: "old"}, File: "jobs/old.nomad.hcl", Type: "service", Action: diff.Prune, Reason: "its file has left Git",
 				Health: diff.Healthy, Sync: diff.Removed, Index: 9, Progress: diff.Progress{Desired: 1, Ready: 1}},
@@ -67,7 +69,7 @@ func sampleHistory() *diff.History {
 
 func samplePreviews() []*rollout.Preview {
 	return []*rollout.Preview{
-		{Key: web, Diagnosis: "its deployment failed with 2 of 3 running", Steps: []string{"reschedule the failed allocation", "start a new deployment"}},
+		{Key: web, Diagnosis: "its deployment failed with 2 of 3 running", Steps: []string{"reschedule the failed allocation", "start a new deployment"}, Warnings: []string{"one node is down"}},
 		{Key: cache, Diagnosis: "healthy", Outcome: rollout.Unchanged, Reason: "nothing to do; --replace replaces every allocation"},
 	}
 }

@@ -139,7 +139,7 @@ func (f fold) within(room int) string {
 			longer = max(longer, len(run)+1)
 		}
 		if body.Len()+len(l)+2*longer > room {
-			fmt.Fprintf(&body, "… and %s\n", Count(len(f.lines)-i, "more line"))
+			fmt.Fprintf(&body, "… and %s\n", count(len(f.lines)-i, "more line"))
 			break
 		}
 		fence = longer

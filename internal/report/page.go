@@ -33,6 +33,8 @@ func text(s string) span { return span{plain, s} }
 // A page gathers lines. It is the only way to a terminal, and makes each span printable.
 type page struct {
 	color bool
+	// brief shortens the long values of a new job, which its file shows better.
+	brief bool
 	buf   bytes.Buffer
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jobctl/jobctl/diff"
@@ -21,7 +22,7 @@ func Job(w io.Writer, j *diff.Job, color bool) error {
 
 func (p *page) job(j *diff.Job) {
 	title := []span{{actionTones[j.Action], actionWord(j.Action)}, text(" "), {bold, j.Key.String()}}
-	if j.Reason != "" {
+	if j.Reason != "" && (j.Action != diff.None || j.Sync != diff.Synced) {
 		title = append(title, text(": "+oneLine(j.Reason)))
 	}
 	if j.File != "" {
@@ -75,24 +76,29 @@ func planNotes(j *diff.Job) notes {
 			n.add(healthTone(j.Health), spoken(j.Health), j.Cause)
 		}
 	}
-	return append(n, commonNotes(j)...)
+	return n.withCommon(j, j.Reason)
 }
 
-// commonNotes are those that a plan and a status share.
-func commonNotes(j *diff.Job) notes {
-	var n notes
-	for _, node := range j.Missing {
-		if !strings.Contains(j.Reason+j.Cause, node) {
-			n.add(red, "missing on", strings.Join(j.Missing, ", "))
-			break
-		}
+// withCommon adds the notes that a plan and a status share, but for what the
+// title or an earlier note has told.
+func (n notes) withCommon(j *diff.Job, title string) notes {
+	told := title
+	for _, earlier := range n {
+		told += "\n" + earlier.message
+	}
+	if slices.ContainsFunc(j.Missing, func(node string) bool { return !strings.Contains(told, node) }) {
+		n.add(red, "missing on", strings.Join(j.Missing, ", "))
 	}
 	if s := j.Suspended; s != nil {
 		n.add(yellow, "suspended", strings.TrimSuffix(fmt.Sprintf("by %s since %s: %s", s.By, timestamp(s.Since), s.Reason), ": "))
 	}
 	n.add(cyan, "lease", j.Lease)
 	n.add(cyan, "waits", j.Waits...)
-	n.add(red, "placement", j.Placement...)
+	for _, why := range j.Placement {
+		if !strings.Contains(told, why) {
+			n.add(red, "placement", why)
+		}
+	}
 	n.add(yellow, "warning", j.Warnings...)
 	return n
 }
@@ -118,11 +124,15 @@ func estimate(e *diff.Estimate) string {
 
 // planTotal is the plan in one line.
 func planTotal(plan *diff.Plan) string {
-	actions, troubled := map[diff.Action]int{}, 0
+	actions, troubled, unfinished := map[diff.Action]int{}, 0, 0
 	for _, j := range plan.Jobs {
-		actions[j.Action]++
-		if j.Action == diff.None && j.Health.Troubled() {
+		switch {
+		case j.Action == diff.None && j.Health.Troubled():
 			troubled++
+		case j.Action == diff.None && underWay(j.Health):
+			unfinished++
+		default:
+			actions[j.Action]++
 		}
 	}
 	prune := "to prune"
@@ -139,7 +149,8 @@ func planTotal(plan *diff.Plan) string {
 	if len(t) == 0 && len(plan.Errors) == 0 && len(plan.Jobs) > 0 {
 		t = tally{"no changes"}
 	}
-	t.add(actions[diff.None]-troubled, "unchanged")
+	t.add(unfinished, "still rolling out")
+	t.add(actions[diff.None], "unchanged")
 	t.count(len(plan.Errors), "error")
 	return t.or("no jobs") + "."
 }

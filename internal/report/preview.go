@@ -13,6 +13,9 @@ func (p *page) previews(previews []*rollout.Preview) {
 		for i, step := range v.Steps {
 			p.line(span{cyan, "  " + strconv.Itoa(i+1) + ". "}, text(oneLine(step)))
 		}
+		for _, warning := range v.Warnings {
+			p.note("  ", span{yellow, "warning"}, warning)
+		}
 		if v.Reason != "" && v.Reason != v.Diagnosis {
 			p.note("  ", span{outcomeTone(v.Outcome), spoken(v.Outcome)}, v.Reason)
 		}

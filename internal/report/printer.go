@@ -116,6 +116,7 @@ func (p *Printer) planText(to Stream, plan *diff.Plan) error {
 		for _, j := range plan.Jobs {
 			if worthShowing(j) {
 				g.gap()
+				g.brief = j.Index == 0 && !p.Verbose
 				g.job(j)
 				g.gap()
 			} else if p.Verbose {

@@ -76,6 +76,10 @@ func (p *Printer) Event(e rollout.Event) {
 		}
 		e.Message = ""
 	}
+	// An interruption blocks every job at once, and their results follow too.
+	if e.Outcome == rollout.Blocked {
+		e.Message = ""
+	}
 	p.tell(func(g *page) { g.event(e, p.column) })
 }
 

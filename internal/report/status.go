@@ -66,7 +66,7 @@ func statusNotes(j *diff.Job) notes {
 	if explained && j.Reason != j.Cause {
 		n.add(syncTone(j.Sync), spoken(j.Sync), j.Reason)
 	}
-	return append(n, commonNotes(j)...)
+	return n.withCommon(j, "")
 }
 
 // status puts the notes under the table, where a long list leaves them on screen.

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Count returns "1 job" or "3 jobs".
-func Count(n int, noun string) string {
+// count returns "1 job" or "3 jobs".
+func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -27,7 +27,7 @@ func (t *tally) add(n int, what string) {
 
 func (t *tally) count(n int, noun string) {
 	if n > 0 {
-		*t = append(*t, Count(n, noun))
+		*t = append(*t, count(n, noun))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -96,7 +97,7 @@ func (in inspection) allocation(a jobstate.Alloc) Allocation {
 	}
 	if unwell(a) {
 		trouble := a.Trouble()
-		out.Trouble = in.redactor.Text(trouble.Summary)
+		out.Trouble = in.redactor.Text(strings.Replace(trouble.Summary, " on "+a.NodeName, "", 1))
 		if at := slices.Index(out.Tasks, trouble.Task); at > 0 {
 			out.Tasks[0], out.Tasks[at] = out.Tasks[at], out.Tasks[0]
 		}

@@ -12,7 +12,10 @@ import (
 	"github.com/jobctl/jobctl/internal/jobstate"
 )
 
-const momentsKept = 200
+const (
+	momentsKept    = 200
+	allocUnhealthy = "Alloc Unhealthy"
+)
 
 func (in inspection) timeline() []Moment {
 	var moments []Moment
@@ -91,6 +94,8 @@ func taskNews(e *api.TaskEvent, killed bool) (text string, trouble bool) {
 		}
 	case api.TaskStarted:
 		return " started", false
+	case api.TaskRestarting, api.TaskNotRestarting, allocUnhealthy:
+		return ": " + message, e.Type != api.TaskRestarting
 	case api.TaskKilled:
 		return " stopped", false
 	case api.TaskTerminated:
@@ -99,6 +104,6 @@ func taskNews(e *api.TaskEvent, killed bool) (text string, trouble bool) {
 		}
 		return " " + jobstate.Exit(e), e.ExitCode != 0 || e.Signal != 0
 	}
-	failures := []string{api.TaskDriverFailure, api.TaskSetupFailure, api.TaskFailedValidation, api.TaskArtifactDownloadFailed, "Alloc Unhealthy"}
+	failures := []string{api.TaskDriverFailure, api.TaskSetupFailure, api.TaskFailedValidation, api.TaskArtifactDownloadFailed}
 	return strings.TrimSuffix(": "+strings.ToLower(e.Type)+": "+message, ": "), e.FailsTask || slices.Contains(failures, e.Type)
 }

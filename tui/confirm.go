@@ -157,5 +157,5 @@ func (c *confirmation) text(width int) []string {
 	for _, warning := range c.proposal.warnings {
 		lines = append(lines, wrap(c.warn, "warning: "+warning, width)...)
 	}
-	return append(lines, fold(c.proposal.changes, width)...)
+	return append(lines, hang(c.proposal.changes, width)...)
 }

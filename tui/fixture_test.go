@@ -105,7 +105,7 @@ func job(id, kind string, health diff.Health, p diff.Progress, edits ...func(*di
 	return j
 }
 
-const crash = "task app exited with code 42 on node-2: fatal: cannot reach the database"
+const crash = "its deployment failed on unhealthy allocations, with 1 of 3 healthy: task app on node-2 exited with code 42"
 
 var (
 	web = job("web", "service", diff.AwaitingPromotion, diff.Progress{Desired: 6, Ready: 2, Old: 6, Canaries: 2}, func(j *diff.Job) {

@@ -157,7 +157,8 @@ func (o *overview) draw(room size) []string {
 	if o.status == nil {
 		return []string{"", o.faint.Render("  Reading the cluster…")}
 	}
-	head := append(o.tally(room.width), "")
+	head := o.tally(room.width)
+	head = fill(head, max(2, len(head)))
 	foot := o.about(room)
 	rows := room.height - len(head) - len(foot) - 1
 	// What the jobs leave free goes to the activity, and a tall screen always has some.

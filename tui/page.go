@@ -3,11 +3,8 @@ package tui
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/jobctl/jobctl/diff"
 )
@@ -78,7 +75,7 @@ func (p *page) receive(msg tea.Msg) tea.Cmd {
 			if msg.err != nil {
 				return wrap(p.bad, msg.err.Error(), width)
 			}
-			return fold(msg.lines, width)
+			return hang(msg.lines, width)
 		}
 	}
 	return nil
@@ -109,23 +106,4 @@ func (p *page) draw(room size) []string {
 		position = fmt.Sprintf("lines %d–%d of %d", p.scroll.top+1, p.scroll.top+len(lines), len(p.lines))
 	}
 	return append([]string{p.rule(position, room.width)}, lines...)
-}
-
-var styling = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-
-// fold breaks lines that are already printable. Each part opens and closes its
-// own style, since the terminal may get it without its neighbours.
-func fold(lines []string, width int) []string {
-	var out []string
-	for _, line := range lines {
-		open := ""
-		for part := range strings.SplitSeq(ansi.Hardwrap(strings.ReplaceAll(line, "\t", "    "), max(2, width), true), "\n") {
-			part = open + part
-			if styles := styling.FindAllString(part, -1); len(styles) > 0 {
-				open, part = styles[len(styles)-1], part+ansi.ResetStyle
-			}
-			out = append(out, part)
-		}
-	}
-	return out
 }

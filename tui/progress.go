@@ -8,6 +8,7 @@ import (
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/printable"
@@ -47,7 +48,8 @@ func (p *Progress) Write(lines []byte) (int, error) {
 	default:
 	}
 	if len(lines) > 0 {
-		p.program.Send(tea.Println(strings.TrimSuffix(string(lines), "\n"))())
+		// A line that wraps would leave the end of a bar behind it, and an echoed ^C would indent it.
+		p.program.Send(tea.Println("\r" + ansi.EraseScreenBelow + strings.TrimSuffix(string(lines), "\n"))())
 	}
 	return len(lines), nil
 }

@@ -44,12 +44,20 @@ func waitsFor(j *diff.Job) string {
 		parts = append(parts, "lease: "+j.Lease)
 	}
 	if j.Health.Troubled() {
-		parts = append(parts, j.Cause)
+		parts = append(parts, rootCause(j))
 	}
 	if parts = append(parts, j.Waits...); len(parts) == 0 && underWay(j) {
-		return j.Cause
+		return rootCause(j)
 	}
 	return strings.Join(parts, "; ")
+}
+
+// rootCause leaves out the symptom, which the job's row shows already.
+func rootCause(j *diff.Job) string {
+	if _, root, ok := strings.Cut(j.Cause, ": "); ok {
+		return root
+	}
+	return j.Cause
 }
 
 // explain says all that is known of why a job is as it is, the most pressing first.
@@ -69,7 +77,7 @@ func (t *theme) explain(j *diff.Job, width int) []string {
 	add("", j.Placement...)
 	if s := j.Suspended; s != nil {
 		add("suspended by ", strings.TrimSuffix(s.By+": "+s.Reason, ": "))
-	} else if j.Action != diff.None && j.Action != "" || j.Sync == diff.Removed {
+	} else if j.Sync != diff.Synced && j.Sync != diff.Untracked {
 		add(string(j.Sync)+": ", j.Reason)
 	}
 	add("waits for ", j.Waits...)

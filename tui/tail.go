@@ -52,14 +52,14 @@ func (t *tail) draw(th *theme, room size) []string {
 	// Scrolling up ends where the first line is at the top.
 	first := 0
 	for used := 0; first < len(t.lines) && used < height; first++ {
-		used += len(fold(t.lines[first:first+1], room.width-2))
+		used += len(fold(t.lines[first], room.width-2))
 	}
 	t.back = min(t.back, len(t.lines)-first)
 
 	var rows []string
 	end := len(t.lines) - t.back
 	for t.page = 0; t.page < end && len(rows) < height; t.page++ {
-		rows = append(fold(t.lines[end-t.page-1:end-t.page], room.width-2), rows...)
+		rows = append(fold(t.lines[end-t.page-1], room.width-2), rows...)
 	}
 	rows = rows[max(0, len(rows)-height):]
 	title := th.rule(th.dotted(th.bold.Render(t.name), t.state(th)), room.width)

@@ -35,28 +35,6 @@ func fill(lines []string, height int) []string {
 	return out
 }
 
-// wrap makes foreign text printable and breaks it into styled lines.
-func wrap(style lipgloss.Style, text string, width int) []string {
-	if text == "" {
-		return nil
-	}
-	text = strings.ReplaceAll(printable.Text(text), "\t", "    ")
-	var lines []string
-	for line := range strings.SplitSeq(text, "\n") {
-		for _, part := range breakAtSpaces(line, max(2, width)) {
-			lines = append(lines, style.Render(part))
-		}
-	}
-	return lines
-}
-
-// breakAtSpaces never breaks at a hyphen, which would tear flags and job names apart.
-func breakAtSpaces(line string, width int) []string {
-	const hyphenStandIn = "\uE000" // one cell wide, and for private use
-	wrapped := ansi.Wrap(strings.ReplaceAll(line, "-", hyphenStandIn), width, "")
-	return strings.Split(strings.ReplaceAll(wrapped, hyphenStandIn, "-"), "\n")
-}
-
 // clip keeps at most n lines, and marks the last if there were more.
 func clip(lines []string, n int) []string {
 	if n <= 0 {

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -199,6 +200,13 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 }
 
 func (r *roster) decide(ctx context.Context, survey *jobstate.Survey, v *verdict) error {
+	defer v.schedule()
+	// No caller could recover here, and one odd job must not end a daemon or leave a terminal raw.
+	defer func() {
+		if cause := recover(); cause != nil {
+			v.job, v.err = nil, fmt.Errorf("a fault in jobctl: %v; please report it, with what `jobctl status` prints", cause)
+		}
+	}()
 	if v.removed {
 		v.job, v.err = r.assessRemoved(ctx, survey, v.key)
 	} else {
@@ -207,7 +215,6 @@ func (r *roster) decide(ctx context.Context, survey *jobstate.Survey, v *verdict
 	if v.err != nil && spoils(ctx, v.err) {
 		return v.err
 	}
-	v.schedule(time.Now())
 	return nil
 }
 

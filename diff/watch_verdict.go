@@ -32,12 +32,12 @@ func (v *verdict) sameInputs(other *verdict) bool {
 
 // schedule plans the next look. A rollout stalls by standing still and evaluations
 // are in no list, so a job under way is looked at again, ever more rarely.
-func (v *verdict) schedule(now time.Time) {
+func (v *verdict) schedule() {
 	const soon, doublings = jobstate.Settle + 250*time.Millisecond, 6
 	health := jobstate.Value(v.job).Health
 	moving := v.err != nil || health == Rolling || health == Running
 	if moving || (v.looks == 0 && (health.Troubled() || health == AwaitingPromotion)) {
-		v.again = now.Add(soon << min(v.looks, doublings))
+		v.again = time.Now().Add(soon << min(v.looks, doublings))
 	}
 }
 

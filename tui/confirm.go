@@ -49,8 +49,8 @@ func newConfirmation(e *env, command rollout.Command, seen *diff.Job) *confirmat
 	return &confirmation{env: e, command: command, seen: seen}
 }
 
-func (c *confirmation) floats()       {}
-func (c *confirmation) title() string { return "" }
+func (c *confirmation) floats()         {}
+func (c *confirmation) trail() []string { return nil }
 
 func (c *confirmation) start(ctx context.Context) tea.Cmd {
 	return func() tea.Msg {

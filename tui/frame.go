@@ -52,9 +52,7 @@ func (f *frame) above(titles []string, width int) []string {
 		left += "  " + f.dotted(ansi.TruncateLeft(printable.Line(s.Project), ansi.StringWidth(s.Project)-width/3, "…"), printable.Line(s.Target), shortCommit(s.Commit))
 	}
 	for _, title := range titles {
-		if title != "" {
-			left += f.faint.Render(" › ") + f.bold.Render(printable.Line(title))
-		}
+		left += f.faint.Render(" › ") + f.bold.Render(printable.Line(title))
 	}
 	right := f.connection() + " "
 	if f.readOnly {

@@ -42,7 +42,7 @@ func newJobView(e *env, job *diff.Job) *jobView {
 	return &jobView{env: e, job: job, listed: job, poke: make(chan struct{}, 1)}
 }
 
-func (v *jobView) title() string { return v.job.String() }
+func (v *jobView) trail() []string { return []string{v.job.String()} }
 
 func (v *jobView) start(ctx context.Context) tea.Cmd {
 	key := v.job.Key

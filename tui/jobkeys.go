@@ -21,14 +21,16 @@ func (e *env) jobKey(key string, job *diff.Job) (tea.Cmd, bool) {
 	switch command, acts := commandKeys[key]; {
 	case acts && e.readOnly:
 		return emit(notice{text: "this monitor is read-only; start it without --read-only to " + string(command), bad: true}), true
+	case job.Sync == diff.Removed && (command == apply || key == "d"):
+		return emit(notice{text: job.String() + " has left Git; only jobctl apply --prune stops such a job"}), true
 	case command == rollout.Pause && job.Health == diff.Paused:
 		e.next = newConfirmation(e, rollout.Resume, job)
 	case acts:
 		e.next = newConfirmation(e, command, job)
 	case key == "d":
-		e.next = newPage(e, "diff", func(ctx context.Context) ([]string, error) { return e.cluster.changes(ctx, job.Key) })
+		e.next = newPage(e, job.Key, "diff", func(ctx context.Context) ([]string, error) { return e.cluster.changes(ctx, job.Key) })
 	case key == "h":
-		e.next = newPage(e, "history", func(ctx context.Context) ([]string, error) { return e.cluster.history(ctx, job.Key) })
+		e.next = newPage(e, job.Key, "history", func(ctx context.Context) ([]string, error) { return e.cluster.history(ctx, job.Key) })
 	default:
 		return nil, false
 	}

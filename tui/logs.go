@@ -47,7 +47,7 @@ func newLogs(e *env, job diff.Key, detail *diff.Detail, first string) *logs {
 	return &logs{env: e, job: job, detail: detail, first: first, stop: func() {}}
 }
 
-func (l *logs) title() string { return "logs" }
+func (l *logs) trail() []string { return []string{l.job.String(), "logs"} }
 
 func (l *logs) start(ctx context.Context) tea.Cmd {
 	l.ctx = ctx

@@ -16,6 +16,8 @@ type model struct {
 	size  size
 	frame frame
 	stack []layer
+	// background runs as commands, since Bubble Tea restores the terminal when one of those panics.
+	background []tea.Cmd
 }
 
 type layer struct {
@@ -27,7 +29,7 @@ func newModel(ctx context.Context, e *env, address string, first view) *model {
 	return &model{env: e, ctx: ctx, size: size{80, 24}, frame: frame{env: e, address: address}, stack: []layer{{first, func() {}}}}
 }
 
-func (m *model) Init() tea.Cmd { return nextTick() }
+func (m *model) Init() tea.Cmd { return tea.Batch(append(m.background, nextTick())...) }
 
 func nextTick() tea.Cmd { return tea.Every(time.Second, func(time.Time) tea.Msg { return tick{} }) }
 
@@ -118,8 +120,9 @@ func (m *model) pop() {
 func (m *model) View() string {
 	var titles []string
 	for _, l := range m.stack[1:] {
-		titles = append(titles, l.title())
+		titles = append(titles, l.trail()...)
 	}
+	titles = slices.Compact(slices.DeleteFunc(titles, func(title string) bool { return title == "" }))
 	above, below := m.frame.above(titles, m.size.width), m.frame.below(m.top().hints(), m.size.width)
 	room := size{m.size.width, max(1, m.size.height-len(above)-len(below))}
 	lines := fill(slices.Concat(above, m.body(len(m.stack)-1, room), below), m.size.height)

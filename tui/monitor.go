@@ -49,9 +49,10 @@ func Run(ctx context.Context, client *api.Client, o Options) error {
 	if o.Input != nil {
 		options = append(options, tea.WithInput(o.Input))
 	}
-	program := tea.NewProgram(newModel(ctx, e, nomad.New(client).Address(), newOverview(e, len(o.Watch.Only) == 1)), options...)
+	m := newModel(ctx, e, nomad.New(client).Address(), newOverview(e, len(o.Watch.Only) == 1))
+	program := tea.NewProgram(m, options...)
 	e.send = program.Send
-	e.cluster = connect(ctx, client, o, program.Send)
+	e.cluster, m.background = connect(ctx, client, o, program.Send)
 	context.AfterFunc(ctx, program.Quit)
 
 	_, err := program.Run()
@@ -63,21 +64,24 @@ func Run(ctx context.Context, client *api.Client, o Options) error {
 	return err
 }
 
-// connect starts to feed the monitor, until ctx ends.
-func connect(ctx context.Context, client *api.Client, o Options, send func(tea.Msg)) *cluster {
+// connect returns the way to the cluster, and the commands that feed the monitor until ctx ends.
+func connect(ctx context.Context, client *api.Client, o Options, send func(tea.Msg)) (*cluster, []tea.Cmd) {
 	planner := diff.NewPlanner(client)
 	watcher := planner.Watch(ctx, o.Source, o.Watch)
-	go func() {
+	watch := func() tea.Msg {
 		for snapshot := range watcher.Snapshots() {
 			send(snapshot)
 		}
-	}()
-
+		return nil
+	}
 	src := reload.New(o.Source, o.Reload, watcher.SetSource)
-	go src.Poll(ctx, o.ReloadEvery, func(err error) { send(notice{text: err.Error(), bad: true}) })
+	poll := func() tea.Msg {
+		src.Poll(ctx, o.ReloadEvery, func(err error) { send(notice{text: err.Error(), bad: true}) })
+		return nil
+	}
 
 	options := o.Watch.Options
 	options.Only = nil
 	engine := rollout.New(client, rollout.Options{Events: func(e rollout.Event) { send(e) }})
-	return &cluster{ctx: ctx, planner: planner, engine: engine, options: options, source: src, color: !o.NoColor}
+	return &cluster{ctx: ctx, planner: planner, engine: engine, options: options, source: src, color: !o.NoColor}, []tea.Cmd{watch, poll}
 }

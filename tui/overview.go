@@ -38,7 +38,7 @@ func newOverview(e *env, zoom bool) *overview {
 	return &overview{env: e, filter: filter, zoom: zoom, activity: activity{env: e}}
 }
 
-func (o *overview) title() string { return "" }
+func (o *overview) trail() []string { return nil }
 
 func (o *overview) receive(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {

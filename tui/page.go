@@ -12,7 +12,7 @@ import (
 // A page is a text to scroll through.
 type page struct {
 	*env
-	name string
+	job, name string
 	// load reads the text in the background; without it, lay makes it at once.
 	load func(context.Context) ([]string, error)
 	lay  func(width int) []string
@@ -28,8 +28,8 @@ type loaded struct {
 	err   error
 }
 
-func newPage(e *env, name string, load func(context.Context) ([]string, error)) *page {
-	return &page{env: e, name: name, load: load, lay: func(int) []string { return []string{e.faint.Render("Reading…")} }}
+func newPage(e *env, job diff.Key, name string, load func(context.Context) ([]string, error)) *page {
+	return &page{env: e, job: job.String(), name: name, load: load, lay: func(int) []string { return []string{e.faint.Render("Reading…")} }}
 }
 
 func newProblems(e *env, status *diff.Plan) *page {
@@ -57,7 +57,7 @@ func place(p diff.Problem) string {
 	return ""
 }
 
-func (p *page) title() string { return p.name }
+func (p *page) trail() []string { return []string{p.job, p.name} }
 
 func (p *page) start(ctx context.Context) tea.Cmd {
 	if p.load == nil {

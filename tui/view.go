@@ -14,7 +14,8 @@ type view interface {
 	// press reports whether the key was the view's.
 	press(tea.KeyMsg) (tea.Cmd, bool)
 	draw(size) []string
-	title() string
+	// trail is the view's part of the way to it, for the header.
+	trail() []string
 	hints() []hint
 }
 

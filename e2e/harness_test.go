@@ -172,9 +172,10 @@ type frame struct {
 }
 
 type frameJob struct {
-	Namespace, ID, File string
-	Action, Reason      string
-	Health, Sync        string
+	Namespace, ID, File        string
+	Action, Reason             string
+	Health, Sync               string
+	Waits, Warnings, Placement []string
 }
 
 // frame runs plan or status with JSON output, whatever the exit code.

@@ -79,6 +79,10 @@ client {
   gc_inode_usage_threshold = 100
   gc_max_allocs            = 10000
 
+  # The default network has ::1 too, so there a static port fits twice on a node.
+  host_network "ipv4" {
+    cidr = "127.0.0.1/32"
+  }
   meta {
   {{- range $key, $value := .Node.Meta}}
     {{printf "%q = %q" $key $value}}

@@ -152,7 +152,7 @@ func (j Job) group(g Group) *api.TaskGroup {
 		group.Disconnect = &api.DisconnectStrategy{LostAfter: &j.LostAfter}
 	}
 	if port := cmp.Or(g.Port, j.Port); port != 0 {
-		group.Networks = []*api.NetworkResource{{ReservedPorts: []api.Port{{Label: "main", Value: port}}}}
+		group.Networks = []*api.NetworkResource{{ReservedPorts: []api.Port{{Label: "main", Value: port, HostNetwork: "ipv4"}}}}
 	}
 	return group
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -34,6 +35,9 @@ func (f *projectFlags) parse(snapshot *gitsource.Snapshot, cache *spec.Cache) (*
 	}
 	config := f.connection.config()
 	o.Namespace, o.Region, o.Cache = config.Namespace, config.Region, cache
+	if cache == nil {
+		defer runtime.KeepAlive(ballast())
+	}
 	return spec.Load(snapshot.FS, o)
 }
 

@@ -65,6 +65,7 @@ func TestWarnings(t *testing.T) {
 		"locals { a = 1 }\nlocals { a = 2 }\n" + job("web"):               `:2: local "a" replaces`,
 		job("web", `constraint { is_set = true }`):                        `:2: Nomad ignores is_set`,
 		job("web", "region = <<E\r", "a\r", "E\r"):                        ":2: Nomad keeps the CRLF",
+		withMeta(`"{ ${node.class} }"`):                                   ":2: Nomad repeats the }",
 		job("web", `affinity { weight = 200 }`):                           `around to -56`,
 		inGroup("vault {}", "vault {}"):                                   `only the last vault`,
 		inGroup("vault { rol = 1 }"):                                      `:3: Nomad ignores this mistake in a group's vault block`,
@@ -82,7 +83,7 @@ func TestWarnings(t *testing.T) {
 			t.Errorf("%s\ngot %q and %q, want the warning %q", text, p.Errors, p.Warnings, want)
 		}
 	}
-	quiet := inTask(`config { image = "${meta.registry}/web:${tag}-${NOMAD_DC}" }`, `env { tag = 1 }`, `template { data = "{{ a }} [[ .b ]] ${c}" }`)
+	quiet := inTask(`config { image = "${meta.registry}/web:${tag}-${NOMAD_DC}" }`, `env { tag = 1 }`, `template { data = "{{ a }} [[ .b ]] ${c} ${ d }" }`)
 	faults(t, load(t, files{"web.nomad": quiet, "escaped.nomad": job("$${x}")}, spec.Options{}).Warnings)
 }
 

@@ -89,6 +89,9 @@ func (s *Scope) runtimeText(at hcl.Range) string {
 	for i := end + 1; i < len(s.src) && (s.src[i] == ' ' || s.src[i] == '}') && text.Len() <= budget; i++ {
 		if s.src[i] == '}' {
 			text.Write(s.src[end:i])
+			if s.RepeatedBrace == nil && bytes.IndexByte(s.src[end:i], '}') >= 0 {
+				s.RepeatedBrace = syntax.Warnf(at, "Nomad repeats the } that follows this reference; write it as $${...} to keep the text as it is")
+			}
 		}
 	}
 	text.WriteByte('}')

@@ -17,6 +17,8 @@ type Scope struct {
 	Bcrypts []Bcrypt
 	// Volatile is set once uuidv4() or bcrypt() has been called.
 	Volatile bool
+	// RepeatedBrace warns of the first reference whose text gains a brace.
+	RepeatedBrace hcl.Diagnostics
 
 	src    []byte
 	files  Files

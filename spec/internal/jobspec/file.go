@@ -74,7 +74,7 @@ func Decode(in Input) (res Result, diags hcl.Diagnostics) {
 		diags = f.evaluateVolatile(&res)
 	}
 	if res.Job != nil {
-		diags = slices.Concat(diags, warnOfPlaceholders(in, res.Job), syntax.WarnOfCRLF(in.Name, in.Source))
+		diags = slices.Concat(diags, f.scope.RepeatedBrace, warnOfPlaceholders(in, res.Job), syntax.WarnOfCRLF(in.Name, in.Source))
 	}
 	return res, diags
 }

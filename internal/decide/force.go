@@ -165,10 +165,10 @@ func (p *pass) launch() Step {
 		p.Record.Step = ledger.Step{Kind: ledger.Launch, Created: p.Created(), From: p.Version(), After: p.Launched}
 	}
 	if p.Launch == nil {
-		if p.memory.Launched {
-			return wait(Scheduler, "the launch to appear")
+		// Launches are named by the second, and one that meets an earlier name is dropped.
+		if p.memory.Launched = !p.memory.Launched; !p.memory.Launched {
+			return wait(Scheduler, "the next second")
 		}
-		p.memory.Launched = true
 		return act(Launch, "launching the periodic job now").then("follow the run to its result")
 	}
 	child := &pass{State: p.Launch, goal: Goal{Command: Force}}

@@ -104,7 +104,7 @@ type Memory struct {
 	Driven uint64
 	// Unlocked says that the failed allocations have been marked under a retry's interim spec.
 	Unlocked bool
-	// Launched says that the run has launched the periodic job.
+	// Launched says that the run has just launched the periodic job.
 	Launched bool
 	// Base is the spec that a replacement started from.
 	Base *api.Job

@@ -80,7 +80,7 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 	case step.Do == decide.Wait && (step.For == decide.Gate || step.For == decide.Person):
 		j.Waits = []string{step.Reason}
 	case submits && step.Do != decide.Submit:
-		j.Waits = []string{"this to be done: " + step.Reason}
+		j.Waits = []string{"a first step (" + step.Reason + ")"}
 	case submits:
 		j.Waits = nil
 	}

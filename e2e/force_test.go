@@ -151,6 +151,9 @@ func TestForceRetriesEveryGroup(t *testing.T) {
 	p.apply(lab.Job{ID: "web", Groups: []lab.Group{
 		{Name: "fine", Version: "fine"}, {Name: "a", Version: "a", CrashWhile: cause.Path}, {Name: "b", Version: "b", Count: 2, CrashWhile: cause.Path},
 	}}).Want(exitFailed)
+	lab.Eventually(t, "the other groups have failed", func() bool {
+		return len(slices.DeleteFunc(p.cluster.Allocs(t, "web"), func(a *api.AllocationListStub) bool { return a.ClientStatus != api.AllocClientStatusFailed })) == 3
+	})
 	tasks.WaitFor(lab.Counts{"fine": 1})
 	healthyStay := stillRun(t, tasks, tasks.PIDs())
 	cause.Clear()

@@ -89,14 +89,27 @@ func TestOnlyNodesThatShouldRunASystemJobAreMissing(t *testing.T) {
 	tasks.Want(lab.Counts{"v1": 1})
 	p.run("plan", "--detailed-exitcode").Want(exitDone)
 
-	// Garbage collection takes the evidence, and the job still shows as running.
 	crashOn(p, tasks, "client1")
-	lab.Must(t, c.API.System().GarbageCollect())
 	for _, command := range []string{"plan", "status"} {
 		if got := missingNodes(p, command); !slices.Equal(got, []string{"client1"}) {
 			t.Errorf("%s names %v as missing, want client1 alone", command, got)
 		}
 	}
+	p.run("apply").Want(exitDone)
+	tasks.Want(lab.Counts{"v1": 1})
+}
+
+func TestALostAllocationIsNoticedAfterGarbageCollection(t *testing.T) {
+	t.Parallel()
+	p := projectOn(t, lab.New(t, lab.Options{Version: lab.Middle, Clients: 1}))
+	tasks := p.watch("ingress")
+	p.apply(lab.Job{ID: "ingress", Type: "system"}).Want(exitDone)
+	crashOn(p, tasks, "client1")
+	lab.Eventually(t, "the evidence is gone", func() bool {
+		lab.Must(t, p.cluster.API.System().GarbageCollect())
+		return len(p.cluster.Allocs(t, "ingress")) == 0
+	})
+	p.run("plan", "--detailed-exitcode").Want(exitChanges).Says("heal", "client1")
 	p.run("apply").Want(exitDone)
 	tasks.Want(lab.Counts{"v1": 1})
 }

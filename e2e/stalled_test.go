@@ -10,26 +10,26 @@ import (
 )
 
 // A stallScene is the job "web" at v1, with two auto-promoted canaries of v2 that
-// someone else has started. The test says which of them are healthy, and when.
+// someone else has started. They are placed, and wait for the test to let them start.
 type stallScene struct {
 	*project
 	tasks      *lab.Watcher
 	deployment *api.Deployment
+	pending    lab.Flag
 }
 
 func newStallScene(t *testing.T, version string, change func(v2 *lab.Job)) *stallScene {
 	t.Helper()
 	p := newProject(t, version)
-	s := &stallScene{project: p, tasks: p.watch("web")}
-	v1 := lab.Job{ID: "web", Version: "v1", Count: 2}
+	s := &stallScene{project: p, tasks: p.watch("web"), pending: lab.NewFlag(t).Set()}
+	v1 := lab.Job{ID: "web", Version: "v1", Groups: []lab.Group{{Name: "a"}, {Name: "b"}}}
 	p.cluster.Deploy(t, v1)
 	v2 := v1.At("v2")
-	v2.Update = lab.Update{Canary: 2, MaxParallel: 2, AutoPromote: true, MinHealthy: lab.UntilMarked}
+	v2.Update, v2.PendingWhile = lab.Update{Canary: 1, AutoPromote: true}, s.pending.Path
 	change(&v2)
 	p.repo.CommitJob(v2)
 	p.cluster.Register(t, v2)
 	s.deployment = p.cluster.WaitDeployment(t, "web", api.DeploymentStatusRunning)
-	s.canaries(2)
 	return s
 }
 
@@ -46,12 +46,6 @@ func (s *stallScene) canaries(n int) (running []*api.AllocationListStub) {
 		return len(running) == n
 	})
 	return running
-}
-
-func (s *stallScene) markHealthy(a *api.AllocationListStub) {
-	s.t.Helper()
-	_, _, err := s.cluster.API.Deployments().SetAllocHealth(s.deployment.ID, []string{a.ID}, nil, nil)
-	lab.Must(s.t, err)
 }
 
 func (s *stallScene) pause(pause bool) {
@@ -71,67 +65,63 @@ func (s *stallScene) promoted() bool {
 	return false
 }
 
-// finish runs jobctl, and passes whatever else Nomad starts as healthy.
-func (s *stallScene) finish(args ...string) lab.Result {
-	s.t.Helper()
-	run := s.start(args...)
-	lab.Eventually(s.t, "jobctl ends", func() bool {
-		if d := s.cluster.Deployment(s.t, "web"); d != nil && d.ID != s.deployment.ID && d.Status == api.DeploymentStatusRunning {
-			s.cluster.MarkHealthy(s.t, d)
-		}
-		return !run.Running()
-	})
-	return run.Wait()
-}
-
 func (s *stallScene) healthyWhilePaused() {
 	s.pause(true)
-	s.cluster.MarkHealthy(s.t, s.deployment)
+	s.pending.Clear()
+	s.cluster.WaitCanaries(s.t, "web")
 	// Nomad looks at the canaries once more after that write, and must do so during the pause.
 	lab.Consistently(s.t, time.Second, "a paused deployment is not promoted", func() bool { return !s.promoted() })
 }
 
+// crashAHealthyCanary uses a pause to get in between the canary's health and its promotion.
 func (s *stallScene) crashAHealthyCanary() {
-	both := s.canaries(2)
-	s.markHealthy(both[0])
-	for _, process := range s.tasks.Live() {
-		if process.AllocID == both[0].ID {
-			lab.Must(s.t, process.Kill())
+	s.healthyWhilePaused()
+	live := s.tasks.Live()
+	lab.Must(s.t, live[len(live)-1].Kill())
+	s.canaries(1)
+	s.pause(false)
+}
+
+// holdGroupB keeps the promotion back until the test marks that group's canary healthy.
+func holdGroupB(v2 *lab.Job) {
+	v2.Groups = []lab.Group{{Name: "a"}, {Name: "b", Update: &lab.Update{Canary: 1, AutoPromote: true, MinHealthy: lab.UntilMarked}}}
+}
+
+func (s *stallScene) replaceAHealthyCanary() {
+	s.pending.Clear()
+	healthy := func(n int) {
+		lab.Eventually(s.t, "a canary of group a is healthy", func() bool { return s.cluster.Deployment(s.t, "web").TaskGroups["a"].HealthyAllocs == n })
+	}
+	healthy(1)
+	for _, a := range s.canaries(2) {
+		if a.TaskGroup == "a" {
+			_, err := s.cluster.API.Allocations().Stop(&api.Allocation{ID: a.ID}, nil)
+			lab.Must(s.t, err)
 		}
 	}
-	s.markHealthy(s.canaries(1)[0])
+	healthy(2)
+	s.cluster.MarkHealthy(s.t, s.deployment)
 }
 
 func TestStalledPromotions(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
 		for name, tc := range map[string]struct {
+			change  func(v2 *lab.Job)
 			stall   func(*stallScene)
 			cause   string
 			command []string
 		}{
-			"a healthy canary was stopped and replaced": {func(s *stallScene) {
-				first := s.canaries(2)[0]
-				s.markHealthy(first)
-				_, err := s.cluster.API.Allocations().Stop(&api.Allocation{ID: first.ID}, nil)
-				lab.Must(s.t, err)
-				lab.Eventually(s.t, "the canary is replaced", func() bool { return s.tasks.Started()["v2"] == 3 })
-				var ids []string
-				for _, a := range s.canaries(2) {
-					ids = append(ids, a.ID)
-				}
-				_, _, err = s.cluster.API.Deployments().SetAllocHealth(s.deployment.ID, ids, nil, nil)
-				lab.Must(s.t, err)
-			}, "replaced", []string{"apply"}},
-			"canaries became healthy during a pause": {func(s *stallScene) {
+			"a healthy canary was stopped and replaced": {holdGroupB, (*stallScene).replaceAHealthyCanary, "replaced", []string{"apply"}},
+			"canaries became healthy during a pause": {func(*lab.Job) {}, func(s *stallScene) {
 				s.healthyWhilePaused()
 				s.pause(false)
 			}, "pause", []string{"force", "web"}},
-			"a healthy canary crashed": {(*stallScene).crashAHealthyCanary, "crashed", []string{"apply"}},
+			"a healthy canary crashed": {func(*lab.Job) {}, (*stallScene).crashAHealthyCanary, "crashed", []string{"apply"}},
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				s := newStallScene(t, version, func(*lab.Job) {})
+				s := newStallScene(t, version, tc.change)
 				tc.stall(s)
 
 				// The trap: status only says so once Nomad has had its time.
@@ -141,7 +131,7 @@ func TestStalledPromotions(t *testing.T) {
 				}
 				s.run("status", "--detailed-exitcode").Want(exitChanges).Says("stalled", tc.cause)
 
-				s.finish(tc.command...).Want(exitDone)
+				s.run(tc.command...).Want(exitDone)
 				s.tasks.WaitFor(lab.Counts{"v2": 2})
 				wantSettled(s.project, "web", s.tasks)
 			})
@@ -153,7 +143,7 @@ func TestACrashedCanaryIsRetriedDespiteAutoRevert(t *testing.T) {
 	t.Parallel()
 	s := newStallScene(t, lab.Latest, func(v2 *lab.Job) { v2.Update.AutoRevert = true })
 	s.crashAHealthyCanary()
-	s.finish("apply").Want(exitDone)
+	s.run("apply").Want(exitDone)
 	if s.promoted() {
 		t.Error("the deployment with the dead canary was promoted")
 	}

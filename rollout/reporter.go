@@ -129,6 +129,9 @@ func (r *reporter) troubles(ctx context.Context, s *jobstate.State, step decide.
 		s = s.Launch
 	}
 	allocs := s.Troubled()
+	if step.Memory.Sent != nil {
+		allocs = s.TroubledIn(s.Version())
+	}
 	if hold := step.Record.Hold; hold.Outcome != "" && s.SpecOf(hold.Version) != s.Spec() && step.Verdict.Sync != decide.Changed {
 		allocs = append(s.TroubledIn(hold.Version), allocs...)
 	}

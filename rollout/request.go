@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
@@ -97,7 +98,7 @@ func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
 	}
 	mask := l.reporter.masker(s)
 	diagnosis := s.Diagnose(l.goal.Settings.Canary)
-	p := &Preview{Key: r.Job, Diagnosis: string(diagnosis.Health), Steps: []string{}}
+	p := &Preview{Key: r.Job, Diagnosis: strings.ReplaceAll(string(diagnosis.Health), "_", " "), Steps: []string{}}
 	if diagnosis.Cause != "" {
 		p.Diagnosis += ": " + mask.Text(diagnosis.Cause)
 	}
@@ -107,9 +108,9 @@ func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
 	case step.Do == decide.Finish:
 		p.Outcome, p.Reason = Outcome(step.Outcome), mask.Text(step.Reason)
 	case step.Do == decide.Wait && step.For == decide.Progress:
-		p.Steps = []string{"follow the rollout that is under way"}
+		p.Steps = []string{"following the rollout that is under way"}
 	case step.Do == decide.Wait:
-		p.Steps = append([]string{"wait for " + mask.Text(step.Reason)}, step.Then...)
+		p.Steps = append([]string{"waiting for " + mask.Text(step.Reason)}, step.Then...)
 	default:
 		p.Steps = append([]string{mask.Text(step.Reason)}, step.Then...)
 	}

@@ -35,7 +35,7 @@ func (p *pass) apply() Step {
 	case p.live() || p.scaledMeanwhile():
 		return p.asHeal(p.keepLive())
 	case p.held() && (!p.goal.RetryFailed || p.memory.Following):
-		return p.leave(Failed, p.heldBecause(), p.askAgain())
+		return p.leaveHeld(p.askAgain())
 	case p.memory.Following:
 		return p.overtaken()
 	case p.ranBefore():
@@ -212,6 +212,14 @@ func (p *pass) conclude(step Step) Step {
 func (p *pass) holdsLive() bool {
 	hold := p.Record.Hold
 	return hold.Outcome != "" && ((p.held() && p.live()) || p.SpecOf(hold.Version) == p.Spec())
+}
+
+func (p *pass) leaveHeld(advice string) Step {
+	step := p.leave(Failed, p.heldBecause(), advice)
+	if hold := p.Record.Hold; step.Do != Finish && p.memory.Following {
+		p.warn("version %d is over (%s); following the return to an earlier spec", hold.Version, hold.Reason)
+	}
+	return step
 }
 
 // leave keeps whatever is live running, and then ends the run with outcome.

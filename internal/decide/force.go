@@ -65,7 +65,7 @@ func (p *pass) followForced() Step {
 	replaced := p.Job == nil || p.memory.Created != p.Created() || p.SpecOf(p.memory.Version) != p.Spec() || p.Stopped()
 	switch {
 	case replaced && applied.Outcome == ledger.Failed && p.Record.Hold.Version >= p.memory.Version:
-		step := p.leave(Failed, p.heldBecause(), "mend the cause, then run "+p.command("force"))
+		step := p.leaveHeld("mend the cause, then run " + p.command("force"))
 		if step.Do == Finish {
 			p.Record.Step = ledger.Step{}
 		}
@@ -157,7 +157,7 @@ func (p *pass) rerun() Step {
 	p.renewing()
 	step := act(Rescale, "running the job again")
 	step.Group = p.scalable()
-	return step.then("follow the run to its result")
+	return step.then("following the run to its result")
 }
 
 func (p *pass) launch() Step {
@@ -169,7 +169,7 @@ func (p *pass) launch() Step {
 		if p.memory.Launched = !p.memory.Launched; !p.memory.Launched {
 			return wait(Scheduler, "the next second")
 		}
-		return act(Launch, "launching the periodic job now").then("follow the run to its result")
+		return act(Launch, "launching the periodic job now").then("following the run to its result")
 	}
 	child := &pass{State: p.Launch, goal: Goal{Command: Force}}
 	switch d := child.Diagnose(""); {

@@ -111,10 +111,10 @@ func (p *pass) behindMixed() (Step, bool) {
 	current := p.With(jobstate.Ready, jobstate.Starting, jobstate.Unhealthy)
 	failed := p.Failure() != "" || len(p.With(jobstate.Crashed, jobstate.Unhealthy)) > 0
 	switch {
-	case failed && len(current) == 0 && len(p.Running()) > 1:
-		return wait(Gate, "%s of the failed version %d to shut down", p.leaving(), p.Version()).unless(skipGate), true
-	case failed && len(current) == 0:
+	case failed && len(p.Running()) == 1:
 		return Step{}, false
+	case failed && len(current) == 0 && len(p.With(jobstate.Stopping)) > 0:
+		return wait(Gate, "%s of the failed version %d to shut down", p.leaving(), p.Version()).unless(skipGate), true
 	case failed || (p.superseding() && !p.returning()):
 		return p.halfway()
 	}

@@ -16,6 +16,11 @@ func (p *pass) goBack() Step {
 	if p.Record.Step.Kind == ledger.Pace {
 		return p.abortPace()
 	}
+	if p.Record.Step.Kind == ledger.Retry {
+		if step, under := p.resume(); under {
+			return step
+		}
+	}
 	if !p.memory.Begun && !p.goingBack() {
 		if step, refused := p.beginGoingBack(); refused {
 			return step

@@ -36,7 +36,7 @@ func (p *pass) rung() Step {
 	case p.mayRetry() && p.Kind() == jobstate.Service && (rung >= 2 || len(p.locked()) > 0):
 		return p.retry()
 	case rung == 0:
-		return act(Evaluate, "%s; evaluating the job", shortage).then("if that is not enough, force a reschedule", "if that is not enough, submit the live spec again")
+		return act(Evaluate, "%s; evaluating the job", shortage).then("if that is not enough, forcing a reschedule", "if that is not enough, submitting the live spec again")
 	case rung == 1:
 		return act(Reschedule, "%s; forcing a reschedule", shortage)
 	case rung == 2 && !p.memory.Retried && p.Failure() == "":

@@ -34,7 +34,11 @@ func (p *pass) resumeRevert() (Step, bool) {
 	switch {
 	case p.Stored(to) == nil || p.Stopped():
 	case p.Version() == from && p.Active() != nil:
-		return act(FailDeployment, "failing the deployment of version %d", from).then(revert.Reason, followIt), true
+		fail := act(FailDeployment, "failing the deployment of version %d", from)
+		if to != from {
+			fail = fail.then(revert.Reason, followIt)
+		}
+		return fail, true
 	case p.Version() == from && jobstate.AutoReverted(p.Deployment()):
 		return wait(Scheduler, "Nomad's own revert"), true
 	case p.Version() == from && to != from:

@@ -11,7 +11,7 @@ import (
 	"github.com/jobctl/jobctl/internal/ledger"
 )
 
-const followIt = "follow the rollout until the full count runs"
+const followIt = "following the rollout until the full count runs"
 
 // retry gives the live spec another go, and leaves its healthy allocations alone.
 func (p *pass) retry() Step {
@@ -55,39 +55,48 @@ func (p *pass) locked() (groups []string) {
 func (p *pass) resumeRetry() (Step, bool) {
 	from := p.Record.Step.From
 	stored := p.Stored(from)
-	p.memory.Retried, p.memory.Begun = true, true
+	// A run with another spec only tidies up after the one that began the retry.
+	d := p.goal.Desired
+	ours := p.goal.Command == Force || (p.goal.Command == Apply && d.Matches[from]) || p.memory.Retried
+	if ours {
+		p.memory.Retried, p.memory.Begun = true, true
+	}
 	switch {
-	case stored == nil || p.Stopped():
+	case stored == nil || p.Stopped() || (!ours && p.Version() == from):
 	case p.Version() == from:
 		return p.renewDeployment(), true
 	case p.Version() == from+1 && p.interim(stored.Job):
 		return p.endInterim(from), true
-	case p.Version() == from+1 && jobstate.AutoReverted(p.DeploymentOf(from)):
+	case p.Version() == from+1 && jobstate.AutoReverted(p.DeploymentOf(from)) && ours:
 		step := act(Revert, "undoing the auto_revert, to retry version %d", from)
 		step.Version = from
 		return step, true
 	case p.Spec() == stored.Spec:
 		hash, commit := p.liveHash()
 		p.Record = p.Record.Succeed(ledger.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: ledger.Open, Retried: true})
-		p.follow(p.Version())
+		if ours {
+			p.follow(p.Version())
+		}
 	}
 	p.Record.Step = ledger.Step{}
+	p.settleOutcome()
 	return Step{}, false
 }
 
 func (p *pass) renewDeployment() Step {
 	switch locked := p.locked(); {
 	case p.Active() != nil:
-		return act(FailDeployment, "failing the stuck deployment of version %d, to retry it", p.Version()).then("give the same spec a new deployment", followIt)
-	case p.Busy():
-		return wait(Scheduler, "the scheduler")
+		return act(FailDeployment, "failing the stuck deployment of version %d, to retry it", p.Version()).then("giving the same spec a new deployment", followIt)
+	case p.Busy() || p.dying(jobstate.Settle):
+		// One that has yet to report its crash would fail the new deployment too.
+		return wait(Scheduler, "the allocations to settle").then("giving the same spec a new deployment", followIt)
 	case len(locked) > 0:
 		step := act(Submit, "allowing group %s one reschedule for a moment, which restarts nothing", jobstate.List(locked))
 		step.Job = p.fromLive(p.Job).job
 		for _, name := range locked {
 			step.Job.LookupTaskGroup(name).ReschedulePolicy = interimPolicy()
 		}
-		return step.then("reschedule the failed allocations", "register the real spec again", followIt)
+		return step.then("rescheduling the failed allocations", "registering the real spec again", followIt)
 	}
 	step := act(Rescale, "rescheduling what failed, and giving the same spec a new deployment; healthy allocations keep running")
 	step.Group = p.scalable()

@@ -26,29 +26,40 @@ func Settled(s *jobstate.State, desired *jobstate.Desired) ledger.Record {
 }
 
 func (p *pass) settleIntent() {
+	if p.Job == nil {
+		return
+	}
+	if sent := p.memory.Sent; sent != nil && !p.memory.Following {
+		p.follow(p.resultOf(*sent).Number)
+	}
 	intent := p.Record.Intent
 	sent := p.memory.Sent != nil && *p.memory.Sent == intent
 	// An intent without a result stays: its run may be about to register.
-	if intent == (ledger.Intent{}) || p.Job == nil || (p.Index() <= intent.After && !sent) {
+	if intent == (ledger.Intent{}) || (p.Index() <= intent.After && !sent) {
 		return
 	}
 	p.Record.Intent = ledger.Intent{}
+	result := p.resultOf(intent)
+	applied := ledger.Applied{Hash: intent.Hash, Commit: intent.Commit, Created: p.Created(), Version: result.Number, Outcome: ledger.Open}
+	switch d := p.goal.Desired; {
+	case d == nil || d.Hash != intent.Hash:
+	case sent && p.memory.FromGit:
+		applied.Index, applied.Counts = proof(d, jobstate.Value(result.Job.JobModifyIndex)), d.Counts
+	case !sent && !d.Matches[result.Number]:
+		return // the run died first, and that version is someone else's
+	}
+	p.Record = p.Record.Succeed(applied)
+}
+
+// resultOf returns the first version after an intent, or the live one if Nomad saw no change.
+func (p *pass) resultOf(intent ledger.Intent) jobstate.Version {
 	result := p.Versions[0]
 	for _, v := range p.Versions {
 		if jobstate.Value(v.Job.JobModifyIndex) > intent.After {
 			result = v
 		}
 	}
-	applied := ledger.Applied{Hash: intent.Hash, Commit: intent.Commit, Created: p.Created(), Version: result.Number, Outcome: ledger.Open}
-	if d := p.goal.Desired; sent && p.memory.FromGit && d != nil && d.Hash == intent.Hash {
-		applied.Index, applied.Counts = proof(d, jobstate.Value(result.Job.JobModifyIndex)), d.Counts
-	} else if !sent && d != nil && d.Hash == intent.Hash && !d.Matches[result.Number] {
-		return // the run died first, and that version is someone else's
-	}
-	p.Record = p.Record.Succeed(applied)
-	if sent {
-		p.follow(result.Number)
-	}
+	return result
 }
 
 func (p *pass) follow(version uint64) {
@@ -132,5 +143,5 @@ func (p *pass) heldBecause() string {
 }
 
 func (p *pass) askAgain() string {
-	return "change the spec, or try it again with " + p.command("force")
+	return "change the spec, or try it again with " + p.command("force") + " or --retry-failed"
 }

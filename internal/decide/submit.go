@@ -80,6 +80,9 @@ func (p *pass) submit(c candidate, reason string) Step {
 	if stranded := p.strandedOn(); len(stranded) > 0 {
 		p.warn("allocations on %s are out of Nomad's reach, and may go on running an older version", jobstate.List(stranded))
 	}
+	if v := p.strayStable(c); v != nil {
+		p.warn("if this fails, auto_revert returns to version %d, which no longer runs, so three versions may run", v.Number)
+	}
 	if step, paced := p.pace(c, reason); paced {
 		return step
 	}
@@ -90,6 +93,9 @@ func (p *pass) register(c candidate, reason string) Step {
 	p.intend(c.hash, c.commit)
 	if p.memory.FromGit = c.fromGit; c.fromGit {
 		p.Record = p.goal.Cover(p.Record, p.goal.Desired.File)
+		if !p.held() {
+			p.Record.Hold = ledger.Hold{}
+		}
 	}
 	step := act(Submit, "%s", reason)
 	step.Job, step.FromGit = c.job, c.fromGit
@@ -103,6 +109,20 @@ func (p *pass) intend(hash, commit string) {
 	if p.Record.Step.Kind == ledger.Revert {
 		p.Record.Step = ledger.Step{}
 	}
+}
+
+// strayStable returns the version that Nomad would revert to, if that is not what runs.
+func (p *pass) strayStable(c candidate) *jobstate.Version {
+	reverts := func(u *api.UpdateStrategy) bool { return u != nil && jobstate.Value(u.AutoRevert) }
+	if !reverts(c.job.Update) && !slices.ContainsFunc(c.job.TaskGroups, func(g *api.TaskGroup) bool { return reverts(g.Update) }) {
+		return nil
+	}
+	running := p.Running()
+	i := slices.IndexFunc(p.Versions, func(v jobstate.Version) bool { return jobstate.Value(v.Job.Stable) })
+	if delete(running, c.spec); i < 0 || len(running) == 0 || running[p.Versions[i].Spec] || p.Versions[i].Spec == c.spec {
+		return nil
+	}
+	return &p.Versions[i]
 }
 
 func (p *pass) strandedOn() (nodes []string) {

@@ -88,7 +88,16 @@ func (p *pass) awaitSteady(shaky []jobstate.Alloc) Step {
 	return finish(Exhausted, "%s; Nomad keeps trying", p.Explain(p.Shortage()))
 }
 
+// dying reports whether news of a crash may still be on its way from a node.
+func (p *pass) dying(patience time.Duration) bool {
+	return p.Quiet < patience && len(p.With(jobstate.Starting, jobstate.Unhealthy)) > 0
+}
+
 func (p *pass) failed() Step {
+	// A deployment learns of a crash before the task's events say what it was.
+	if p.memory.Watched && len(p.With(jobstate.Crashed)) == 0 && p.dying(jobstate.Settle) {
+		return p.progress()
+	}
 	cause := p.Failure()
 	if cause == "" {
 		cause = "its allocations failed"

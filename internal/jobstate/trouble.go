@@ -19,11 +19,13 @@ type Trouble struct {
 	Events []string
 }
 
-// Troubled returns the allocations of the live version that have failed, are
-// unhealthy, or are between restarts, oldest first.
-func (s *State) Troubled() []Alloc { return s.TroubledIn(s.Version()) }
+// Troubled returns the allocations of the live spec that have failed and are not
+// replaced, are unhealthy, or are between restarts, oldest first.
+func (s *State) Troubled() []Alloc {
+	return slices.DeleteFunc(s.TroubledIn(s.Version()), func(a Alloc) bool { return a.NextAllocation != "" })
+}
 
-// TroubledIn is Troubled for the spec of any version.
+// TroubledIn is Troubled for the spec of any version, with the replaced ones.
 func (s *State) TroubledIn(version uint64) (allocs []Alloc) {
 	for _, a := range s.Allocs {
 		healthy, judged := a.Judged()
@@ -32,7 +34,7 @@ func (s *State) TroubledIn(version uint64) (allocs []Alloc) {
 			ours = a.JobVersion == version
 		}
 		restarting := a.ClientStatus == api.AllocClientStatusPending && a.Restarts() > 0
-		if ours && a.NextAllocation == "" && (a.ClientStatus == api.AllocClientStatusFailed || (judged && !healthy) || restarting) {
+		if ours && (a.ClientStatus == api.AllocClientStatusFailed || (judged && !healthy) || restarting) {
 			allocs = append(allocs, a)
 		}
 	}

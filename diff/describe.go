@@ -72,13 +72,15 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 	j.Spec, j.File, j.Type = want, want.File, string(jobstate.KindOf(want.Job))
 	j.Action, j.Sync, j.Reason = Action(step.Verdict.Action), Sync(step.Verdict.Sync), step.Verdict.Reason
 	j.Settled = step.Outcome.Good() && step.Record.Equal(a.goal.Cover(s.Record, want.File))
-	j.Warnings = step.Warnings
+	j.Warnings, j.Duration = step.Warnings, step.Verdict.Duration
 	if j.Health == Absent && j.Action == None {
 		j.Health, j.Cause = Complete, ""
 	}
 	switch submits := j.Action == Create || j.Action == Update; {
 	case step.Do == decide.Wait && (step.For == decide.Gate || step.For == decide.Person):
 		j.Waits = []string{step.Reason}
+	case submits && jobstate.Temporary(s.Job):
+		j.Waits = []string{"`jobctl apply` to go on with it, or `jobctl abort " + decide.Argument(s.Key) + "` to unwind it"}
 	case submits && step.Do != decide.Submit:
 		j.Waits = []string{"a first step (" + step.Reason + ")"}
 	case submits:

@@ -17,20 +17,20 @@ func (a *assessor) detail(ctx context.Context, j *Job, s *jobstate.State, d *job
 	if s.Job == nil && a.options.Quick {
 		return nil
 	}
-	run, desired := d.DryRun, d.Job
+	run, desired, live := d.DryRun, d.Job, jobstate.Unstaged(s.Job)
 	if s.Job == nil {
 		var err error
 		if run, err = a.cluster.Client.DryRun(ctx, s.Key, d.Job); err != nil && !errors.Is(err, nomad.ErrForbidden) {
 			return err
 		}
 	} else {
-		desired = jobdiff.Settle(s.Job, desired, jobstate.Value(run).Diff)
+		desired = jobdiff.Settle(live, desired, jobstate.Value(run).Diff)
 	}
-	for _, c := range jobdiff.Compare(s.Job, desired, a.redactor) {
+	for _, c := range jobdiff.Compare(live, desired, a.redactor) {
 		j.Changes = append(j.Changes, Change{c.Path, ChangeKind(c.Kind), c.Old, c.New, c.Unified, c.Redacted})
 	}
 	switch {
-	case j.Action != Create && j.Action != Update:
+	case (j.Action != Create && j.Action != Update) || jobstate.Temporary(s.Job):
 	case run == nil:
 		a.unplanned.Store(true)
 	default:

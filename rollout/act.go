@@ -76,6 +76,8 @@ func (l *loop) act(ctx context.Context, s *jobstate.State, step decide.Step) err
 			}
 		}
 		return nil
+	case decide.MarkHealthy:
+		return c.MarkHealthy(ctx, k, s.Active().ID, step.Allocs)
 	case decide.Launch:
 		return c.Launch(ctx, k)
 	case decide.Deregister, decide.Purge:

@@ -56,10 +56,10 @@ func (p *pass) refuse() (Step, bool) {
 		return finish(Errored, "the job belongs to %s; take it over with --adopt, or give one of the two another name", describe(r.Owner)), true
 	case r.Suspension != (ledger.Suspension{}):
 		step = finish(Blocked, "%s; end that with %s", suspended(r.Suspension), p.command("unsuspend"))
-		p.verdict = Verdict{Hold, Suspended, step.Reason}
+		p.verdict = Verdict{Action: Hold, Sync: Suspended, Reason: step.Reason}
 	case p.goal.Behind(r) && !p.memory.Following:
 		step = finish(Blocked, "commit %s is older than %s, which has covered this job; pull, or override that with --allow-older", Short(p.goal.Commit.ID), Short(r.Seen.ID))
-		p.verdict = Verdict{Hold, Ahead, step.Reason}
+		p.verdict = Verdict{Action: Hold, Sync: Ahead, Reason: step.Reason}
 	default:
 		return Step{}, false
 	}
@@ -94,24 +94,24 @@ func (p *pass) compare() Verdict {
 	}
 	switch {
 	case p.live():
-		return Verdict{None, Synced, "no change"}
+		return Verdict{Action: None, Sync: Synced, Reason: "no change"}
 	case p.held() && !p.goal.RetryFailed:
-		return Verdict{Hold, Held, p.heldBecause() + "; " + p.askAgain()}
+		return Verdict{Action: Hold, Sync: Held, Reason: p.heldBecause() + "; " + p.askAgain()}
 	case p.held():
-		return Verdict{action, Held, "trying the held spec again"}
+		return Verdict{Action: action, Sync: Held, Reason: "trying the held spec again"}
 	case applied.Hash == d.Hash && applied.Outcome != ledger.Superseded && applied.Outcome != ledger.Failed:
-		return Verdict{action, Drift, p.drift()}
+		return Verdict{Action: action, Sync: Drift, Reason: p.drift()}
 	case p.Job == nil:
-		return Verdict{Create, New, "new job"}
+		return Verdict{Action: Create, Sync: New, Reason: "new job"}
 	case applied.Outcome == ledger.Pruned:
-		return Verdict{Update, New, "back in Git"}
+		return Verdict{Action: Update, Sync: New, Reason: "back in Git"}
 	case applied.Hash == "":
-		return Verdict{Update, Changed, "the running job differs from the spec"}
+		return Verdict{Action: Update, Sync: Changed, Reason: "the running job differs from the spec"}
 	}
 	if !p.Applied() && p.Record.Hold.Outcome == "" && !p.Returned(applied.Version+1) && p.Record.Step.Kind == "" {
 		p.warn("the job was also changed in Nomad since it was last applied; that change is overwritten")
 	}
-	return Verdict{Update, Changed, "the spec changed in Git"}
+	return Verdict{Action: Update, Sync: Changed, Reason: "the spec changed in Git"}
 }
 
 func (p *pass) drift() string {
@@ -138,11 +138,11 @@ func (p *pass) asHeal(step Step) Step {
 	}
 	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
 	case step.Outcome == Failed:
-		p.verdict = Verdict{Hold, p.verdict.Sync, step.Reason}
+		p.verdict = Verdict{Action: Hold, Sync: p.verdict.Sync, Reason: step.Reason}
 	case diagnosis.Health == jobstate.Degraded || diagnosis.Health == jobstate.Stalled || (diagnosis.Health == jobstate.Failed && step.Do.Writes()):
-		p.verdict = Verdict{Heal, p.verdict.Sync, diagnosis.Cause}
+		p.verdict = Verdict{Action: Heal, Sync: p.verdict.Sync, Reason: diagnosis.Cause}
 	case step.Do.Writes():
-		p.verdict = Verdict{Heal, p.verdict.Sync, step.Reason}
+		p.verdict = Verdict{Action: Heal, Sync: p.verdict.Sync, Reason: step.Reason}
 	}
 	return step
 }
@@ -280,11 +280,11 @@ func (p *pass) ranBefore() bool {
 
 func (p *pass) staysFinished() Step {
 	if p.Record.Applied.Outcome == ledger.Succeeded {
-		p.verdict = Verdict{None, Synced, "it has run"}
+		p.verdict = Verdict{Action: None, Sync: Synced, Reason: "it has run"}
 		return finish(Unchanged, "it has run")
 	}
 	step := finish(Blocked, "it was started, and %s before its result was seen; run it again with %s", p.fate(), p.command("force"))
-	p.verdict = Verdict{Hold, Held, step.Reason}
+	p.verdict = Verdict{Action: Hold, Sync: Held, Reason: step.Reason}
 	return step
 }
 

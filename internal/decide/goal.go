@@ -106,6 +106,10 @@ type Memory struct {
 	Unlocked bool
 	// Launched says that the run has just launched the periodic job.
 	Launched bool
+	// Paced says that the run has taken its own spec into a strictly paced rollout.
+	Paced bool
+	// Refilled is the index of the stage of that rollout which was last evaluated.
+	Refilled uint64
 	// Base is the spec that a replacement started from.
 	Base *api.Job
 }

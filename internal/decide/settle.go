@@ -12,6 +12,7 @@ import (
 // settle brings the record up to what the job's versions and deployments show, which
 // matters most when no run was there to watch.
 func (p *pass) settle() {
+	p.settlePace()
 	p.settleIntent()
 	p.settleOutcome()
 	p.settleHold()
@@ -68,7 +69,7 @@ func (p *pass) follow(version uint64) {
 
 func (p *pass) settleOutcome() {
 	applied := &p.Record.Applied
-	if applied.Outcome != ledger.Open || p.Job == nil || applied.Created != p.Created() || p.Record.Step.Kind == ledger.Retry {
+	if applied.Outcome != ledger.Open || p.Job == nil || applied.Created != p.Created() || p.Record.Step.Kind == ledger.Retry || jobstate.Temporary(p.Job) {
 		return
 	}
 	// A scale carries the rollout on under a new number.

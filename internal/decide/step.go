@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"time"
+
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/ledger"
@@ -33,7 +35,7 @@ type Step struct {
 	FromGit bool
 	// Version is what to revert to.
 	Version uint64
-	// Group is the one to rescale, and Allocs those to stop.
+	// Group is the one to rescale, and Allocs those to stop or to mark.
 	Group  string
 	Allocs []string
 }
@@ -53,6 +55,7 @@ const (
 	Evaluate         Act = "evaluate"
 	Reschedule       Act = "reschedule"
 	StopAllocs       Act = "stop allocations"
+	MarkHealthy      Act = "mark allocations healthy"
 	Launch           Act = "launch"
 	Deregister       Act = "deregister"
 	Purge            Act = "purge"
@@ -103,6 +106,8 @@ type Verdict struct {
 	Action Action
 	Sync   Sync
 	Reason string
+	// Duration is how long a strictly paced rollout takes at least.
+	Duration time.Duration
 }
 
 // An Action is what applying does to a job.

@@ -39,6 +39,12 @@ func normalPair(live, desired *api.Job) (l, d *api.Job) {
 	for _, j := range []*api.Job{l, d} {
 		if j != nil {
 			maps.DeleteFunc(j.Meta, func(key, _ string) bool { return strings.HasPrefix(key, OwnMetaPrefix) })
+			// The stage of a strictly paced rollout packs whole specs, where no redactor sees their secrets.
+			for _, c := range j.Constraints {
+				if strings.HasPrefix(c.LTarget, OwnMetaPrefix) {
+					c.RTarget = "(packed)"
+				}
+			}
 		}
 	}
 	return l, d

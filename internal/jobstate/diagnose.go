@@ -44,6 +44,8 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 		return Diagnosis{Absent, "Nomad has no such job"}
 	case s.Stopped():
 		return Diagnosis{Stopped, "the job is stopped"}
+	case Temporary(s.Job):
+		return s.diagnosePaced()
 	case s.Kind().Parent():
 		return Diagnosis{Health: Healthy}
 	case s.Kind().Finishes():

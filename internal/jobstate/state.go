@@ -36,6 +36,8 @@ type State struct {
 	Launched uint64
 	// Quiet is how long nothing about the job has changed.
 	Quiet time.Duration
+	// Standing is how long the live version has been the live one.
+	Standing time.Duration
 }
 
 // A Kind is a job's type, with parents told apart.

@@ -12,6 +12,9 @@ type stopwatch struct {
 	index   uint64
 	changed time.Time
 	allocs  map[string]lap
+	// version is the JobModifyIndex that has been live since submitted.
+	version   uint64
+	submitted time.Time
 }
 
 type lap struct {
@@ -32,7 +35,10 @@ func (w *stopwatch) time(s *State, now time.Time) {
 	if first || index != w.index {
 		w.index, w.changed = index, since(stamp)
 	}
-	s.Quiet = now.Sub(w.changed)
+	if first || s.Index() != w.version {
+		w.version, w.submitted = s.Index(), since(time.Unix(0, Value(Value(s.Job).SubmitTime)))
+	}
+	s.Quiet, s.Standing = now.Sub(w.changed), now.Sub(w.submitted)
 
 	laps := make(map[string]lap, len(s.Allocs))
 	for i := range s.Allocs {

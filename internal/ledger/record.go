@@ -99,6 +99,8 @@ type Step struct {
 	To uint64 `json:"to,omitempty"`
 	// After is the index after which a periodic job's launch is this step's own.
 	After uint64 `json:"after,omitempty"`
+	// Back says that a strictly paced rollout has turned back.
+	Back bool `json:"back,omitempty"`
 }
 
 // A StepKind names a change of several writes.

@@ -23,6 +23,12 @@ func (s Servers) AnyFrom(release string) bool { return from(s.Newest, release) }
 // AllFrom reports whether every server is known to be of this release or a later one.
 func (s Servers) AllFrom(release string) bool { return from(s.Oldest, release) }
 
+// Before reports whether an agent's version is known to be older than a release.
+func Before(agent, release string) bool {
+	v, err := version.NewVersion(agent)
+	return err == nil && !from(v, release)
+}
+
 func from(v *version.Version, release string) bool {
 	return v != nil && v.Core().GreaterThanOrEqual(version.Must(version.NewVersion(release)))
 }

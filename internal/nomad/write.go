@@ -92,6 +92,14 @@ func (c *Client) Promote(ctx context.Context, k Key, deployment string) error {
 	})
 }
 
+// MarkHealthy gives a deployment the verdict on allocations whose health_check is manual.
+func (c *Client) MarkHealthy(ctx context.Context, k Key, deployment string, allocs []string) error {
+	return c.write(ctx, "marking allocations healthy", k, func(w *api.WriteOptions) error {
+		_, _, err := c.api.Deployments().SetAllocHealth(deployment, allocs, nil, w)
+		return err
+	})
+}
+
 // Fail fails a deployment, which sets off its auto_revert.
 func (c *Client) Fail(ctx context.Context, k Key, deployment string) error {
 	return c.write(ctx, "failing the deployment", k, func(w *api.WriteOptions) error {

@@ -1,0 +1,141 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobdiff"
+	"github.com/jobctl/jobctl/internal/jobstate"
+)
+
+// A system job's deployment moves a batch as soon as the last one counts as healthy, so
+// holding that verdict back holds the pace. Where tasks alone decide it, jobctl gives
+// the verdict. Then nothing moves while no run watches, and a crash fails no deployment,
+// which would keep Nomad from making another.
+
+const manualHealth = "manual"
+
+// withheld returns the new spec with its batches' health held back.
+func withheld(st jobstate.Stage, pace rate) *api.Job {
+	job := jobdiff.Copy(st.New)
+	for i, g := range canonical(st.New).TaskGroups {
+		u := g.Update
+		if u == nil || jobstate.Value(u.MaxParallel) == 0 {
+			continue
+		}
+		// Nomad's own revert would leave the deployment failed, and could pick a temporary version.
+		u.MaxParallel, u.AutoRevert = new(pace.parallel), new(false)
+		switch {
+		case !judgedByChecks(g):
+			u.HealthCheck, u.ProgressDeadline = new(manualHealth), new(time.Duration(0))
+		case slices.Contains(st.Groups, *g.Name):
+			// Only the client sees the checks, so it is the one to wait.
+			deadline := max(pace.deadline, pace.healthy+time.Second) + pace.stagger
+			u.MinHealthyTime, u.HealthyDeadline, u.ProgressDeadline = new(pace.soak()), &deadline, new(2*deadline)
+		}
+		job.TaskGroups[i].Update = u
+	}
+	return job
+}
+
+func judgedByChecks(g *api.TaskGroup) bool {
+	services := g.Services
+	for _, t := range g.Tasks {
+		services = slices.Concat(services, t.Services)
+	}
+	return jobstate.Value(g.Update.HealthCheck) == "checks" && slices.ContainsFunc(services, func(s *api.Service) bool { return len(s.Checks) > 0 })
+}
+
+func (r *pacer) deploy() Step {
+	for _, name := range r.Groups {
+		if r.Group(name) == nil {
+			r.warn("group %s is new, and Nomad starts it on every node at once", name)
+		}
+	}
+	r.Deployed = r.Version() + 1
+	return r.stage(withheld(r.Stage, r.rate), "moving a batch")
+}
+
+func (r *pacer) nextDeployment() Step {
+	switch {
+	case r.back():
+		// The old spec's own deployment takes the nodes back, health-gated.
+		return r.arrive()
+	case !r.Evaluated():
+		return wait(Scheduler, "the scheduler")
+	case r.Paused():
+		return wait(Person, "the paused deployment of version %d (%s)", r.Version(), r.PacedProgress(r.Stage)).unless(r.command("resume") + " lets it go on")
+	}
+	r.warnOfBrokenPace(r.rate.parallel, r.rate.stagger, r.Groups)
+	serving := r.Serving()
+	unmoved := jobstate.NodesOf(serving, func(a jobstate.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })
+	var onTrial []jobstate.Alloc
+	for _, a := range serving {
+		if _, judged := a.Judged(); !judged && a.JobVersion == r.Version() {
+			onTrial = append(onTrial, a)
+		}
+	}
+	if step, held := r.holdDeployment(onTrial, len(unmoved) == 0); held {
+		return step
+	}
+	switch {
+	case len(unmoved) == 0:
+		return r.arrive()
+	case r.Active() == nil:
+		// Nomad counts nodes that have left among the healthy, and so may end the deployment early.
+		return r.deploy()
+	case len(onTrial) > 0:
+		return r.release(onTrial)
+	case r.Canaries().Wanted > 0:
+		return r.followDeployment()
+	case r.Quiet >= r.rate.stagger+jobstate.Settle:
+		// The last batch was of nodes that the new spec has no use for.
+		return act(Evaluate, "moving the next batch, with %s", r.PacedProgress(r.Stage))
+	}
+	return r.waitFor("waiting for Nomad to move the next batch")
+}
+
+// holdDeployment returns what the allocations that have no verdict yet have to wait for.
+func (r *pacer) holdDeployment(onTrial []jobstate.Alloc, last bool) (Step, bool) {
+	if shaky := jobstate.NodesOf(onTrial, func(a jobstate.Alloc) bool { return r.Moves(a) && !r.rate.steady(a) }); len(shaky) > 0 {
+		return r.waitFor("waiting for %s to be healthy", r.names(shaky)), true
+	}
+	young := jobstate.NodesOf(onTrial, func(a jobstate.Alloc) bool {
+		// A node that has joined since was not moved, and a growing fleet must not hold the rollout for ever.
+		joined := r.Nodes[a.NodeID] != nil && r.Nodes[a.NodeID].CreateIndex > r.Index()
+		return !r.declared(a) || (r.Moves(a) && !last && !joined && a.Up < r.rate.soak())
+	})
+	if len(young) > 0 {
+		return r.waitFor("waiting out the stagger of %s after %s", jobdiff.Duration(r.rate.stagger), r.names(young)), true
+	}
+	return Step{}, false
+}
+
+// declared reports whether it is for jobctl to say that an allocation is healthy.
+func (r *pacer) declared(a jobstate.Alloc) bool {
+	g := r.Group(a.TaskGroup)
+	return r.Active() == nil || g == nil || g.Update == nil || jobstate.Value(g.Update.MaxParallel) == 0 || jobstate.Value(g.Update.HealthCheck) == manualHealth
+}
+
+// release lets Nomad move the next batch. Each group picks its own nodes, and groups
+// pick the same ones only if the same are left to them; the others wait their turn.
+func (r *pacer) release(onTrial []jobstate.Alloc) Step {
+	serving := r.Serving()
+	left := func(group string) []string {
+		return jobstate.NodesOf(serving, func(a jobstate.Alloc) bool { return a.TaskGroup == group && r.Moves(a) && !r.IsNew(r.Stage, a) })
+	}
+	var first []string
+	step := act(MarkHealthy, "moving the next batch, with %s", r.PacedProgress(r.Stage))
+	for _, a := range onTrial {
+		nodes := left(a.TaskGroup)
+		if first == nil {
+			first = nodes
+		}
+		if len(nodes) == 0 || slices.Equal(nodes, first) {
+			step.Allocs = append(step.Allocs, a.ID)
+		}
+	}
+	return step
+}

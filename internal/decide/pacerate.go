@@ -1,0 +1,77 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/jobdiff"
+	"github.com/jobctl/jobctl/internal/jobstate"
+)
+
+// A rate is the pace that a job's update blocks ask for; the slowest of them counts.
+type rate struct {
+	// parallel is 0 if there is no pace.
+	parallel                   int
+	stagger, healthy, deadline time.Duration
+}
+
+// canonical returns a copy of job in which each group has its own update block, if any applies.
+func canonical(job *api.Job) *api.Job {
+	job = jobdiff.Copy(job)
+	job.Canonicalize()
+	return job
+}
+
+// rateOf returns the pace of some groups, or of all if the job has none of those.
+func rateOf(job *api.Job, groups []string) (r rate) {
+	job = canonical(job)
+	named := func(g *api.TaskGroup) bool { return slices.Contains(groups, *g.Name) }
+	all := !slices.ContainsFunc(job.TaskGroups, named)
+	for _, g := range job.TaskGroups {
+		u := g.Update
+		if u == nil || jobstate.Value(u.MaxParallel) <= 0 || (!all && !named(g)) {
+			continue
+		}
+		if r.parallel == 0 || *u.MaxParallel < r.parallel {
+			r.parallel = *u.MaxParallel
+		}
+		r.stagger = max(r.stagger, jobstate.Value(u.Stagger))
+		r.healthy = max(r.healthy, jobstate.Value(u.MinHealthyTime))
+		r.deadline = max(r.deadline, jobstate.Value(u.HealthyDeadline))
+	}
+	// A task that crashes at once still shows as running for a moment.
+	r.healthy = max(r.healthy, time.Second)
+	return r
+}
+
+// soak is how long a batch runs before the next one moves.
+func (r rate) soak() time.Duration { return r.healthy + r.stagger }
+
+func (r rate) batches(nodes int) int { return (nodes + r.parallel - 1) / max(1, r.parallel) }
+
+// duration is how long that many batches take at least. Nothing waits for the last one's stagger.
+func (r rate) duration(batches int) time.Duration {
+	return time.Duration(max(0, batches-1))*r.soak() + r.healthy
+}
+
+func (r rate) String() string {
+	return jobstate.Count(r.parallel, "node", "nodes") + " at a time, " + jobdiff.Duration(r.stagger) + " apart"
+}
+
+func (r rate) steady(a jobstate.Alloc) bool {
+	return a.ClientStatus == api.AllocClientStatusRunning && a.Up >= r.healthy
+}
+
+// broken reports whether an allocation has failed, or is past its deadline and not up.
+// A restart that was asked for, as by a template, is no failure.
+func (r rate) broken(a jobstate.Alloc) bool {
+	if healthy, judged := a.Judged(); (judged && !healthy && a.Wanted()) || (a.ClientStatus == api.AllocClientStatusFailed && a.Crashes() > 0) {
+		return true
+	}
+	if a.ClientStatus == api.AllocClientStatusFailed {
+		return a.Wanted() || a.NextAllocation != ""
+	}
+	return a.Alive() && a.Wanted() && a.Age > r.deadline && !r.steady(a) && (a.Restarts() == 0 || a.Crashes() > 0)
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,9 +15,16 @@ var drifts = map[string]func(*project){
 	"edited": func(p *project) {
 		p.edit("web", func(j *api.Job) { j.TaskGroups[0].Tasks[0].Env["COLOUR"] = "red" })
 	},
-	"scaled":  func(p *project) { p.nomadCLI("job", "scale", "-detach", "web", "main", "2") },
+	"scaled":  func(p *project) { p.nomadCLI("job", "scale", "-detach", "web", "main", "1") },
 	"stopped": func(p *project) { p.nomadCLI("job", "stop", "-detach", "web") },
-	"purged":  func(p *project) { p.nomadCLI("job", "stop", "-detach", "-purge", "web") },
+	"purged": func(p *project) {
+		// A purge during an evaluation can crash the leader.
+		lab.Eventually(p.t, "the evaluations have ended", func() bool {
+			evaluations, _, err := p.cluster.API.Jobs().Evaluations("web", nil)
+			return err == nil && !slices.ContainsFunc(evaluations, func(e *api.Evaluation) bool { return e.Status == api.EvalStatusPending })
+		})
+		p.nomadCLI("job", "stop", "-detach", "-purge", "web")
+	},
 }
 
 func driftedProject(t *testing.T, settings string, drift func(*project)) *project {

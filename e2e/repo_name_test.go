@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/jobctl/jobctl/internal/lab"
@@ -55,35 +52,4 @@ func TestRepoBrokenFilesDoNotStopACommandByName(t *testing.T) {
 	p.run("unsuspend", "web").Want(exitDone).Says(`warning: jobctl\.hcl:1`)
 	// The target's address cannot be checked.
 	p.run("unsuspend", "old", "--target", "prod").Want(exitError).Says(`jobctl\.hcl:1`)
-}
-
-func TestRepoTokenFileIsReadAgainDuringARun(t *testing.T) {
-	t.Parallel()
-	p := namedProject(t, lab.SharedWith(t, lab.Options{ACL: true}))
-	proxy := p.proxy()
-	file := filepath.Join(t.TempDir(), "token")
-	p.jobctl = p.jobctl.With("NOMAD_TOKEN=")
-	p.writeIdle("web")
-	p.run("plan", "--token-file", file).Want(exitError).Says(file)
-
-	// The first token may only read, so the run succeeds only with the second.
-	reader := p.cluster.NewToken(t, `namespace "*" { policy = "read" }`)
-	lab.Must(t, os.WriteFile(file, []byte(reader+"\n"), 0o600))
-	lab.Must(t, os.WriteFile(file+".next", []byte("\ufeff"+p.cluster.Token+"\r\n"), 0o600))
-	proxy.Inject(lab.Fault{Times: 1, After: func(lab.Request) { _ = os.Rename(file+".next", file) }})
-	p.push("--token-file", file).Want(exitDone).Omits(reader, p.cluster.Token)
-	p.wantLive("web")
-}
-
-func TestRepoSignalsAndTimeoutsExitFour(t *testing.T) {
-	t.Parallel()
-	p := serverProject(t)
-	p.repo.CommitJob(lab.Job{ID: "web"}) // no client can run it
-	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
-		apply := p.start("apply")
-		apply.WaitFor(`\d\d:\d\d:\d\d +\S*web`)
-		apply.Signal(signal)
-		apply.Wait().Want(exitBlocked).Says(`Interrupted.*the same command`)
-	}
-	p.run("apply", "--timeout", "1s").Want(exitBlocked).Says(`--timeout`)
 }

@@ -69,7 +69,7 @@ func (o *applyOptions) apply(ctx context.Context, t *terminal, w *workspace, sta
 	o.options.Quick = !asks
 	planning, cancel := within(ctx, start, o.timeout.limit())
 	defer cancel()
-	plan, err := w.planner.Plan(planning, w.source, o.options)
+	plan, err := w.plan(planning, o.options)
 	if err != nil {
 		return refuse(p, "apply", err)
 	}

@@ -40,7 +40,7 @@ func (o *offlineOptions) read(ctx context.Context, t *terminal, paths []string) 
 	}
 	t.listPassedOver(project)
 	if len(project.Specs)+len(project.Errors) == 0 {
-		return nil, report.Check{}, errors.New("found no jobspecs; --verbose lists the files that were passed over, and -C names another folder")
+		return nil, report.Check{}, errors.New(noJobspecs)
 	}
 	secrets := redactorOf(project, o.showSecrets)
 	check := report.Check{Errors: problemsOf(project.Errors, secrets), Warnings: problemsOf(project.Warnings, secrets)}

@@ -50,7 +50,17 @@ func (o *planOptions) plan(ctx context.Context, t *terminal) (*diff.Plan, error)
 		return nil, err
 	}
 	defer w.close()
-	return w.planner.Plan(ctx, w.source, o.options)
+	return w.plan(ctx, o.options)
+}
+
+const noJobspecs = "found no jobspecs; --verbose lists the files that were passed over, and -C names another folder"
+
+func (w *workspace) plan(ctx context.Context, options diff.Options) (*diff.Plan, error) {
+	plan, err := w.planner.Plan(ctx, w.source, options)
+	if project := w.source.Project; err == nil && len(project.Specs)+len(project.Errors) == 0 {
+		plan.Warnings = append(plan.Warnings, diff.Problem{Message: noJobspecs})
+	}
+	return plan, err
 }
 
 // showPlan shows a plan or a status. The error that left none is shown as one

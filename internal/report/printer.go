@@ -143,9 +143,13 @@ func (p *Printer) History(h *diff.History) error {
 	}
 	switch p.Format {
 	case JSON:
-		return WriteJSON(p.Out, historyJSON{jsonFormat, h}, "  ")
+		if err := WriteJSON(p.Out, historyJSON{jsonFormat, h}, "  "); err != nil {
+			return err
+		}
 	case Text:
-		return History(p.Out, h, p.Out.Color)
+		if err := History(p.Out, h, p.Out.Color); err != nil {
+			return err
+		}
 	}
 	return p.publish(func() document { return historyDocument(h) })
 }

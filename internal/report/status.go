@@ -104,16 +104,12 @@ func statusTotal(plan *diff.Plan) string {
 			syncs[j.Sync]++
 		}
 	}
-	total := "no jobs"
-	if len(plan.Jobs) > 0 {
-		total = tallyOf(healths).or("")
-	}
-	rest := tallyOf(syncs)
+	first, rest := tallyOf(healths), tallyOf(syncs)
 	rest.count(len(plan.Errors), "error")
-	if len(rest) > 0 {
-		total += "; " + rest.or("")
+	if len(first) > 0 && len(rest) > 0 {
+		return first.or("") + "; " + rest.or("") + "."
 	}
-	return total + "."
+	return append(first, rest...).or("no jobs") + "."
 }
 
 func tallyOf[T ~string](counts map[T]int) tally {

@@ -10,8 +10,8 @@ import (
 
 func TestRepoDependentWaitsForAMigration(t *testing.T) {
 	t.Parallel()
-	p := namedProject(t, lab.Shared(t, lab.Latest))
-	p.configure(`rollout "web*" { depends_on = ["migrate"] }`)
+	p := newProject(t, lab.Latest)
+	p.settings(`rollout "web*" { depends_on = ["migrate"] }`)
 	migrating, migration := lab.NewFlag(t).Set(), p.watch("migrate")
 	p.repo.CommitJob(lab.Job{ID: "migrate", Type: api.JobTypeBatch, RunWhile: migrating.Path}, lab.Job{ID: "web", Count: lab.Zero})
 	p.run("plan").Want(exitDone).Says(`(?i)wait.*migrate`)
@@ -27,8 +27,8 @@ func TestRepoDependentWaitsForAMigration(t *testing.T) {
 
 func TestRepoFailureHoldsBackOnlyItsDependents(t *testing.T) {
 	t.Parallel()
-	p := namedProject(t, lab.Shared(t, lab.Latest))
-	p.configure("rollout \"web\" { depends_on = [\"migrate\"] }\nrollout \"edge\" { depends_on = [\"web\"] }")
+	p := newProject(t, lab.Latest)
+	p.settings("rollout \"web\" { depends_on = [\"migrate\"] }\nrollout \"edge\" { depends_on = [\"web\"] }")
 	p.writeIdle("web", "edge", "other")
 	p.apply(lab.Job{ID: "migrate", Type: api.JobTypeBatch, Crash: true}).Want(exitFailed).Says(`web +blocked.*migrate`, `edge +blocked`)
 	p.wantLive("migrate", "other")
@@ -46,8 +46,8 @@ func TestRepoFailureHoldsBackOnlyItsDependents(t *testing.T) {
 
 func TestRepoUnpromotedCanaryHoldsBackOnlyItsDependents(t *testing.T) {
 	t.Parallel()
-	p := namedProject(t, lab.Shared(t, lab.Latest))
-	p.configure(`rollout "web" { depends_on = ["api"] }`)
+	p := newProject(t, lab.Latest)
+	p.settings(`rollout "web" { depends_on = ["api"] }`)
 	backend := lab.Job{ID: "api", Update: lab.Update{Canary: 1}}
 	p.apply(backend).Want(exitDone)
 
@@ -63,7 +63,7 @@ func TestRepoUnpromotedCanaryHoldsBackOnlyItsDependents(t *testing.T) {
 func TestRepoCycleIsShown(t *testing.T) {
 	t.Parallel()
 	p := serverProject(t)
-	p.configure("rollout \"a\" { depends_on = [\"b\"] }\nrollout \"b\" { depends_on = [\"a\"] }")
+	p.settings("rollout \"a\" { depends_on = [\"b\"] }\nrollout \"b\" { depends_on = [\"a\"] }")
 	p.writeIdle("a", "b", "other")
 	p.push().Want(exitError).Says(`cycle`, `a (→|->) \S*b (→|->) \S*a`)
 	p.wantLive("other")

@@ -29,8 +29,8 @@ var drifts = map[string]func(*project){
 
 func driftedProject(t *testing.T, settings string, drift func(*project)) *project {
 	t.Helper()
-	p := namedProject(t, lab.Shared(t, lab.Latest))
-	p.configure(settings)
+	p := newProject(t, lab.Latest)
+	p.settings(settings)
 	p.apply(lab.Job{ID: "web", Count: lab.Zero, Env: map[string]string{"COLOUR": "blue"}}).Want(exitDone)
 	drift(p)
 	p.wantSync("web", "drifted")
@@ -91,7 +91,7 @@ func TestRepoCountLeftToAScalerIsKept(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := namedProject(t, lab.Shared(t, lab.Latest))
+			p := newProject(t, lab.Latest)
 			tasks := p.watch("web")
 			write := func(version string) {
 				hcl := lab.Job{ID: "web", Version: version, Update: lab.Update{MaxParallel: 2}}.HCL()

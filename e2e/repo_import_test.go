@@ -49,7 +49,7 @@ func TestRepoImportOverwritesNothing(t *testing.T) {
 	p.cluster.Register(t, lab.Job{ID: "api", Count: lab.Zero})
 	taken := p.cluster.Namespace + "/web.nomad.hcl"
 	p.repo.Write(taken, idleSpec("another", ""))
-	p.configure(`exclude = ["**/api*"]`)
+	p.settings(`exclude = ["**/api*"]`)
 	p.run("import", "web", "api").Want(exitError).Says(`web\.nomad\.hcl`, `1 written, 1 error`, `api\.nomad\.hcl: plan will not find this file`)
 	if text, _ := os.ReadFile(filepath.Join(p.repo.Dir, taken)); string(text) != idleSpec("another", "") {
 		t.Errorf("the file now holds:\n%s", text)

@@ -38,7 +38,7 @@ func secretSpec(word string) string {
 func TestRepoSecretsStayOutOfEveryOutput(t *testing.T) {
 	t.Parallel()
 	p := serverProject(t)
-	p.configure(`sensitive = ["*_DSN"]`)
+	p.settings(`sensitive = ["*_DSN"]`)
 	summary := filepath.Join(t.TempDir(), "summary")
 	p.jobctl = p.jobctl.With("GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+summary)
 	for i, format := range outputFormats {
@@ -100,7 +100,7 @@ func TestRepoTaskLogIsShownWithoutSecretsOrControls(t *testing.T) {
 	for _, format := range outputFormats {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
-			p := namedProject(t, lab.Shared(t, lab.Latest))
+			p := newProject(t, lab.Latest)
 			p.repo.Write("run.nomad.hcl", crashSaying("run", `printf 'de''nied: %s \033]0;title\007 \302\233 \342\200\256\n' "$PW_TOKEN"`, `env { PW_TOKEN = "hunter2-value" }`))
 			p.push("--output", format).Want(exitFailed).Says(`denied: `).Omits(`hunter2`, rawControl)
 		})
@@ -176,7 +176,7 @@ func TestRepoUnderGitHubActions(t *testing.T) {
 
 func TestRepoHistoryTellsEachVersion(t *testing.T) {
 	t.Parallel()
-	p := namedProject(t, lab.Shared(t, lab.Latest))
+	p := newProject(t, lab.Latest)
 	web := lab.Job{ID: "web", Update: lab.Update{AutoRevert: true}}
 	good := p.repo.CommitJob(web)
 	p.run("apply").Want(exitDone)

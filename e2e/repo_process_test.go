@@ -11,7 +11,7 @@ import (
 
 func TestRepoTokenFileIsReadAgainDuringARun(t *testing.T) {
 	t.Parallel()
-	p := namedProject(t, lab.SharedWith(t, lab.Options{ACL: true}))
+	p := projectOn(t, lab.SharedWith(t, lab.Options{ACL: true}))
 	proxy := p.proxy()
 	file := filepath.Join(t.TempDir(), "token")
 	p.jobctl = p.jobctl.With("NOMAD_TOKEN=")

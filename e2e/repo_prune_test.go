@@ -53,13 +53,13 @@ func TestRepoPruneLeavesAJobThatHasNotLeftGit(t *testing.T) {
 		"moved":     func(p *project) { p.repo.Remove("old.nomad.hcl"); p.repo.Write("sub/new.nomad", idleSpec("old", "")) },
 		"emptied":   func(p *project) { p.repo.Write("old.nomad.hcl", "") },
 		"commented": func(p *project) { p.repo.Write("old.nomad.hcl", "/*\n"+idleSpec("old", "")+"*/\n") },
-		"excluded":  func(p *project) { p.configure(`exclude = ["old*"]`) },
+		"excluded":  func(p *project) { p.settings(`exclude = ["old*"]`) },
 		"ignored":   func(p *project) { p.repo.Write(".gitignore", "old*\n"); p.repo.Git("rm", "--cached", "old.nomad.hcl") },
-		"protected": func(p *project) { p.repo.Remove("old.nomad.hcl"); p.configure(`rollout "ol*" { prune = false }`) },
+		"protected": func(p *project) { p.repo.Remove("old.nomad.hcl"); p.settings(`rollout "ol*" { prune = false }`) },
 		"moved, then excluded": func(p *project) {
 			p.repo.Git("mv", "old.nomad.hcl", "moved.nomad.hcl")
 			p.push().Want(exitDone)
-			p.configure(`exclude = ["moved*"]`)
+			p.settings(`exclude = ["moved*"]`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -173,7 +173,7 @@ func TestRepoNarrowedOrOlderRunPrunesNothing(t *testing.T) {
 
 func TestRepoPruneComesAfterEverythingElseSucceeded(t *testing.T) {
 	t.Parallel()
-	p := namedProject(t, lab.Shared(t, lab.Latest))
+	p := newProject(t, lab.Latest)
 	p.writeIdle("old")
 	p.push().Want(exitDone)
 	p.repo.Remove("old.nomad.hcl")
@@ -202,7 +202,7 @@ func TestRepoPruneLeavesWhatIsNotItsOwn(t *testing.T) {
 
 	// A job changes hands only with --adopt, and its first owner then leaves it alone.
 	other.writeIdle("web")
-	other.push().Want(exitError).Says(p.cluster.Namespace, `--adopt`)
+	other.push().Want(exitError).Says(p.name(), `--adopt`)
 	untouched := p.untouched("web")
 	other.run("apply", "--adopt").Want(exitDone)
 	p.repo.Remove("web.nomad.hcl")

@@ -67,7 +67,7 @@ func TestRepoCheckoutsAsCIMakesThem(t *testing.T) {
 	// A subfolder narrows the project above it.
 	var f frame
 	p.jobctl.In(filepath.Join(p.repo.Dir, "jobs")).Run("plan", "--output", "json").Want(exitDone).JSON(&f)
-	if f.Project != p.cluster.Namespace || len(f.Jobs) != 1 || f.Jobs[0].ID != "api" || f.Jobs[0].Action != "none" {
+	if f.Project != p.name() || len(f.Jobs) != 1 || f.Jobs[0].ID != "api" || f.Jobs[0].Action != "none" {
 		t.Errorf("in a subfolder the plan is %+v", f)
 	}
 }
@@ -76,7 +76,7 @@ func TestRepoTargetsAndVariables(t *testing.T) {
 	t.Parallel()
 	p := serverProject(t)
 	prod := projectOn(t, p.cluster.NewNamespace(t))
-	p.configure(fmt.Sprintf(`
+	p.settings(fmt.Sprintf(`
 target "prod" {
   address   = %q
   namespace = %q
@@ -113,7 +113,7 @@ target "staging" {}`, p.cluster.Addr+"/", prod.cluster.Namespace))
 
 	p.run("apply", "--target", "staging", "--var", "nobody=hunter2").Want(exitError).Says(`nobody`).Omits(`hunter2`)
 	p.run("plan", "--target", "prd").Want(exitError).Says(`prod`)
-	p.configure(`rollout "web" { depend_on = ["plain"] }`)
+	p.settings(`rollout "web" { depend_on = ["plain"] }`)
 	p.run("plan").Want(exitError).Says(`jobctl\.hcl:2`, `depends_on`)
 }
 
@@ -122,7 +122,7 @@ func TestRepoTargetAddressIsOnlyACheck(t *testing.T) {
 	p := serverProject(t)
 	named := p.cluster.Proxy(t)
 	configured := p.proxy()
-	p.configure(fmt.Sprintf(`target "prod" { address = %q }`, named.Addr))
+	p.settings(fmt.Sprintf(`target "prod" { address = %q }`, named.Addr))
 	p.writeIdle("web")
 	for _, command := range []string{"plan", "apply", "status", "import", "force web", "abort web", "history web"} {
 		p.run(append(strings.Fields(command), "--target", "prod")...).Want(exitError).Says(named.Addr, configured.Addr, `NOMAD_ADDR`)
@@ -135,7 +135,7 @@ func TestRepoTargetAddressIsOnlyACheck(t *testing.T) {
 
 func TestRepoFieldTooNewForTheServer(t *testing.T) {
 	t.Parallel()
-	p := namedProject(t, lab.Shared(t, lab.Oldest))
+	p := newProject(t, lab.Oldest)
 	p.repo.Write("web.nomad.hcl", idleSpec("web", `action "hello" { command = "/bin/echo" }`))
 	p.repo.Commit("Add an action")
 	p.run("plan").Says(`action.*needs Nomad 1\.7`)

@@ -13,20 +13,7 @@ import (
 // serverProject returns a project on a cluster without clients, for jobs of count 0.
 func serverProject(t *testing.T) *project {
 	t.Helper()
-	return namedProject(t, lab.SharedWith(t, lab.Options{}))
-}
-
-// namedProject returns a project whose name no other has, so that it prunes no other test's jobs.
-func namedProject(t *testing.T, c *lab.Cluster) *project {
-	t.Helper()
-	p := projectOn(t, c)
-	p.configure("")
-	return p
-}
-
-// configure writes jobctl.hcl: the name that namedProject gave, then hcl.
-func (p *project) configure(hcl string) {
-	p.repo.Write("jobctl.hcl", fmt.Sprintf("project = %q\n%s\n", p.cluster.Namespace, hcl))
+	return projectOn(t, lab.SharedWith(t, lab.Options{}))
 }
 
 // idleSpec returns the jobspec of a service of count 0, with more HCL in its task.

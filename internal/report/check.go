@@ -49,7 +49,7 @@ func (p *page) check(c Check, verbose bool) {
 	if verbose {
 		var rows [][]span
 		for _, j := range c.Jobs {
-			rows = append(rows, []span{text(j.Key.String()), {dim, j.File}})
+			rows = append(rows, []span{text(j.String()), {dim, j.File}})
 		}
 		p.table(rows)
 	}

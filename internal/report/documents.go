@@ -36,13 +36,13 @@ func planDocument(plan *diff.Plan) document {
 		if len(j.Placement) > 0 {
 			allocations += "; some cannot be placed"
 		}
-		d.rows = append(d.rows, []span{text(j.Key.String()), text(actionWord(j.Action)), text(cmp.Or(j.Reason, j.Cause)), text(allocations)})
+		d.rows = append(d.rows, []span{text(j.String()), text(actionWord(j.Action)), text(cmp.Or(j.Reason, j.Cause)), text(allocations)})
 		var body []string
 		for _, n := range planNotes(j) {
 			body = append(body, "# "+n.label.text+": "+oneLine(n.message))
 		}
 		if body = append(body, diffLines(j.Changes)...); len(body) > 0 {
-			d.folds = append(d.folds, fold{summary: actionWord(j.Action) + " " + j.Key.String(), language: "diff", lines: body})
+			d.folds = append(d.folds, fold{summary: actionWord(j.Action) + " " + j.String(), language: "diff", lines: body})
 		}
 	}
 	return d
@@ -92,7 +92,7 @@ func statusDocument(plan *diff.Plan) document {
 
 func historyDocument(h *diff.History) document {
 	d := document{
-		title:  "History of " + markdownText(h.Key.String()),
+		title:  "History of " + markdownText(h.String()),
 		titles: []string{"Version", "Submitted", "Commit", "Outcome", "Note"},
 	}
 	for _, v := range h.Versions {
@@ -118,7 +118,7 @@ func runDocument(r Run, troubles map[diff.Key][]rollout.Event) document {
 	for _, result := range r.shown(false) {
 		d.rows = append(d.rows, resultRow(result))
 		if unsuccessful(result.Outcome) {
-			d.folds = append(d.folds, pageFold(result.Key.String(), true, func(p *page) {
+			d.folds = append(d.folds, pageFold(result.String(), true, func(p *page) {
 				for _, e := range troubles[result.Key] {
 					p.event(e, 0)
 				}

@@ -14,15 +14,15 @@ var kindTones = map[rollout.Kind]tone{
 
 // event writes one line of progress, with the job's name filled to column.
 func (p *page) event(e rollout.Event, column int) {
-	name, message := e.Key.String(), lines(e.Message)
+	name, message := e.String(), lines(e.Message)
 	row := []span{{dim, e.Time.Local().Format(time.TimeOnly)}, text("  "), {bold, name}, padding(name, column), text("  ")}
-	switch {
-	case e.Kind == rollout.Finished:
+	switch e.Kind {
+	case rollout.Finished:
 		row = append(row, span{outcomeTone(e.Outcome), spoken(e.Outcome)})
 		if e.Message != "" {
 			row = append(row, text(": "+message[0]))
 		}
-	case e.Kind == rollout.Warning:
+	case rollout.Warning:
 		row = append(row, span{yellow, "warning: "}, text(message[0]))
 	default:
 		row = append(row, span{kindTones[e.Kind], message[0]})

@@ -50,7 +50,7 @@ func (p *Printer) Import(im Import) error {
 		if j.From == FromProject {
 			kept++
 		}
-		rows = append(rows, []span{{bold, j.Key.String()}, {dim, originWords[j.From]}, text(strings.Join(j.Files, ", "))})
+		rows = append(rows, []span{{bold, j.String()}, {dim, originWords[j.From]}, text(strings.Join(j.Files, ", "))})
 	}
 	var t tally
 	t.add(len(im.Jobs)-kept, "written")

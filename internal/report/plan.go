@@ -21,7 +21,7 @@ func Job(w io.Writer, j *diff.Job, color bool) error {
 }
 
 func (p *page) job(j *diff.Job) {
-	title := []span{{actionTones[j.Action], actionWord(j.Action)}, text(" "), {bold, j.Key.String()}}
+	title := []span{{actionTones[j.Action], actionWord(j.Action)}, text(" "), {bold, j.String()}}
 	if j.Reason != "" && (j.Action != diff.None || j.Sync != diff.Synced) {
 		title = append(title, text(": "+oneLine(j.Reason)))
 	}

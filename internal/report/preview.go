@@ -9,7 +9,7 @@ import (
 func (p *page) previews(previews []*rollout.Preview) {
 	for _, v := range previews {
 		p.gap()
-		p.note("", span{bold, v.Key.String()}, v.Diagnosis)
+		p.note("", span{bold, v.String()}, v.Diagnosis)
 		for i, step := range v.Steps {
 			p.line(span{cyan, "  " + strconv.Itoa(i+1) + ". "}, text(oneLine(step)))
 		}

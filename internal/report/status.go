@@ -51,7 +51,7 @@ func statusRow(j *diff.Job) []span {
 		ready += fmt.Sprintf(" +%d old", j.Progress.Old)
 	}
 	return []span{
-		text(j.Key.String()), text(j.Type), {healthTone(j.Health), spoken(j.Health)}, text(ready),
+		text(j.String()), text(j.Type), {healthTone(j.Health), spoken(j.Health)}, text(ready),
 		{syncTone(j.Sync), spoken(j.Sync)}, text(version), {dim, shortCommit(j.Commit)},
 	}
 }
@@ -88,7 +88,7 @@ func (p *page) statusNotes(jobs []*diff.Job) {
 	for _, j := range jobs {
 		for i, n := range statusNotes(j) {
 			if i == 0 {
-				p.line(span{bold, j.Key.String()})
+				p.line(span{bold, j.String()})
 			}
 			p.note("  ", n.label, n.message)
 		}

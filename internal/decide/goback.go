@@ -87,7 +87,7 @@ func (p *pass) abortTarget() (uint64, Step) {
 		p.warn("failed = %q says that going back is unsafe, so the job is not reverted", p.goal.Settings.Failed)
 		return p.Version(), Step{}
 	}
-	if v := p.earlier(); v != nil {
+	if v, inPlay := p.earlier(), p.inPlay(); v != nil && (inPlay[v.Spec] || (len(inPlay) < 2 && !p.returning())) {
 		return v.Number, Step{}
 	}
 	p.warn("no stable version is there to return to")

@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// The same cases on every run; -rapid.seed and -rapid.checks on the command line try others.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1500", "rapid.steps": "120", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.steps": "120", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

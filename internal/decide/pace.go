@@ -190,7 +190,7 @@ func (r *pacer) next() Step {
 // failure returns the first sign that the new spec has failed, and the version that showed it.
 func (r *pacer) failure() (uint64, string) {
 	for _, a := range r.Allocs {
-		if r.IsNew(r.Stage, a) && r.rate.broken(a) && r.Role(a) != jobstate.Stranded {
+		if r.IsNew(r.Stage, a) && (r.rate.broken(a) || r.doomed(a)) && r.Role(a) != jobstate.Stranded {
 			return a.JobVersion, "it did not stay healthy on " + r.NodeName(a.NodeID)
 		}
 	}

@@ -12,8 +12,7 @@ import (
 
 // A system job's deployment moves a batch as soon as the last one counts as healthy, so
 // holding that verdict back holds the pace. Where tasks alone decide it, jobctl gives
-// the verdict. Then nothing moves while no run watches, and a crash fails no deployment,
-// which would keep Nomad from making another.
+// the verdict. Then nothing moves while no run watches.
 
 const manualHealth = "manual"
 
@@ -25,15 +24,15 @@ func withheld(st jobstate.Stage, pace rate) *api.Job {
 		if u == nil || jobstate.Value(u.MaxParallel) == 0 {
 			continue
 		}
-		// Nomad's own revert would leave the deployment failed, and could pick a temporary version.
-		u.MaxParallel, u.AutoRevert = new(pace.parallel), new(false)
+		// Without a progress deadline, the first unhealthy allocation ends the deployment. With
+		// one, Nomad goes on to the next batch. Its own revert could pick a temporary version.
+		u.MaxParallel, u.ProgressDeadline, u.AutoRevert = new(pace.parallel), new(time.Duration(0)), new(false)
 		switch {
 		case !judgedByChecks(g):
-			u.HealthCheck, u.ProgressDeadline = new(manualHealth), new(time.Duration(0))
+			u.HealthCheck = new(manualHealth)
 		case slices.Contains(st.Groups, *g.Name):
 			// Only the client sees the checks, so it is the one to wait.
-			deadline := max(pace.deadline, pace.healthy+time.Second) + pace.stagger
-			u.MinHealthyTime, u.HealthyDeadline, u.ProgressDeadline = new(pace.soak()), &deadline, new(2*deadline)
+			u.MinHealthyTime, u.HealthyDeadline = new(pace.soak()), new(max(pace.deadline, pace.healthy+time.Second)+pace.stagger)
 		}
 		job.TaskGroups[i].Update = u
 	}
@@ -46,6 +45,20 @@ func judgedByChecks(g *api.TaskGroup) bool {
 		services = slices.Concat(services, t.Services)
 	}
 	return jobstate.Value(g.Update.HealthCheck) == "checks" && slices.ContainsFunc(services, func(s *api.Service) bool { return len(s.Checks) > 0 })
+}
+
+// doomed reports whether an allocation keeps crashing and is near the end of its restarts.
+// Once it fails, Nomad takes another batch, and keeps a failed deployment on record.
+func (r *pacer) doomed(a jobstate.Alloc) bool {
+	g := r.Group(a.TaskGroup)
+	if r.Technique != jobstate.Deployment || g == nil || !a.Alive() || !a.Wanted() || r.rate.steady(a) {
+		return false
+	}
+	const looping = 2
+	return a.Crashes() >= looping && slices.ContainsFunc(g.Tasks, func(t *api.Task) bool {
+		policy, state := t.RestartPolicy, a.TaskStates[t.Name]
+		return policy != nil && state != nil && state.Restarts > 0 && int(state.Restarts)+1 >= jobstate.Value(policy.Attempts)
+	})
 }
 
 func (r *pacer) deploy() Step {
@@ -68,7 +81,7 @@ func (r *pacer) nextDeployment() Step {
 	case r.Paused():
 		return wait(Person, "the paused deployment of version %d (%s)", r.Version(), r.PacedProgress(r.Stage)).unless(r.command("resume") + " lets it go on")
 	}
-	r.warnOfBrokenPace(r.rate.parallel, r.rate.stagger, r.Groups)
+	r.warnOfBrokenPace(r.Version(), r.rate, r.Groups)
 	serving := r.Serving()
 	unmoved := jobstate.NodesOf(serving, func(a jobstate.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })
 	var onTrial []jobstate.Alloc

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -37,34 +38,42 @@ func sets(job *api.Job, has func(*api.UpdateStrategy) bool) bool {
 	return (job.Update != nil && has(job.Update)) || slices.ContainsFunc(job.TaskGroups, func(g *api.TaskGroup) bool { return g.Update != nil && has(g.Update) })
 }
 
-// checkNativePace reports a rollout of Nomad's own that has gone faster than its spec asks.
-func (p *pass) checkNativePace() {
-	if p.Kind() != jobstate.System || !p.memory.Watched || !p.open() || p.Record.Step.Kind != "" || jobstate.Temporary(jobstate.Value(p.Stored(p.Version()-1)).Job) {
+// checkPace reports a rollout that Nomad has taken faster than its spec asks.
+func (p *pass) checkPace() {
+	if p.Kind() != jobstate.System || !p.memory.Watched {
 		return
 	}
-	pace := rateOf(p.Job, nil)
-	gap := pace.stagger
-	// From 1.11 every job has a stagger, which means nothing unless someone chose it.
-	if p.Servers.AnyFrom(deploymentsSince) && gap == *api.DefaultUpdateStrategy().Stagger {
-		gap = min(gap, pace.healthy)
+	// A crash lets one more batch go, which may show only after the return has begun.
+	if before := p.Stored(p.Version() - 1); before != nil && jobstate.Temporary(before.Job) {
+		if st, err := jobstate.StageOf(before.Job); err == nil && st.Technique == jobstate.Deployment {
+			p.warnOfBrokenPace(before.Number, rateOf(st.New, st.Groups), st.Groups)
+		}
+		return
 	}
 	for _, g := range p.Job.TaskGroups {
-		if own := rateOf(p.Job, []string{*g.Name}); own.parallel > 0 && p.warnOfBrokenPace(own.parallel, gap, []string{*g.Name}) {
+		group := []string{jobstate.Value(g.Name)}
+		pace := rateOf(p.Job, group)
+		// From 1.11 every job has a stagger, which means nothing unless someone chose it.
+		if p.Servers.AnyFrom(deploymentsSince) && pace.stagger == *api.DefaultUpdateStrategy().Stagger {
+			pace.stagger = min(pace.stagger, pace.healthy)
+		}
+		if p.open() && pace.parallel > 0 && p.warnOfBrokenPace(p.Version(), pace, group) {
 			return
 		}
 	}
 }
 
-// warnOfBrokenPace names the first node that moved too soon. It compares the servers' own
-// timestamps with each other, so the local clock does not matter.
-func (p *pass) warnOfBrokenPace(parallel int, gap time.Duration, groups []string) bool {
+// warnOfBrokenPace names the first node that a version moved too soon. It compares the
+// servers' timestamps with each other, so the local clock does not matter.
+func (p *pass) warnOfBrokenPace(version uint64, pace rate, groups []string) bool {
 	for _, group := range groups {
-		moves := p.moves(group)
-		for i := parallel; i < len(moves); i++ {
+		moves := p.moves(version, group)
+		for i := pace.parallel; i < len(moves); i++ {
+			last := moves[i-pace.parallel]
 			// Nomad's timer starts before the batch is placed.
-			if took := time.Duration(moves[i].CreateTime - moves[i-parallel].CreateTime); took < gap*3/4 {
-				p.warn("the pace was broken: Nomad moved %s %s after %s, where the job asks for %s",
-					p.NodeName(moves[i].NodeID), jobdiff.Duration(took.Round(100*time.Millisecond)), p.NodeName(moves[i-parallel].NodeID), rate{parallel: parallel, stagger: gap})
+			if took := time.Duration(moves[i].CreateTime - last.CreateTime); took < pace.stagger*3/4 {
+				p.warn("the pace was broken: Nomad moved %s only %s after %s, where the job asks for %s",
+					p.NodeName(moves[i].NodeID), jobdiff.Duration(took.Round(100*time.Millisecond)), p.NodeName(last.NodeID), pace)
 				return true
 			}
 		}
@@ -72,14 +81,18 @@ func (p *pass) warnOfBrokenPace(parallel int, gap time.Duration, groups []string
 	return false
 }
 
-// moves returns the allocations with which the live version has replaced others, oldest first.
-func (p *pass) moves(group string) (moves []jobstate.Alloc) {
+// moves returns the allocations with which a version replaced others, oldest first.
+func (p *pass) moves(version uint64, group string) (moves []jobstate.Alloc) {
+	from, until := jobstate.Value(p.Stored(version).Job.JobModifyIndex), uint64(math.MaxUint64)
+	if next := p.Stored(version + 1); next != nil {
+		until = jobstate.Value(next.Job.JobModifyIndex)
+	}
 	replaced := map[string]bool{}
 	for _, a := range p.Allocs {
 		switch {
-		case a.TaskGroup != group:
-		case a.CreateIndex < p.Index():
-			replaced[a.NodeID] = replaced[a.NodeID] || (!a.Wanted() && a.ModifyIndex > p.Index() && a.JobVersion < p.Version())
+		case a.TaskGroup != group || a.CreateIndex > until:
+		case a.CreateIndex < from:
+			replaced[a.NodeID] = !a.Wanted() && a.ModifyIndex > from && a.JobVersion < version && a.ClientStatus != api.AllocClientStatusFailed
 		case replaced[a.NodeID]:
 			moves, replaced[a.NodeID] = append(moves, a), false
 		}

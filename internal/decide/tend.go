@@ -10,7 +10,7 @@ import (
 
 // tend gets the live spec running at its full count, and finishes when it is seen to.
 func (p *pass) tend() Step {
-	p.checkNativePace()
+	p.checkPace()
 	switch {
 	case p.Kind().Parent():
 		return p.done("registered")

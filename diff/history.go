@@ -27,8 +27,9 @@ type History struct {
 
 // A Version is one stored state of a job.
 type Version struct {
-	Version uint64    `json:"version"`
-	Time    time.Time `json:"time"`
+	Version uint64 `json:"version"`
+	// Time is when the version was made, or zero if Nomad does not say.
+	Time time.Time `json:"time,omitzero"`
 	// Commit is empty for a version that jobctl did not submit or adopt.
 	Commit string `json:"commit,omitempty"`
 	// Outcome is empty when neither Nomad nor the ledger remembers it.
@@ -83,7 +84,7 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 		secrets = redact.New(cmp.Or(source.Project, &spec.Project{}).Sensitive).With(jobs...)
 	}
 	for i, job := range jobs {
-		v := describeVersion(job, deployments, record)
+		v := describeVersion(job, jobs[i+1:], deployments, record)
 		v.Live = i == 0
 		if earlier := jobs[i+1:]; len(earlier) > 0 {
 			for _, c := range jobdiff.Compare(earlier[0], job, secrets) {
@@ -109,8 +110,8 @@ func readableRecord(ctx context.Context, book *ledger.Book, k nomad.Key) (ledger
 	return record, err
 }
 
-func describeVersion(job *api.Job, deployments []*api.Deployment, record ledger.Record) Version {
-	v := Version{Version: *job.Version, Time: time.Unix(0, *job.SubmitTime).UTC(), Stable: *job.Stable}
+func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deployment, record ledger.Record) Version {
+	v := Version{Version: *job.Version, Stable: *job.Stable}
 	var recorded ledger.Outcome
 	if record.Applied.Created == *job.CreateIndex {
 		all := append(slices.Clone(record.Past), ledger.Past{Version: record.Applied.Version, Commit: record.Applied.Commit, Outcome: record.Applied.Outcome})
@@ -124,11 +125,22 @@ func describeVersion(job *api.Job, deployments []*api.Deployment, record ledger.
 			deployment = d
 		}
 	}
-	v.Outcome = endingOf(job, deployment, recorded)
+	v.Time, v.Outcome = madeAt(job, earlier, deployment), endingOf(job, deployment, recorded)
 	if v.Outcome == EndedFailed && deployment != nil && deployment.Status == api.DeploymentStatusFailed {
 		v.Note = deployment.StatusDescription
 	}
 	return v
+}
+
+// madeAt sees through an automatic revert, which keeps the time of the version that it copies.
+func madeAt(job *api.Job, earlier []*api.Job, d *api.Deployment) time.Time {
+	switch {
+	case !slices.ContainsFunc(earlier, func(e *api.Job) bool { return *e.SubmitTime == *job.SubmitTime }):
+		return time.Unix(0, *job.SubmitTime).UTC()
+	case d != nil && d.CreateTime > 0:
+		return time.Unix(0, d.CreateTime).UTC()
+	}
+	return time.Time{}
 }
 
 // endingOf believes the ledger about a bad end, which it knows better than Nomad.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/hashicorp/nomad/api"
@@ -187,4 +188,10 @@ func TestRepoHistoryTellsEachVersion(t *testing.T) {
 		`(?m)^2 .* succeeded +live, stable, back to the spec of version 0$`,
 		`(?m)^1 .* `+bad[:7]+` +failed`, `env\.VERSION +v1 → v2`,
 		`(?m)^0 .* `+good[:7]+` +succeeded`)
+
+	var history struct{ Versions []struct{ Time time.Time } }
+	p.run("history", "web", "--output", "json").JSON(&history)
+	if v := history.Versions; !v[0].Time.After(v[1].Time) || !v[1].Time.After(v[2].Time) {
+		t.Errorf("the times are out of order: %v", v)
+	}
 }

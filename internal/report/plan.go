@@ -89,7 +89,7 @@ func (n notes) withCommon(j *diff.Job, title string) notes {
 	if slices.ContainsFunc(j.Missing, func(node string) bool { return !strings.Contains(told, node) }) {
 		n.add(red, "missing on", strings.Join(j.Missing, ", "))
 	}
-	if s := j.Suspended; s != nil {
+	if s := j.Suspended; s != nil && !strings.Contains(told, s.By) {
 		n.add(yellow, "suspended", strings.TrimSuffix(fmt.Sprintf("by %s since %s: %s", s.By, timestamp(s.Since), s.Reason), ": "))
 	}
 	n.add(cyan, "lease", j.Lease)

@@ -45,10 +45,10 @@ func TestSyncWaitsForAPromotionAndThenTakesTheNewestSpec(t *testing.T) {
 func TestSyncDropsASpecThatIsOvertakenAtTheGate(t *testing.T) {
 	t.Parallel()
 	p, slow := newProject(t, lab.Latest), lab.NewFlag(t)
-	web := lab.Job{ID: "web", PendingWhile: slow.Path}
+	web := lab.Job{ID: "web", PendingWhile: slow.Path, Update: lab.Update{Canary: 1}}
 	tasks := p.watch("web")
 	p.repo.WriteJob(web)
-	d := p.sync()
+	d := p.sync("--promote")
 	d.waitSynced("web")
 
 	slow.Set()
@@ -60,6 +60,7 @@ func TestSyncDropsASpecThatIsOvertakenAtTheGate(t *testing.T) {
 	slow.Clear()
 	tasks.WaitFor(lab.Counts{"v4": 1})
 	wantStarted(t, tasks, lab.Counts{"v1": 1, "v2": 1, "v4": 1})
+	wantAtMostTwoVersions(t, tasks)
 }
 
 func TestSyncSubmitsAFailedSpecOnce(t *testing.T) {
@@ -100,7 +101,7 @@ func TestSyncRunsABatchJobOnce(t *testing.T) {
 	_, _, err := p.cluster.API.Jobs().Deregister("migrate", true, nil)
 	lab.Must(t, err)
 	d.push()
-	d.waitIdle("migrate", "complete synced unchanged")
+	d.waitIdle("migrate", "complete synced")
 	p.staysUntouched(p.untouched("migrate"))
 	wantStarted(t, tasks, lab.Counts{"v1": 1})
 }

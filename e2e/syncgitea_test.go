@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jobctl/jobctl/internal/lab"
 )
@@ -15,7 +18,6 @@ import (
 // This keeps Gitea on loopback and off every outside service.
 const giteaConfig = `
 RUN_USER = %[1]s
-I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
 WORK_PATH = %[2]s
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -39,22 +41,64 @@ ENABLED = false
 LEVEL = Warn
 `
 
-// startGitea returns the URL of a Gitea whose user "ops" has the returned token.
-func startGitea(t *testing.T) (url, token string) {
+// giteaCommands returns a maker of commands for a Gitea on that port. Gitea
+// refuses root, so under root a copy of it runs as nobody.
+func giteaCommands(t *testing.T, port int) func(args ...string) *exec.Cmd {
 	program, err := lab.Gitea(t.Context())
 	lab.Must(t, err)
-	me, err := user.Current()
+	dir, err := os.MkdirTemp("", "gitea")
 	lab.Must(t, err)
-	dir, port := t.TempDir(), lab.FreePort(t)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	owner, err := user.Current()
+	lab.Must(t, err)
+	var identity *syscall.Credential
 	config := filepath.Join(dir, "app.ini")
-	lab.Must(t, os.WriteFile(config, fmt.Appendf(nil, giteaConfig, me.Username, dir, port), 0o600))
-	gitea := lab.NewRunner(t, program, dir, "HOME="+dir, "USER="+me.Username, "GITEA_WORK_DIR="+dir)
-	gitea.Run("migrate", "-c", config).Want(0)
-	gitea.Run("admin", "user", "create", "-c", config, "--username", "ops", "--random-password", "--email", "ops@example.com", "--must-change-password=false").Want(0)
-	token = strings.TrimSpace(gitea.Run("admin", "user", "generate-access-token", "-c", config, "--username", "ops", "--scopes", "all", "--raw").Want(0).Stdout)
-	gitea.Start("web", "-c", config)
+	lab.Must(t, os.WriteFile(config, nil, 0o600))
+	if os.Getuid() == 0 {
+		owner, err = user.Lookup("nobody")
+		lab.Must(t, err)
+		identity = new(syscall.Credential)
+		_, err = fmt.Sscan(owner.Uid+" "+owner.Gid, &identity.Uid, &identity.Gid)
+		lab.Must(t, err)
+		for _, name := range []string{dir, config} {
+			lab.Must(t, os.Chown(name, int(identity.Uid), int(identity.Gid)))
+		}
+		lab.NewRunner(t, "cp", dir).Run(program, "gitea").Want(0)
+		program = filepath.Join(dir, "gitea")
+	}
+	lab.Must(t, os.WriteFile(config, fmt.Appendf(nil, giteaConfig, owner.Username, dir, port), 0o600))
+	gitea := lab.NewRunner(t, program, dir, "HOME="+dir, "USER="+owner.Username, "GITEA_WORK_DIR="+dir)
+	return func(args ...string) *exec.Cmd {
+		cmd := gitea.Command(append(args, "--config", config)...)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: identity}
+		return cmd
+	}
+}
+
+// startGitea returns the URL of a Gitea whose user "ops" has the returned token.
+func startGitea(t *testing.T) (url, token string) {
+	port := lab.FreePort(t)
+	gitea := giteaCommands(t, port)
+	run := func(args string) string {
+		out, err := gitea(strings.Fields(args)...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("gitea %s: %v\n%s", args, err, out)
+		}
+		return string(out)
+	}
+	run("migrate")
+	run("admin user create --username ops --random-password --email ops@example.com --must-change-password=false")
+	token = strings.TrimSpace(run("admin user generate-access-token --username ops --scopes all --raw"))
+
+	server := gitea("web")
+	server.Stdout, server.Stderr, server.WaitDelay = t.Output(), t.Output(), time.Second
+	lab.Must(t, server.Start())
+	t.Cleanup(func() { _ = server.Process.Kill(); _ = server.Wait() })
 	url = fmt.Sprintf("http://127.0.0.1:%d", port)
-	lab.Eventually(t, "Gitea answers", func() bool { code, _ := send(t, http.MethodGet, url+"/api/healthz", nil); return code == http.StatusOK })
+	lab.Eventually(t, "Gitea answers", func() bool {
+		code, _ := send(t, http.MethodGet, url+"/api/healthz", nil)
+		return code == http.StatusOK
+	})
 	return url, token
 }
 

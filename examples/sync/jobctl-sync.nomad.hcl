@@ -15,7 +15,7 @@ variable "ref" {
 variable "nomad_addr" {
   type        = string
   description = "Nomad's HTTP API, as the task reaches it."
-  default     = "http://${attr.unique.network.ip-address}:4646"
+  default     = "http://$${attr.unique.network.ip-address}:4646"
 }
 
 variable "port" {
@@ -103,9 +103,9 @@ job "jobctl-sync" {
         env         = true
         data        = <<-EOT
           {{ if nomadVarExists "nomad/jobs/jobctl-sync" }}
-          {{ range (nomadVar "nomad/jobs/jobctl-sync").Tuples }}
+          {{ with nomadVar "nomad/jobs/jobctl-sync" }}{{ range .Tuples }}
           {{ .K }}={{ .V | toJSON }}
-          {{ end }}
+          {{ end }}{{ end }}
           {{ end }}
         EOT
       }

@@ -124,6 +124,9 @@ func (o *syncOptions) daemon(t *terminal) (syncer.Options, error) {
 			if err != nil {
 				return source, errors.New(redact.New(nil).Text(err.Error()))
 			}
+			if o.rollout.engine.Promote && !o.once {
+				promoteAll(source.Project)
+			}
 			return source, nil
 		},
 		Plan: o.options, Engine: o.rollout.engine, DryRun: o.dryRun, Interval: o.interval, Timeout: o.timeout.limit,
@@ -140,6 +143,16 @@ func (o *syncOptions) daemon(t *terminal) (syncer.Options, error) {
 	var err error
 	daemon.Nomad, err = o.client()
 	return daemon, err
+}
+
+// promoteAll extends --promote to canaries whose spec a newer push has overtaken,
+// which the engine does not count as the run's own.
+func promoteAll(project *spec.Project) {
+	for _, s := range project.Specs {
+		if s.Settings.Canary == "" {
+			s.Settings.Canary = spec.CanaryAuto
+		}
+	}
 }
 
 func (o *syncOptions) client() (*api.Client, error) {

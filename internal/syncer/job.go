@@ -23,7 +23,11 @@ const (
 	maxHealPause   = time.Hour
 	calm           = 10 * time.Minute
 	maxHeals       = 5
+	// A task that keeps crashing also runs for moments, which is no recovery.
+	steady = 5 * time.Second
 
+	// catchUp lets the status show what a run did, before it calls for another.
+	catchUp = 500 * time.Millisecond
 	// Recording a commit for unchanged jobs gives way to the changed ones.
 	coverDelay = time.Second
 	// confirmWait is how long a submission waits for Git to confirm the commit.
@@ -46,6 +50,7 @@ type job struct {
 	// began is when this goal's rollout or heal was first seen to act.
 	began             time.Time
 	submitted, healed bool
+	drifted           bool // when the run started
 
 	ranCommit, ranState string
 	result              rollout.Result
@@ -76,18 +81,14 @@ func (j *job) observe(status *diff.Job, goal, state string, now time.Time) {
 	if j.status != nil && j.calm(now) {
 		j.heals = 0
 	}
+	j.exhausted = j.stillExhausted(now)
 	if state != j.state {
 		j.changed = now
 	}
 	j.status, j.state = status, state
 	if status.Settled && j.pass == nil {
-		j.ranState, j.exhausted = state, j.exhausted && status.Health.Troubled()
+		j.ranState = state
 	}
-}
-
-// restoring reports whether a run would bring back what Git already asked for.
-func (j *job) restoring() bool {
-	return j.status.Action == diff.Heal || (j.status.Sync == diff.Drifted && j.status.Action != diff.Hold && j.status.Action != diff.None)
 }
 
 // due returns when the job is to be run, given the current commit and when it
@@ -103,13 +104,16 @@ func (j *job) due(commit string, arrived time.Time) (time.Time, bool) {
 	}
 	var at time.Time
 	switch {
-	case j.ranCommit != commit || j.ranState != j.state:
+	case j.ranCommit != commit:
+	case j.ranState != j.state:
+		at = j.ended.Add(catchUp)
 	case j.errors > 0:
 		at = j.ended.Add(doubled(firstRepeat, j.errors-1, maxErrorPause))
 	default:
 		at = j.ended.Add(doubled(firstRepeat, j.repeats, maxRepeat))
 	}
-	if resume := j.healsResume(); j.restoring() && resume.After(at) {
+	// Any run may heal, since the status lags. A new spec starts with no heals.
+	if resume := j.healsResume(); j.status.Sync != diff.Changed && resume.After(at) {
 		at = resume
 	}
 	return at, true
@@ -123,6 +127,10 @@ func (j *job) healsResume() time.Time {
 		return j.lastHeal.Add(doubled(exhaustedPause, j.heals-1, maxHealPause))
 	}
 	return j.lastHeal.Add(doubled(firstHealPause, j.heals-1, maxHealPause))
+}
+
+func (j *job) stillExhausted(now time.Time) bool {
+	return j.exhausted && (!j.status.Settled || now.Sub(j.changed) < steady)
 }
 
 // flapping reports whether heals keep succeeding and the job keeps breaking.
@@ -141,21 +149,24 @@ func (j *job) start(p *pass) {
 		j.repeats = 0
 	}
 	j.pass, j.ranCommit, j.ranState = p, p.commit, j.state
-	p.restoring[j.status.Key] = j.restoring()
+	j.drifted = j.status.Sync == diff.Drifted
 }
 
 // interrupt frees the job as if it had not been run.
 func (j *job) interrupt() { j.pass, j.ranCommit = nil, "" }
 
 func (j *job) finish(result rollout.Result, now time.Time) {
-	restored := j.healed || (j.submitted && j.pass.restoring[result.Key])
+	restored := j.healed || (j.submitted && j.drifted)
 	if exhausted := result.Outcome == rollout.Exhausted; restored || exhausted {
 		j.heals, j.lastHeal, j.exhausted = j.heals+1, now, exhausted
 	}
 	if j.errors++; result.Outcome != rollout.Errored {
 		j.errors = 0
 	}
-	j.pass, j.result, j.ended = nil, result, now
+	if result.Outcome != rollout.Unchanged || (j.result.Outcome != rollout.Succeeded && j.result.Outcome != rollout.Healed) {
+		j.result = result
+	}
+	j.pass, j.ended = nil, now
 	j.began, j.submitted, j.healed = time.Time{}, false, false
 }
 

@@ -54,7 +54,7 @@ func (s *story) waits(want time.Duration) *story {
 
 func (s *story) runs(outcome rollout.Outcome) *story {
 	s.Helper()
-	s.start(&pass{commit: s.commit, restoring: map[diff.Key]bool{}})
+	s.start(&pass{commit: s.commit})
 	s.waits(never)
 	s.submitted, s.healed = outcome == rollout.Succeeded, outcome == rollout.Healed
 	s.finish(rollout.Result{Outcome: outcome}, s.now)
@@ -77,7 +77,7 @@ func TestABlockedJobIsRunWhenItsStatusChanges(t *testing.T) {
 	for _, pause := range []time.Duration{5, 10, 20, 40, 80, 160, 320, 640, 1280, 1800, 1800} {
 		s.runs(rollout.Blocked).waits(pause * time.Second)
 	}
-	s.runs(rollout.Blocked).sees(changed).waits(0)
+	s.runs(rollout.Blocked).sees(changed).waits(catchUp)
 	if !s.needsConfirmation(s.commit) || s.needsConfirmation("c2") {
 		t.Error("only a commit that was run before needs confirming")
 	}
@@ -123,9 +123,17 @@ func TestAnExhaustedHealWaitsLongButNotForANewSpec(t *testing.T) {
 	s.push("c2", "v2").sees(changed).waits(0)
 }
 
+func TestAMomentOfHealthDoesNotEndAnExhaustedHeal(t *testing.T) {
+	s := newStory(t).sees(degraded).runs(rollout.Exhausted).sees(settled)
+	s.sees(diff.Job{Action: diff.None, Health: diff.Rolling, Sync: diff.Synced}).waits(exhaustedPause)
+	if s.sees(settled); !s.stillExhausted(s.now) || s.stillExhausted(s.now.Add(steady)) {
+		t.Errorf("it must end after %v of health", steady)
+	}
+}
+
 func TestAnInterruptedJobIsRunAgainAtOnce(t *testing.T) {
 	s := newStory(t).sees(changed)
-	s.start(&pass{commit: s.commit, restoring: map[diff.Key]bool{}})
+	s.start(&pass{commit: s.commit})
 	s.interrupt()
 	s.waits(0)
 }

@@ -14,7 +14,6 @@ import (
 type pass struct {
 	commit    string
 	goals     map[diff.Key]string
-	restoring map[diff.Key]bool
 	cancel    context.CancelFunc
 	cancelled bool
 
@@ -33,7 +32,7 @@ func (l *loop) start(ctx context.Context, keys []diff.Key, prune bool) {
 		options.Only = keys
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	p := &pass{commit: source.Commit, goals: map[diff.Key]string{}, restoring: map[diff.Key]bool{}, cancel: cancel}
+	p := &pass{commit: source.Commit, goals: map[diff.Key]string{}, cancel: cancel}
 	for _, key := range keys {
 		p.goals[key] = l.jobs[key].goal
 		l.jobs[key].start(p)
@@ -41,14 +40,36 @@ func (l *loop) start(ctx context.Context, keys []diff.Key, prune bool) {
 	l.passes[p] = true
 	go func() {
 		defer cancel()
-		plan, err := l.planner.Plan(ctx, source, options)
-		if p.err = err; err == nil {
-			plan.Jobs = slices.DeleteFunc(plan.Jobs, func(j *diff.Job) bool { _, ours := p.goals[j.Key]; return !ours })
-			p.problems = plan.Errors
-			_, p.err = apply(ctx, l.engine, plan, l.o.Timeout)
-		}
+		p.err = l.carryOut(ctx, p, source, options)
 		l.ended <- p
 	}()
+}
+
+// carryOut runs outside the loop's goroutine.
+func (l *loop) carryOut(ctx context.Context, p *pass, source diff.Source, options diff.Options) error {
+	plan, err := l.planner.Plan(ctx, source, options)
+	if err != nil {
+		return err
+	}
+	p.problems = plan.Errors
+	part := func(settled bool) *diff.Plan {
+		part := *plan
+		part.Jobs = slices.DeleteFunc(slices.Clone(plan.Jobs), func(j *diff.Job) bool {
+			_, ours := p.goals[j.Key]
+			return !ours || settled != (j.Settled && j.Spec != nil)
+		})
+		return &part
+	}
+	// A settled job has no events, and must not stay taken while others roll.
+	results, err := apply(ctx, l.engine, part(true), l.o.Timeout)
+	if err != nil {
+		return err
+	}
+	for _, r := range results {
+		l.events <- rollout.Event{Time: time.Now(), Key: r.Key, Kind: rollout.Finished, Outcome: r.Outcome, Message: r.Reason}
+	}
+	_, err = apply(ctx, l.engine, part(false), l.o.Timeout)
+	return err
 }
 
 func apply(ctx context.Context, engine *rollout.Engine, plan *diff.Plan, timeout func(...*diff.Job) time.Duration) ([]rollout.Result, error) {
@@ -94,7 +115,9 @@ func (l *loop) onEvent(e rollout.Event) bool {
 		l.finish(j, rollout.Result{Key: e.Key, Outcome: e.Outcome, Reason: e.Message}, e.Time)
 		return true
 	}
-	logEvent(l.o.Log, e)
+	if e.Kind != rollout.Waiting || j.repeats == 0 {
+		logEvent(l.o.Log, e)
+	}
 	j.submitted = j.submitted || e.Kind == rollout.Submitted
 	j.healed = j.healed || e.Kind == rollout.Healing
 	if j.began.IsZero() && (j.submitted || j.healed) {

@@ -19,7 +19,11 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 	var work, cover []diff.Key
 	var own *diff.Job
 	for _, status := range l.snapshot.Status.Jobs {
-		at, ok := l.due(l.jobs[status.Key])
+		j := l.jobs[status.Key]
+		if status.Settled && j.stillExhausted(now) {
+			next = earlier(next, j.changed.Add(steady))
+		}
+		at, ok := l.due(j)
 		switch {
 		case !ok:
 		case at.After(now):

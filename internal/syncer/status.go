@@ -66,7 +66,7 @@ func (l *loop) publish(now time.Time) {
 			j := l.jobs[entry.Key]
 			s.Jobs[i] = jobStatus{
 				Job: entry, Running: j.pass != nil, Outcome: j.result.Outcome, LastReason: j.result.Reason, Heals: j.heals,
-				exhausted: j.exhausted || j.flapping(now),
+				exhausted: j.stillExhausted(now) || j.flapping(now),
 			}
 			if at, ok := j.due(plan.Commit, l.arrived); ok && !l.o.DryRun {
 				s.Jobs[i].NextRun = at

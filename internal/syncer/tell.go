@@ -63,6 +63,9 @@ func troubleIn(problems []diff.Problem) map[string]string {
 			trouble[subject] = describe(problem)
 		}
 	}
+	if len(trouble) > 1 {
+		delete(trouble, subjectProject) // a refusal to prune only follows from the others
+	}
 	return trouble
 }
 
@@ -100,8 +103,9 @@ func (t teller) condition(j *job, now time.Time) {
 	status, topic := j.status, topicOf(j.status.Key)
 	switch {
 	case status.Health == diff.AwaitingPromotion:
-		t.say(notify.AwaitingPromotion, topic, j.goal, status.Cause)
-	case j.flapping(now) && !j.exhausted:
+		t.say(notify.AwaitingPromotion, topic, status.Deployment, status.Cause)
+	case j.stillExhausted(now):
+	case j.flapping(now):
 		t.say(notify.HealExhausted, topic, j.goal, fmt.Sprintf("it was restored %d times and does not stay so; heals go on, with longer pauses", j.heals))
 	case status.Settled && status.Sync == diff.Synced && j.errors == 0 && (status.Health == diff.Healthy || status.Health == diff.Complete):
 		t.say(notify.Recovered, topic, "", "")

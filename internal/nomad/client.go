@@ -33,7 +33,7 @@ const (
 	firstTimeout   = 8 * time.Second
 	requestTimeout = 30 * time.Second
 
-	serverErrorTries = 4
+	serverErrorTries = 8
 	maxBlocking      = 16
 )
 
@@ -78,7 +78,7 @@ func (c *Client) once(ctx context.Context, doing string, wait time.Duration, cal
 		}
 		err = c.explain(doing, err)
 	}
-	if !errors.Is(err, ErrUnavailable) {
+	if !errors.Is(err, ErrUnavailable) || errors.Is(err, errBusy) {
 		c.answered.Store(true)
 	}
 	return err
@@ -86,25 +86,28 @@ func (c *Client) once(ctx context.Context, doing string, wait time.Duration, cal
 
 // retry repeats a read or a check-and-set through an outage.
 func (c *Client) retry(ctx context.Context, doing string, call func(context.Context) error) error {
-	patience := firstPatience
-	if c.answered.Load() {
-		patience = Patience
-	}
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second}
-	serverErrors := 0
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+	for began, serverErrors := time.Now(), 0; ; {
 		err := c.once(ctx, doing, 0, call)
 		if errors.Is(err, errServer) {
-			if serverErrors++; serverErrors < serverErrorTries {
-				return struct{}{}, err
-			}
+			serverErrors++
+		} else if !errors.Is(err, ErrUnavailable) {
+			return err
 		}
-		if err != nil && !errors.Is(err, ErrUnavailable) {
-			err = backoff.Permanent(err)
+		if serverErrors == serverErrorTries || time.Since(began) > c.patience() {
+			return err
 		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
-	return err
+		if err := Sleep(ctx, pauses.NextBackOff()); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Client) patience() time.Duration {
+	if c.answered.Load() {
+		return Patience
+	}
+	return firstPatience
 }
 
 func (s Scope) query(ctx context.Context) *api.QueryOptions {

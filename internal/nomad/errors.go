@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,8 +81,10 @@ func (c *Client) explain(doing string, err error) error {
 
 func explainResponse(doing string, status int, body string) error {
 	body = strings.ReplaceAll(strings.Join(strings.Fields(body), " "), "rpc error: ", "")
-	message := doing + ": " + body
+	message := doing + ": " + withoutListHeads(body)
 	switch {
+	case invalid(body):
+		return errors.New(message)
 	case status == http.StatusForbidden || status == http.StatusUnauthorized || mentions(body, badTokens):
 		return &failure{ErrForbidden, message + "; check that NOMAD_TOKEN is a valid ACL token whose policy allows this"}
 	case strings.Contains(body, "HTTP request to an HTTPS server"):
@@ -91,11 +94,39 @@ func explainResponse(doing string, status int, body string) error {
 	case mentions(body, conflicts):
 		return &failure{ErrConflict, message}
 	case status == http.StatusTooManyRequests || status > http.StatusInternalServerError || mentions(body, outages):
-		return &failure{ErrUnavailable, fmt.Sprintf("%s: Nomad answered %d %s", doing, status, body)}
+		return &failure{outage(status), fmt.Sprintf("%s: Nomad answered %d %s", doing, status, body)}
+	case strings.Contains(body, "No path to region"):
+		return errors.New(message)
 	case status == http.StatusInternalServerError:
 		return &failure{errServer, message}
 	}
 	return errors.New(message)
+}
+
+// listHead starts a list of errors. Nomad nests one in another for each group and task.
+var listHead = regexp.MustCompile(`\d+ errors? occurred: \* `)
+
+func withoutListHeads(body string) string {
+	if !listHead.MatchString(body) {
+		return body
+	}
+	return strings.ReplaceAll(listHead.ReplaceAllString(body, ""), " * ", "; ")
+}
+
+// invalid reports whether a job was found wanting. That text quotes the job, so it may
+// mention anything. The one other list is of canaries that cannot be promoted yet.
+func invalid(body string) bool {
+	return listHead.MatchString(body) && !strings.HasSuffix(body, "healthy allocations")
+}
+
+// errBusy is an outage that the agent itself has reported, so its address is right.
+var errBusy = fmt.Errorf("%w for now", ErrUnavailable)
+
+func outage(status int) error {
+	if status > http.StatusInternalServerError {
+		return ErrUnavailable
+	}
+	return errBusy
 }
 
 // errServer is a 500 of no known kind: a refusal if it repeats, a hiccup if not.

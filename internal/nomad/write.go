@@ -28,8 +28,8 @@ func (c *Client) Register(ctx context.Context, k Key, job *api.Job, index uint64
 
 // Warnings splits the warnings of a registration or a dry run, which come as one list.
 func Warnings(text string) (warnings []string) {
-	for _, item := range strings.Split(text, "* ")[1:] {
-		warnings = append(warnings, strings.Join(strings.Fields(item), " "))
+	for _, item := range strings.Split(text, "\n* ")[1:] {
+		warnings = append(warnings, withoutListHeads(strings.Join(strings.Fields(item), " ")))
 	}
 	return warnings
 }

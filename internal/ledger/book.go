@@ -61,18 +61,9 @@ func (sh *shelf) find(k nomad.Key) (*page, error) {
 	}
 }
 
-// keep caches a page, unless a later one has come in meanwhile.
-func (b *Book) keep(s nomad.Scope, p *page) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if sh := b.shelf(s); p.index == 0 || p.index > sh.page(p.path).index {
-		sh.pages[p.path] = p
-	}
-}
-
-// swap caches what a write found in place of the page that it started from. That may
-// have a lower index, when the cluster was restored from a snapshot.
-func (b *Book) swap(s nomad.Scope, from, found *page) {
+// keep caches what a request found in place of the page that it started from, unless a
+// later one has come in meanwhile. The index falls when the cluster is restored from a snapshot.
+func (b *Book) keep(s nomad.Scope, from, found *page) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if sh := b.shelf(s); sh.page(from.path).index <= max(from.index, found.index) {
@@ -80,10 +71,26 @@ func (b *Book) swap(s nomad.Scope, from, found *page) {
 	}
 }
 
+func (b *Book) cached(s nomad.Scope, path string) *page {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.shelf(s).page(path)
+}
+
+func (b *Book) newest(s nomad.Scope) (index uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, p := range b.shelf(s).pages {
+		index = max(index, p.index)
+	}
+	return index
+}
+
 func (b *Book) read(ctx context.Context, s nomad.Scope, path string) error {
+	from := b.cached(s, path)
 	v, err := b.client.Variable(ctx, s, path)
 	if err == nil {
-		b.keep(s, pageOf(path, v))
+		b.keep(s, from, pageOf(path, v))
 	}
 	return err
 }
@@ -102,20 +109,20 @@ func (b *Book) Cached(k nomad.Key) (Record, error) {
 // Fetch returns a record as it is now, and whether someone holds the job's lease.
 // A token that may not read the ledger finds no record: see Forbidden.
 func (b *Book) Fetch(ctx context.Context, k nomad.Key) (r Record, leased bool, err error) {
+	// The listing is later than all that is cached by now, even if a restore has lowered its index.
+	known := b.newest(k.Scope())
 	listing, index, err := b.client.ListVariables(ctx, k.Scope(), Prefix, 0)
 	if err != nil && !errors.Is(err, nomad.ErrForbidden) {
 		return Record{}, false, err
 	}
-	stale := b.compare(k.Scope(), listing, index)[k.Scope()]
+	stale := b.compare(k.Scope(), listing, max(index, known))[k.Scope()]
 	for p := (&page{path: rootPage}); ; p = (&page{path: p.next(k.ID)}) {
 		if stale[p.path] {
 			if err := b.read(ctx, k.Scope(), p.path); err != nil {
 				return Record{}, false, err
 			}
 		}
-		b.mu.Lock()
-		p = b.shelf(k.Scope()).page(p.path)
-		b.mu.Unlock()
+		p = b.cached(k.Scope(), p.path)
 		if _, ok := p.items[jobItem+k.ID]; ok || !p.full() {
 			break
 		}
@@ -143,13 +150,13 @@ func (b *Book) compare(scope nomad.Scope, listing []*api.VariableMetadata, index
 	stale := map[nomad.Scope]map[string]bool{}
 	listed := map[*page]bool{}
 	for _, v := range listing {
-		if !strings.HasPrefix(v.Path, rootPage) {
+		if !isPage(v.Path) {
 			continue
 		}
 		s := nomad.Scope{Region: scope.Region, Namespace: v.Namespace}
 		cached := b.shelf(s).page(v.Path)
 		listed[cached] = true
-		if v.ModifyIndex > cached.index {
+		if v.ModifyIndex != cached.index && index >= cached.index {
 			if stale[s] == nil {
 				stale[s] = map[string]bool{}
 			}

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -25,6 +24,9 @@ const (
 	renewEvery  = 3 * time.Second
 	askEvery    = 200 * time.Millisecond
 	releaseTime = 5 * time.Second
+	// longestLook is the most that one look at a lease counts towards its expiry. A
+	// slower one spans an outage, in which the holder could not renew either.
+	longestLook = 2 * time.Second
 )
 
 // ErrDisplaced says that someone else has taken the lease.
@@ -87,7 +89,8 @@ type Lease struct {
 	stop   context.CancelFunc
 	done   chan struct{}
 
-	mu      sync.Mutex
+	// turn guards the rest. Unlike a mutex, it can be given up on while a renewal sits out an outage.
+	turn    chan struct{}
 	items   api.VariableItems
 	counter int
 	index   uint64
@@ -97,7 +100,7 @@ type Lease struct {
 
 // Acquire waits until the lease is free or has stood still for Expiry, and takes it.
 func (b *Book) Acquire(ctx context.Context, k nomad.Key, claim Claim) (*Lease, error) {
-	l := &Lease{client: b.client, key: k, done: make(chan struct{}), items: api.VariableItems{
+	l := &Lease{client: b.client, key: k, done: make(chan struct{}), turn: make(chan struct{}, 1), items: api.VariableItems{
 		formatItem: strconv.Itoa(format), "job": k.ID, "holder": claim.Name, "purpose": claim.Purpose, "run": rand.Text(),
 	}}
 	for {
@@ -123,14 +126,15 @@ func (b *Book) Acquire(ctx context.Context, k nomad.Key, claim Claim) (*Lease, e
 
 // outlast watches another's lease, and returns the index at which it may be taken.
 func (l *Lease) outlast(ctx context.Context, other *api.Variable, claim Claim) (uint64, error) {
-	for since := time.Now(); other != nil; {
+	for still := time.Duration(0); other != nil; {
 		if err := checkFormat(other.Items, l.key.Namespace, other.Path); err != nil {
 			return 0, err
 		}
-		if claim.Seize || time.Since(since) >= Expiry {
+		if claim.Seize || still >= Expiry {
 			return other.ModifyIndex, nil
 		}
 		claim.Waiting(holderOf(other))
+		began := time.Now()
 		if err := nomad.Sleep(ctx, askEvery); err != nil {
 			return 0, err
 		}
@@ -139,8 +143,8 @@ func (l *Lease) outlast(ctx context.Context, other *api.Variable, claim Claim) (
 		if other, err = l.client.Variable(ctx, l.key.Scope(), other.Path); err != nil {
 			return 0, err
 		}
-		if other != nil && other.ModifyIndex != last {
-			since = time.Now()
+		if still += min(time.Since(began), longestLook); other != nil && other.ModifyIndex != last {
+			still = 0
 		}
 	}
 	return 0, nil
@@ -167,9 +171,7 @@ func (l *Lease) write(ctx context.Context) (other *api.Variable, won bool, err e
 func (l *Lease) renew(ctx context.Context) {
 	defer close(l.done)
 	for nomad.Sleep(ctx, renewEvery) == nil {
-		l.mu.Lock()
-		_ = l.confirm(ctx) // Check reports it before the next write
-		l.mu.Unlock()
+		_ = l.Check(ctx) // the holder's own Check reports it before the next write
 	}
 }
 
@@ -193,8 +195,12 @@ func (l *Lease) confirm(ctx context.Context) error {
 // Nomad unless the lease was written a moment ago.
 func (l *Lease) Check(ctx context.Context) error {
 	const moment = 250 * time.Millisecond
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	if l.lost == nil && time.Since(l.renewed) < moment {
 		return nil
 	}

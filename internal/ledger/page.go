@@ -24,17 +24,24 @@ const (
 
 	variableLimit = 64 << 10
 	// reserved is the room that a record is given beside its names, to grow into.
-	reserved = 680
+	reserved = 800
 )
 
 // ErrUnreadable marks a record that is damaged or of a newer format. It is never overwritten.
 var ErrUnreadable = errors.New("the ledger cannot be read")
+
+const costOfLoss = "a job that loses its record keeps running, and loses its history, hold and suspension"
 
 // A page never changes once it is in the cache. Its index is 0 if it is not stored.
 type page struct {
 	path  string
 	index uint64
 	items api.VariableItems
+}
+
+func isPage(path string) bool {
+	bits, below := strings.CutPrefix(path, rootPage+"-")
+	return path == rootPage || (below && bits != "" && strings.Trim(bits, "01") == "")
 }
 
 func pageOf(path string, v *api.Variable) *page {
@@ -67,24 +74,38 @@ func (p *page) check(namespace string) error {
 func checkFormat(items api.VariableItems, namespace, path string) error {
 	switch n, err := strconv.Atoi(items[formatItem]); {
 	case err != nil || n < 1:
-		return fmt.Errorf("%w: the Variable %s has no format number; mend it, or delete it with `nomad var purge -namespace %s %s`, which costs only history", ErrUnreadable, path, namespace, path)
+		return fmt.Errorf("%w: the Variable %s has no format number; mend it, or delete it with `nomad var purge -namespace %s %s`; %s", ErrUnreadable, path, namespace, path, costOfLoss)
 	case n > format:
-		return fmt.Errorf("%w: the Variable %s has format %d, and this jobctl knows format %d; upgrade jobctl", ErrUnreadable, path, n, format)
+		return fmt.Errorf("%w: the Variable %s in namespace %s has format %d, and this jobctl knows format %d; upgrade jobctl", ErrUnreadable, path, namespace, n, format)
 	}
 	return nil
 }
 
 func (p *page) record(namespace, id string) (Record, error) {
-	var r Record
 	text, ok := p.items[jobItem+id]
 	if !ok {
-		return r, nil
+		return Record{}, nil
 	}
-	if err := json.Unmarshal([]byte(text), &r); err != nil {
-		return Record{}, fmt.Errorf("%w: the item %q of the Variable %s in namespace %s is damaged (%w); mend or remove that item, which costs only history",
-			ErrUnreadable, jobItem+id, p.path, namespace, err)
+	r, err := decode(text)
+	if err != nil {
+		return Record{}, fmt.Errorf("%w: the item %q of the Variable %s in namespace %s is damaged or from a newer jobctl (%w); upgrade jobctl, or mend or remove that item; %s",
+			ErrUnreadable, jobItem+id, p.path, namespace, err, costOfLoss)
 	}
 	return r, nil
+}
+
+// decode refuses a field that it does not know, since the next write would drop it.
+func decode(text string) (Record, error) {
+	var r *Record
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&r); err != nil {
+		return Record{}, err
+	}
+	if r == nil || strings.TrimSpace(text[decoder.InputOffset():]) != "" {
+		return Record{}, errors.New("it is not one JSON object")
+	}
+	return *r, nil
 }
 
 // A draft is a page with changes that are yet to be written.
@@ -140,16 +161,27 @@ func (d *draft) size() (n int) {
 	return n
 }
 
-// squeeze gives up history when most records of a page outgrow their room at once.
-func (d *draft) squeeze() {
-	if d.size() <= variableLimit {
-		return
-	}
-	for item := range d.items {
-		id, ok := strings.CutPrefix(item, jobItem)
-		if r, err := d.record("", id); ok && err == nil {
-			r.Past, r.Hold.Reason = nil, ""
-			d.put(id, r)
+// savings are what records give up, in this order, when most of a page's outgrow their room.
+var savings = []func(*Record){
+	func(r *Record) { r.Past = nil },
+	// Without this proof, the job is compared with its spec instead.
+	func(r *Record) { r.Applied.Index, r.Applied.Counts = 0, nil },
+	func(r *Record) { r.Hold.Reason, r.Suspension.Reason = "", "" },
+}
+
+// squeeze reports whether it could make the page fit into a Variable.
+func (d *draft) squeeze() bool {
+	for _, save := range savings {
+		if d.size() <= variableLimit {
+			break
+		}
+		for item := range d.items {
+			id, ok := strings.CutPrefix(item, jobItem)
+			if r, err := d.record("", id); ok && err == nil {
+				save(&r)
+				d.put(id, r)
+			}
 		}
 	}
+	return d.size() <= variableLimit
 }

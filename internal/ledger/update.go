@@ -75,21 +75,21 @@ func (b *Book) drain(ctx context.Context, s nomad.Scope, sh *shelf) {
 			b.mu.Unlock()
 			return
 		}
-		byPage := map[*page][]*change{}
+		pages, byPath := map[string]*page{}, map[string][]*change{}
 		for _, c := range sh.queue {
 			if p, err := sh.find(c.key); err != nil {
 				c.done <- err
 			} else {
-				byPage[p] = append(byPage[p], c)
+				pages[p.path], byPath[p.path] = p, append(byPath[p.path], c)
 			}
 		}
 		sh.queue = nil
 		b.mu.Unlock()
 
 		var wg sync.WaitGroup
-		for p, changes := range byPage {
+		for path, changes := range byPath {
 			wg.Go(func() {
-				again := b.write(ctx, s, p, changes)
+				again := b.write(ctx, s, pages[path], changes)
 				b.mu.Lock()
 				defer b.mu.Unlock()
 				sh.queue = append(again, sh.queue...)
@@ -113,20 +113,31 @@ func (b *Book) write(ctx context.Context, s nomad.Scope, p *page, changes []*cha
 			again = append(again, c)
 		}
 	}
-	var err error
-	if d.changed {
-		d.squeeze()
-		stored, won, swapErr := b.client.SwapVariable(ctx, s, d.path, d.items, d.index)
-		if err = swapErr; err != nil {
-			applied, again = append(applied, again...), nil
-		} else if b.swap(s, p, pageOf(d.path, stored)); !won {
-			return append(applied, again...)
-		}
+	won, err := b.store(ctx, s, p, d)
+	if err != nil {
+		applied, again = append(applied, again...), nil
+	} else if !won {
+		return append(applied, again...)
 	}
 	for _, c := range applied {
 		c.done <- err
 	}
 	return again
+}
+
+// store writes the draft of p, unless another writer came first.
+func (b *Book) store(ctx context.Context, s nomad.Scope, p *page, d *draft) (won bool, err error) {
+	if !d.changed {
+		return true, nil
+	}
+	if !d.squeeze() {
+		return false, fmt.Errorf("the records in the Variable %s of namespace %s have outgrown it; remove the items of jobs that are gone", d.path, s.Namespace)
+	}
+	stored, won, err := b.client.SwapVariable(ctx, s, d.path, d.items, d.index)
+	if err == nil {
+		b.keep(s, p, pageOf(d.path, stored))
+	}
+	return won, err
 }
 
 func (d *draft) apply(c *change) (fits bool, err error) {

@@ -88,6 +88,10 @@ func (l *loop) pursue(ctx context.Context) (decide.Step, error) {
 		}
 		l.reporter.observe(ctx, s, step)
 		if err := l.carryOut(ctx, s, step); err != nil {
+			// A conflict may be the work of whoever has taken the lease.
+			if errors.Is(err, nomad.ErrConflict) {
+				err = cmp.Or(l.mayWrite(ctx), err)
+			}
 			if err := l.setbacks.absorb(ctx, err); err != nil {
 				return step, err
 			}

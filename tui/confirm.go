@@ -49,7 +49,7 @@ func newConfirmation(e *env, command rollout.Command, seen *diff.Job) *confirmat
 	return &confirmation{env: e, command: command, seen: seen}
 }
 
-func (c *confirmation) floats()         {}
+func (c *confirmation) docks()          {}
 func (c *confirmation) trail() []string { return nil }
 
 func (c *confirmation) start(ctx context.Context) tea.Cmd {

@@ -135,10 +135,11 @@ func (m *model) View() string {
 func (m *model) body(depth int, room size) []string {
 	v := m.stack[depth].view
 	own := v.draw(room)
-	if _, ok := v.(overlay); !ok {
+	if _, ok := v.(dialog); !ok {
 		return fill(own, room.height)
 	}
-	lines := m.body(depth-1, room)
-	copy(lines[max(0, len(lines)-len(own)):], own)
-	return lines
+	if left := room.height - len(own); left > 0 {
+		own = append(m.body(depth-1, size{room.width, left}), own...)
+	}
+	return fill(own, room.height)
 }

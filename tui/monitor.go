@@ -38,6 +38,9 @@ type Options struct {
 	Output io.Writer
 }
 
+// frameRate weighs the delay of a key against the cost of idling, which is mostly these wake-ups.
+const frameRate = 40
+
 // Run shows the monitor until the user quits or ctx ends, and restores the
 // terminal. Signals are the caller's to turn into the end of ctx.
 func Run(ctx context.Context, client *api.Client, o Options) error {
@@ -45,7 +48,7 @@ func Run(ctx context.Context, client *api.Client, o Options) error {
 	defer stop()
 	output := cmp.Or[io.Writer](o.Output, os.Stdout)
 	e := &env{theme: newTheme(!o.NoColor), now: time.Now, readOnly: o.ReadOnly}
-	options := []tea.ProgramOption{tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithOutput(output)}
+	options := []tea.ProgramOption{tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithOutput(output), tea.WithFPS(frameRate)}
 	if o.Input != nil {
 		options = append(options, tea.WithInput(o.Input))
 	}

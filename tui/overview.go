@@ -213,7 +213,7 @@ func (o *overview) filterText() string {
 
 // about gives the selected job's story, for which its row has no room.
 func (o *overview) about(room size) []string {
-	height := min(4, room.height/7)
+	height := min(4, room.height/6)
 	job := o.selected()
 	if job == nil || height == 0 {
 		return fill(nil, height+1)

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -46,10 +47,15 @@ func waitsFor(j *diff.Job) string {
 	if j.Health.Troubled() {
 		parts = append(parts, rootCause(j))
 	}
-	if parts = append(parts, j.Waits...); len(parts) == 0 && underWay(j) {
-		return rootCause(j)
+	switch parts = append(parts, j.Waits...); {
+	case len(parts) > 0 || !underWay(j):
+		return strings.Join(parts, "; ")
+	case j.Health == diff.Paused:
+		return "a resume"
+	case j.Health == diff.Rolling && j.Progress.Starting > 0 && rootCause(j) == j.Cause:
+		return fmt.Sprint(j.Progress.Starting, " to get healthy")
 	}
-	return strings.Join(parts, "; ")
+	return rootCause(j)
 }
 
 // rootCause leaves out the symptom, which the job's row shows already.

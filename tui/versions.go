@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/lipgloss"
 
@@ -114,8 +115,9 @@ func (t *theme) cells(allocations []diff.Allocation, named bool, width int) []st
 func (t *theme) legend(counts map[diff.Role]int) string {
 	var parts []string
 	for _, r := range roles {
+		many := strings.Replace(string(r), "canary", "canaries", 1)
 		if counts[r] > 0 {
-			parts = append(parts, t.role(r).style.Render(fmt.Sprintf("%d %s", counts[r], r)))
+			parts = append(parts, t.role(r).style.Render(plural(counts[r], string(r), many)))
 		}
 	}
 	if len(parts) == 0 {

@@ -24,8 +24,8 @@ type feed interface {
 	start(context.Context) tea.Cmd
 }
 
-// An overlay is a view that is drawn over the foot of the one below.
-type overlay interface{ floats() }
+// A dialog is a view that takes only the lines it needs, and leaves the rest to the one below.
+type dialog interface{ docks() }
 
 // A hint names a key in the last line.
 type hint struct{ key, does string }

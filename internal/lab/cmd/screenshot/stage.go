@@ -91,7 +91,7 @@ func (s *stage) play(ctx context.Context) ([]string, error) {
 	if err := s.rollOut(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := s.tmux(ctx, "new-session", "-d", "-x", strconv.Itoa(columns), "-y", "15", s.jobctl, "watch"); err != nil {
+	if _, err := s.tmux(ctx, "new-session", "-d", "-x", strconv.Itoa(columns), "-y", "14", s.jobctl, "watch"); err != nil {
 		return nil, err
 	}
 	defer s.tmux(context.WithoutCancel(ctx), "kill-server") //nolint:errcheck // closing the cluster ends it too
@@ -99,7 +99,7 @@ func (s *stage) play(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.tmux(ctx, "resize-window", "-y", "23", ";", "send-keys", "j", "Enter", "p"); err != nil {
+	if _, err := s.tmux(ctx, "resize-window", "-y", "26", ";", "send-keys", "j", "Enter", "p"); err != nil {
 		return nil, err
 	}
 	job, err := s.capture(ctx, `(?s)○ ○.*Promote web\?`)

@@ -183,3 +183,24 @@ func TestWatchAndInspectSeeARolloutStall(t *testing.T) {
 		t.Errorf("the timeline ends with %+v", last)
 	}
 }
+
+func TestWatchListsARegionOnceAndDoesWithoutALostOne(t *testing.T) {
+	t.Parallel()
+	c := lab.SharedWith(t, lab.Options{})
+	c.Register(t, lab.Job{ID: "other", Count: lab.Zero})
+	source := watchedSource(t, c, lab.Job{ID: "a"}, lab.Job{ID: "b"}, lab.Job{ID: "c"})
+	source.Project.Specs[1].Region, source.Project.Specs[2].Region = "global", "nowhere"
+	w := &watching{Watcher: diff.NewPlanner(c.API).Watch(t.Context(), source, diff.WatchOptions{All: true}), t: t}
+	w.job(keyIn(c, "other"), diff.Healthy, diff.Untracked)
+
+	var ids []string
+	for _, j := range w.last.Status.Jobs {
+		if j.Namespace == c.Namespace {
+			ids = append(ids, j.ID)
+		}
+	}
+	errs := w.last.Status.Errors
+	if !slices.Equal(ids, []string{"a", "b", "other"}) || len(errs) != 1 || errs[0].Job != "c" || w.last.Stale != nil {
+		t.Errorf("jobs %q, errors %v, stale %v", ids, errs, w.last.Stale)
+	}
+}

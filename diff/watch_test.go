@@ -138,7 +138,7 @@ func TestWatchOutlastsAnOutage(t *testing.T) {
 	w.until("what happened meanwhile shows", func(s diff.Snapshot) bool { return !stale(s) && watched(s, idle).Version == 1 })
 
 	stop()
-	for range w.Snapshots() { //nolint:revive // it ends when the channel is closed
+	for range w.Snapshots() { // it ends when the channel is closed
 	}
 }
 

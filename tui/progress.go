@@ -121,7 +121,7 @@ func (b *board) View() string {
 	rows = rows[:min(len(rows), max(1, b.size.height/2))]
 	names := table{{}}
 	for _, r := range rows {
-		names.grow(b.size.width/4, printable.Line(r.Key.String()))
+		names.grow(b.size.width/4, printable.Line(r.String()))
 	}
 	lines := []string{""}
 	for _, r := range rows {
@@ -152,7 +152,7 @@ func (b *board) line(r boardRow, names int) string {
 	case r.Progress.Desired == 0:
 		state = printable.Line(r.Message)
 	}
-	line := mark + " " + fit(b.bold.Render(printable.Line(r.Key.String())), names) + "  " + b.bar(r.Progress, min(30, b.size.width/5)) +
+	line := mark + " " + fit(b.bold.Render(printable.Line(r.String())), names) + "  " + b.bar(r.Progress, min(30, b.size.width/5)) +
 		"  " + b.faint.Render(fit(brief(b.now().Sub(r.began)), 6)) + " " + state
 	return strings.TrimRight(fit(line, b.size.width-1), " ")
 }

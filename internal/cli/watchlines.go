@@ -98,7 +98,7 @@ func (l *changeLog) job(j *diff.Job) error {
 			*diff.Job
 		}{time.Now(), j}, "")
 	}
-	_, err := fmt.Fprintf(l.printer.Out, "%s  %s  %s\n", time.Now().Format(time.TimeOnly), printable.Line(j.Key.String()), printable.Line(line))
+	_, err := fmt.Fprintf(l.printer.Out, "%s  %s  %s\n", time.Now().Format(time.TimeOnly), printable.Line(j.String()), printable.Line(line))
 	return err
 }
 

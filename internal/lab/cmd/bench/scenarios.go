@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/internal/ledger"
+)
+
+func (b *bench) command(dir, says string, args ...string) command {
+	return command{dir: dir, env: b.cluster.Env(), args: args, says: says}
+}
+
+func (b *bench) version(ctx context.Context) error {
+	ours, err := b.command(b.cluster.Dir, "jobctl", b.jobctl, "version").repeated(ctx, 5*b.repeat)
+	if err != nil {
+		return err
+	}
+	theirs, err := b.command(b.cluster.Dir, "Nomad", b.cluster.Program, "version").repeated(ctx, b.repeat)
+	if err == nil {
+		b.report(row{"`version`", seconds(ours.wall), seconds(theirs.wall), times(theirs.wall, ours.wall), "under 30 ms", ours.wall < 30*time.Millisecond})
+	}
+	return err
+}
+
+func times(baseline, ours time.Duration) string {
+	return fmt.Sprintf("%.1f× as fast", float64(baseline)/float64(ours))
+}
+
+// rollout updates a running service of two allocations, from start to exit.
+func (b *bench) rollout(ctx context.Context) error {
+	update := func(id string, args ...string) (cost, error) {
+		dir := filepath.Join(b.cluster.Dir, id)
+		next := func(i int) (command, error) {
+			job := lab.Job{ID: id, Version: fmt.Sprint("v", i), Count: 2}
+			return b.command(dir, "", args...), os.WriteFile(filepath.Join(dir, "job.nomad.hcl"), []byte(job.HCL()), 0o644)
+		}
+		if err := os.Mkdir(dir, 0o755); err != nil {
+			return cost{}, err
+		}
+		if _, err := median(ctx, 1, func(int) (command, error) { return next(-1) }); err != nil {
+			return cost{}, err
+		}
+		return median(ctx, b.repeat, next)
+	}
+	theirs, err := update("by-nomad", b.cluster.Program, "job", "run", "job.nomad.hcl")
+	if err != nil {
+		return err
+	}
+	ours, err := update("by-jobctl", b.jobctl, "apply")
+	if err == nil {
+		b.report(row{"one rollout", seconds(ours.wall), seconds(theirs.wall), times(theirs.wall, ours.wall), "no slower", ours.wall <= theirs.wall})
+	}
+	return err
+}
+
+// loop extrapolates the time of one call of the nomad CLI for each job.
+func (b *bench) loop(ctx context.Context, f fleet, args ...string) (time.Duration, error) {
+	one, err := median(ctx, b.sample, func(i int) (command, error) {
+		return b.command(f.dir, "", append(append([]string{b.cluster.Program, "job"}, args...), f.file(i))...), nil
+	})
+	return one.wall * time.Duration(b.jobs), err
+}
+
+func (b *bench) folder(name string, n int) (fleet, error) {
+	f := fleet{filepath.Join(b.cluster.Dir, name), name}
+	return f, f.grow(n)
+}
+
+func (b *bench) fleet(ctx context.Context) error {
+	f, err := b.folder("shop", b.jobs)
+	if err != nil {
+		return err
+	}
+	if err := b.create(ctx, f); err != nil {
+		return err
+	}
+	loop, err := b.loop(ctx, f, "plan")
+	if err != nil {
+		return err
+	}
+	if b.small, err = b.plan(ctx, f, "unchanged", fmt.Sprint(b.jobs, " unchanged"), loop); err != nil {
+		return err
+	}
+	if err := f.write(b.jobs/2, 1); err != nil {
+		return err
+	}
+	if _, err = b.plan(ctx, f, "one changed", "1 to update", loop); err != nil {
+		return err
+	}
+	if err := f.write(b.jobs/2, 0); err != nil {
+		return err
+	}
+	return b.planWithoutLedger(ctx, f, loop)
+}
+
+func (b *bench) create(ctx context.Context, f fleet) error {
+	other, err := b.folder("other", b.sample)
+	if err != nil {
+		return err
+	}
+	loop, err := b.loop(ctx, other, "run", "-detach")
+	if err != nil {
+		return err
+	}
+	ours, err := b.command(f.dir, fmt.Sprint(b.jobs, " succeeded"), b.jobctl, "apply").run(ctx)
+	if err == nil {
+		b.report(row{fmt.Sprintf("`apply`, %d new jobs", b.jobs), ours.String(), seconds(loop), times(loop, ours.wall), "5×", loop >= 5*ours.wall})
+	}
+	return err
+}
+
+func (b *bench) plan(ctx context.Context, f fleet, what, says string, loop time.Duration) (cost, error) {
+	c := b.command(f.dir, says, b.jobctl, "plan")
+	ours, err := c.repeated(ctx, b.repeat)
+	if err != nil {
+		return ours, err
+	}
+	requests, _, err := b.requests(ctx, c)
+	if err == nil {
+		b.report(row{
+			fmt.Sprintf("`plan`, %d jobs, %s", b.jobs, what), fmt.Sprintf("%s, %d requests", ours, requests), seconds(loop), times(loop, ours.wall),
+			"100×, 50 requests, 100 MiB", loop >= 100*ours.wall && requests <= 50 && ours.mib < 100,
+		})
+	}
+	return ours, err
+}
+
+func (b *bench) planWithoutLedger(ctx context.Context, f fleet, loop time.Duration) error {
+	variables, _, err := b.cluster.API.Variables().PrefixList(ledger.Prefix, &api.QueryOptions{})
+	if err != nil {
+		return err
+	}
+	for _, v := range variables {
+		if _, err := b.cluster.API.Variables().Delete(v.Path, nil); err != nil {
+			return err
+		}
+	}
+	ours, err := b.command(f.dir, fmt.Sprint(b.jobs, " unchanged"), b.jobctl, "plan").repeated(ctx, b.repeat)
+	if err == nil {
+		b.report(row{fmt.Sprintf("`plan`, %d jobs, no ledger", b.jobs), ours.String(), seconds(loop), times(loop, ours.wall), "10×", loop >= 10*ours.wall})
+	}
+	return err
+}
+
+func (b *bench) largeFleet(ctx context.Context) error {
+	if b.large == 0 {
+		return nil
+	}
+	f, err := b.folder("shop", b.large)
+	if err != nil {
+		return err
+	}
+	_, refused, err := b.requests(ctx, b.command(f.dir, "succeeded", b.jobctl, "apply"))
+	if err != nil {
+		return err
+	}
+	c := b.command(f.dir, fmt.Sprint(b.large, " unchanged"), b.jobctl, "plan")
+	ours, err := c.repeated(ctx, b.repeat)
+	if err != nil {
+		return err
+	}
+	requests, alsoRefused, err := b.requests(ctx, c)
+	slower, larger, limit := float64(ours.wall)/float64(b.small.wall), ours.mib/b.small.mib, 1.2*float64(b.large)/float64(b.jobs)
+	if refused += alsoRefused; err == nil {
+		b.report(row{
+			fmt.Sprintf("`plan`, %d jobs, unchanged", b.large), fmt.Sprintf("%s, %d requests", ours, requests), fmt.Sprintf("%d jobs", b.jobs),
+			fmt.Sprintf("%.1f× the time, %.1f× the memory, %d of 429", slower, larger, refused), fmt.Sprintf("%.0f×, no 429", limit),
+			slower <= limit && larger <= limit && refused == 0,
+		})
+	}
+	return err
+}

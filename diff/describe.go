@@ -71,7 +71,7 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 	j := observed(s, decide.Settled(s, d), want.Settings.Canary)
 	j.Spec, j.File, j.Type = want, want.File, string(jobstate.KindOf(want.Job))
 	j.Action, j.Sync, j.Reason = Action(step.Verdict.Action), Sync(step.Verdict.Sync), step.Verdict.Reason
-	j.Settled = step.Outcome.Good() && step.Record.Equal(a.goal.Cover(s.Record, want.File))
+	j.Settled = step.Outcome.Good() && !s.Leased && step.Record.Equal(a.goal.Cover(s.Record, want.File))
 	j.Warnings, j.Duration = step.Warnings, step.Verdict.Duration
 	if j.Health == Absent && j.Action == None {
 		j.Health, j.Cause = Complete, ""

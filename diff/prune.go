@@ -8,6 +8,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/decide"
 	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
 	"github.com/jobctl/jobctl/internal/nomad"
 )
 
@@ -33,7 +34,7 @@ func (a *assessor) removed(region string) (r removal) {
 			continue
 		}
 		r.behind = r.behind || a.goal.Behind(record)
-		if record.Applied.Created != 0 && project.Left(record.File, k.Namespace, k.ID) {
+		if (record.Applied.Created != 0 || record.Intent != ledger.Intent{}) && project.Left(record.File, k.Namespace, k.ID) {
 			r.keys = append(r.keys, Key(k))
 		}
 	}
@@ -81,7 +82,7 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 // toPrune describes a job that has left Git. It is nil if there is nothing to say:
 // the job is gone, stopped, or no longer the one that was recorded.
 func (a *assessor) toPrune(s *jobstate.State) *Job {
-	over := s.Job == nil || s.Record.Applied.Created != s.Created() || (s.Stopped() && !a.options.Purge)
+	over := s.Job == nil || decide.Settled(s, nil).Applied.Created != s.Created() || (s.Stopped() && !a.options.Purge)
 	if over && !a.options.Prune {
 		return nil
 	}

@@ -17,11 +17,12 @@ import (
 // Blocked. An error means that no job was changed.
 func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 	m := e.mission(plan.Source, plan.Options)
-	if err := m.cover(ctx, plan.Jobs); err != nil {
+	touched, err := m.cover(ctx, plan.Jobs)
+	if err != nil {
 		return nil, err
 	}
 	results := make([]Result, len(plan.Jobs))
-	order := newOrder(m, plan.Jobs)
+	order := newOrder(m, plan.Jobs, touched)
 	inGit := func(j *diff.Job) bool { return j.Spec != nil }
 	last := func(j *diff.Job) bool { return j.Key == e.options.Last && !order.needed[j.Key] }
 	stage := func(pick func(*diff.Job) bool, run func(*diff.Job) Result) {
@@ -47,32 +48,46 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 
 // cover records the run's commit for every job before anything else, so that an older
 // run leaves them alone while this one still waits. It also proves the right to write.
-func (m *mission) cover(ctx context.Context, jobs []*diff.Job) error {
-	cluster := m.engine.cluster
-	edits, scopes := map[nomad.Key]ledger.Edit{}, map[nomad.Scope]bool{}
+// It returns the jobs that another run has been at since the plan, or still is.
+func (m *mission) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff.Key]bool, err error) {
+	book := m.engine.cluster.Book
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *diff.Job) bool { return j.Spec == nil })
+	edits, leases := map[nomad.Key]ledger.Edit{}, map[nomad.Scope]ledger.LeaseSet{}
 	for _, j := range jobs {
-		if j.Spec != nil {
-			edits[nomad.Key(j.Key)] = func(r ledger.Record) (ledger.Record, error) { return m.goal.Cover(r, j.File), nil }
-			scopes[nomad.Key(j.Key).Scope()] = true
+		k := nomad.Key(j.Key)
+		edits[k] = func(r ledger.Record) (ledger.Record, error) { return m.goal.Cover(r, j.File), nil }
+		if leases[k.Scope()] == nil {
+			if leases[k.Scope()], err = m.load(ctx, k.Scope()); err != nil {
+				return nil, err
+			}
 		}
 	}
-	for scope := range scopes {
-		listing, index, err := cluster.Client.ListVariables(ctx, scope, ledger.Prefix, 0)
-		if err == nil {
-			err = cluster.Book.Sync(ctx, scope, listing, index)
-		}
-		if err != nil && !errors.Is(err, nomad.ErrForbidden) {
-			return err
-		}
-	}
-	failures := cluster.Book.UpdateAll(ctx, edits)
+	failures, touched := book.UpdateAll(ctx, edits), map[diff.Key]bool{}
 	for _, j := range jobs {
+		k := nomad.Key(j.Key)
+		if err := failures[k]; errors.Is(err, nomad.ErrForbidden) || errors.Is(err, nomad.ErrUnavailable) {
+			return nil, err
+		}
 		// Any other failure is one job's own, and its loop reports it.
-		if err := failures[nomad.Key(j.Key)]; errors.Is(err, nomad.ErrForbidden) || errors.Is(err, nomad.ErrUnavailable) {
-			return err
+		r, err := book.Cached(k)
+		moved := j.Index != 0 && r.Applied.Index != j.Index
+		if err != nil || failures[k] != nil || moved || r.Intent != (ledger.Intent{}) || leases[k.Scope()].Has(k) {
+			touched[j.Key] = true
 		}
 	}
-	return nil
+	return touched, nil
+}
+
+// load reads a namespace's ledger, and returns its leases.
+func (m *mission) load(ctx context.Context, scope nomad.Scope) (ledger.LeaseSet, error) {
+	listing, index, err := m.engine.cluster.Client.ListVariables(ctx, scope, ledger.Prefix, 0)
+	if err == nil {
+		err = m.engine.cluster.Book.Sync(ctx, scope, listing, index)
+	}
+	if errors.Is(err, nomad.ErrForbidden) {
+		err = nil // the first write says so, with the policy that it needs
+	}
+	return ledger.Leases(listing), err
 }
 
 func (m *mission) prune(ctx context.Context, j *diff.Job, allWell bool) Result {

@@ -123,6 +123,7 @@ func (l *loop) decide(ctx context.Context) (*jobstate.State, decide.Step, error)
 	if err != nil {
 		return nil, decide.Step{}, err
 	}
+	s.Leased = s.Leased && l.lease == nil
 	if l.seen != nil && !l.wrote && (l.seen.Version != s.Version() || l.seen.Deployment != s.DeploymentID()) {
 		return nil, decide.Step{}, staleError{s.Version()}
 	}

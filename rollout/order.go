@@ -12,8 +12,9 @@ import (
 // An order holds each job of a plan back until those that it depends on are well.
 type order struct {
 	*mission
-	turns  map[diff.Key]*turn
-	needed map[diff.Key]bool
+	turns map[diff.Key]*turn
+	// touched jobs are looked at again, whatever the plan says.
+	needed, touched map[diff.Key]bool
 }
 
 // A turn ends when its job and all that it depends on have ended.
@@ -25,8 +26,8 @@ type turn struct {
 	outcome  Outcome
 }
 
-func newOrder(m *mission, jobs []*diff.Job) *order {
-	o := &order{mission: m, turns: make(map[diff.Key]*turn, len(jobs)), needed: map[diff.Key]bool{}}
+func newOrder(m *mission, jobs []*diff.Job, touched map[diff.Key]bool) *order {
+	o := &order{mission: m, touched: touched, turns: make(map[diff.Key]*turn, len(jobs)), needed: map[diff.Key]bool{}}
 	for _, j := range jobs {
 		if j.Spec == nil {
 			continue
@@ -44,7 +45,7 @@ func (o *order) apply(ctx context.Context, j *diff.Job) (result Result) {
 	t := o.turns[j.Key]
 	defer close(t.done)
 	submits := j.Action == diff.Create || j.Action == diff.Update
-	if j.Settled {
+	if j.Settled && !o.touched[j.Key] {
 		result = Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}
 	} else {
 		l := o.loop(decide.Apply, j.Key, j.Spec)

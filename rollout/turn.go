@@ -30,16 +30,17 @@ func (l *loop) yield() {
 	}
 }
 
-// needsLease reports whether the step has to wait for the job's lease. Steering a
-// deployment names it by ID, and a record is checked as it is set, so neither does.
+// needsLease reports whether the step has to wait for the job's lease. Steering names
+// a deployment by its ID, and needs none. A record is checked as it is set, so it only
+// waits, as success does, for a holder whose write would make it untrue.
 func (l *loop) needsLease(s *jobstate.State, step decide.Step) bool {
 	switch command := l.goal.Command; {
-	case l.lease != nil || command == decide.Promote || command == decide.Pause || command == decide.Resume:
+	case l.lease != nil || command == decide.Promote || command == decide.Pause || command == decide.Resume || command == decide.Await:
 		return false
 	case command.Urgent() && !l.wrote:
 		return step.Do.Writes() || (step.Outcome == decide.Succeeded && !step.Record.Equal(s.Record))
 	}
-	return step.Do.Writes()
+	return step.Do.Writes() || (s.Leased && l.goal.Command != decide.Unsuspend && (step.Outcome.Good() || !step.Record.Equal(s.Record)))
 }
 
 func (l *loop) acquire(ctx context.Context) (err error) {

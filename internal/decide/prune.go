@@ -8,8 +8,9 @@ import (
 // prune stops a job that has left Git. Its record stays, with the commit, so that an
 // older run cannot bring the job back.
 func (p *pass) prune() Step {
+	p.settleIntent()
 	r := p.Record
-	if r.Owner != p.goal.Owner || r.Applied.Created == 0 && r.Applied.Outcome != ledger.Pruned {
+	if r.Owner != p.goal.Owner {
 		return finish(Blocked, "the job is no longer this project's, so it is not pruned")
 	}
 	if step, refused := p.refuse(); refused {

@@ -65,7 +65,7 @@ func (p *pass) resumeRetry() (Step, bool) {
 	case stored == nil || p.Stopped() || (!ours && p.Version() == from):
 	case p.Version() == from:
 		return p.renewDeployment(), true
-	case p.Version() == from+1 && p.interim(stored.Job):
+	case p.Spec() == stored.Spec && p.interim(stored.Job):
 		return p.endInterim(from), true
 	case p.Version() == from+1 && jobstate.AutoReverted(p.DeploymentOf(from)) && ours:
 		step := act(Revert, "undoing the auto_revert, to retry version %d", from)

@@ -27,23 +27,26 @@ func Settled(s *jobstate.State, desired *jobstate.Desired) ledger.Record {
 }
 
 func (p *pass) settleIntent() {
-	if p.Job == nil {
-		return
-	}
-	if sent := p.memory.Sent; sent != nil && !p.memory.Following {
+	if sent := p.memory.Sent; sent != nil && !p.memory.Following && p.Job != nil {
 		p.follow(p.resultOf(*sent).Number)
 	}
 	intent := p.Record.Intent
 	sent := p.memory.Sent != nil && *p.memory.Sent == intent
-	// An intent without a result stays: its run may be about to register.
-	if intent == (ledger.Intent{}) || (p.Index() <= intent.After && !sent) {
+	fruitless := p.Job == nil || (p.Index() <= intent.After && !sent)
+	// While someone else holds the lease, the registration may be about to come.
+	if intent == (ledger.Intent{}) || (fruitless && p.Leased) {
 		return
 	}
-	p.Record.Intent = ledger.Intent{}
+	if p.Record.Intent = (ledger.Intent{}); fruitless {
+		return
+	}
 	result := p.resultOf(intent)
 	applied := ledger.Applied{Hash: intent.Hash, Commit: intent.Commit, Created: p.Created(), Version: result.Number, Outcome: ledger.Open}
 	switch d := p.goal.Desired; {
 	case d == nil || d.Hash != intent.Hash:
+		if !sent && result.Number > 0 && result.Spec == p.SpecOf(result.Number-1) && p.Record.Step.Kind != ledger.Renew {
+			return // a scale or a stop
+		}
 	case sent && p.memory.FromGit:
 		applied.Index, applied.Counts = proof(d, jobstate.Value(result.Job.JobModifyIndex)), d.Counts
 	case !sent && !d.Matches[result.Number]:

@@ -140,7 +140,9 @@ func (w *world) schedule() {
 		}
 		return
 	}
-	for _, t := range w.tasks(func(t *task) bool { return t.wanted() && !t.alive() && t.marked && (t.deployment != d.ID || !active(d)) }) {
+	for _, t := range w.tasks(func(t *task) bool {
+		return t.wanted() && !t.alive() && t.marked && (t.deployment != d.ID || !active(d))
+	}) {
 		t.DesiredStatus, t.NextAllocation = api.AllocDesiredStatusStop, w.place(d, false).ID
 	}
 	wanted, old := w.tasks((*task).wanted), w.tasks(isOld)

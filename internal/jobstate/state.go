@@ -15,6 +15,7 @@ import (
 type State struct {
 	Key    nomad.Key
 	Record ledger.Record
+	// Leased says that another run holds the job's lease.
 	Leased bool
 	// Job is nil if Nomad has none.
 	Job *api.Job

@@ -197,7 +197,7 @@ func (r *pacer) failure() (uint64, string) {
 	if d := r.Deployment(); jobstate.Is(d, api.DeploymentStatusFailed) {
 		return r.Version(), jobstate.DeploymentFailure(d)
 	}
-	if crowded := r.crowded(); len(crowded) > 0 {
+	if crowded := r.crowded(); len(crowded) > 0 && !r.Congested() {
 		return r.Version(), ledger.Brief("it does not fit on " + r.names(crowded) + ": " + r.Placement()[0])
 	}
 	return 0, ""

@@ -103,6 +103,9 @@ func (r *pacer) holdFence(last bool) (Step, bool) {
 	if shaky := jobstate.NodesOf(serving, func(a jobstate.Alloc) bool { return r.IsNew(r.Stage, a) && !r.rate.steady(a) }); len(shaky) > 0 {
 		return r.waitFor("waiting for %s to be healthy", r.names(shaky)), true
 	}
+	if crowded := r.crowded(); len(crowded) > 0 {
+		return r.waitFor("waiting for room on %s", r.names(crowded)), true
+	}
 	young := slices.ContainsFunc(serving, func(a jobstate.Alloc) bool {
 		return r.Moves(a) && slices.Contains(r.Batch, a.NodeID) && a.Up < r.rate.soak()
 	})

@@ -102,9 +102,6 @@ func copyOn(nodes []string, g *api.TaskGroup, canonical *api.Job) *api.TaskGroup
 		keepNames(t.Services, named.Tasks[i].Services, base+t.Name)
 	}
 	g.Name, g.Scaling = new(jobstate.CopyOf(name)), nil
-	if len(nodes) == 0 {
-		g.Count = new(0)
-		return g
-	}
-	return g.Constrain(api.NewConstraint(nodeID, api.ConstraintSetContainsAny, strings.Join(nodes, ",")))
+	// A count of 0 would not do for no nodes: old servers read that as 1 in a system job.
+	return g.Constrain(api.NewConstraint(nodeID, api.ConstraintSetContainsAny, cmp.Or(strings.Join(nodes, ","), "none")))
 }

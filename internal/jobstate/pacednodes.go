@@ -56,6 +56,23 @@ func (s *State) Evaluated() bool {
 	})
 }
 
+// Congested reports whether the scheduler's last pass failed only for a passing reason: a
+// node takes nothing while any job's old and new allocations both have a static port there.
+func (s *State) Congested() bool {
+	var last *api.Evaluation
+	for _, e := range s.Evals {
+		if e.Status == api.EvalStatusComplete && (last == nil || e.ModifyIndex > last.ModifyIndex) {
+			last = e
+		}
+	}
+	for _, m := range Value(last).FailedTGAllocs {
+		if m != nil && m.NodesExhausted > m.DimensionExhausted["network: port collision"] {
+			return false
+		}
+	}
+	return true
+}
+
 // Crashes returns how often the allocation's tasks have failed, by the events that Nomad keeps.
 func (a Alloc) Crashes() (n int) {
 	for _, t := range a.TaskStates {

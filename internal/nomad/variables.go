@@ -17,7 +17,9 @@ func (c *Client) Variable(ctx context.Context, s Scope, path string) (*api.Varia
 // SwapVariable writes items if the Variable's index is still index, which is 0
 // for a new one. It returns what is stored afterwards, whoever wrote it; nil is nothing.
 func (c *Client) SwapVariable(ctx context.Context, s Scope, path string, items api.VariableItems, index uint64) (stored *api.Variable, won bool, err error) {
+	attempts := 0
 	err = c.retry(ctx, "writing the Variable "+path, func(ctx context.Context) error {
+		attempts++
 		v := &api.Variable{Namespace: s.Namespace, Path: path, Items: items, ModifyIndex: index}
 		stored, _, err = c.api.Variables().CheckedUpdate(v, s.write(ctx))
 		return err
@@ -30,7 +32,7 @@ func (c *Client) SwapVariable(ctx context.Context, s Scope, path string, items a
 		return nil, false, nil
 	}
 	// A write whose reply was lost conflicts with itself when it is repeated.
-	return conflict.Conflict, maps.Equal(conflict.Conflict.Items, items), nil
+	return conflict.Conflict, attempts > 1 && maps.Equal(conflict.Conflict.Items, items), nil
 }
 
 // DeleteVariable removes a Variable. If that has changed since index, it is left and returned.

@@ -8,6 +8,10 @@ import (
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
+// forwardV3 keeps the count of the half-failed job. If it fell while a failed allocation
+// is due for replacement, Nomad would count that one too, and never end the deployment.
+var forwardV3 = lab.Job{ID: "web", Version: "v3", Count: 3, Update: lab.Update{MaxParallel: 3}}
+
 func TestGateRevertsAHalfFailedRolloutFirst(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
@@ -33,8 +37,8 @@ func TestFailedForwardNeverGoesBack(t *testing.T) {
 	s := newGateScene(t, lab.Latest)
 	s.failHalfway(lab.Job{})
 	s.settings(`rollout "web" { failed = "forward" }`)
-	s.apply(gateV3).Want(exitDone).Says(saysWarning)
-	s.tasks.WaitFor(lab.Counts{"v3": 1})
+	s.apply(forwardV3).Want(exitDone).Says(saysWarning)
+	s.tasks.WaitFor(lab.Counts{"v3": 3})
 	if n := s.tasks.Started()["v1"]; n != 3 {
 		t.Errorf("v1 was started again: %d tasks in all", n)
 	}
@@ -72,8 +76,8 @@ func TestGateGoesForwardWhenTheStableVersionFailsToo(t *testing.T) {
 	// The revert's canary fails before any task of v2 is replaced.
 	s.failHalfway(lab.Job{StartFailsWhile: broken.Path, Update: lab.Update{Canary: 1}})
 	broken.Set()
-	s.apply(gateV3).Want(exitDone).Says(saysWarning)
-	s.tasks.WaitFor(lab.Counts{"v3": 1})
+	s.apply(forwardV3).Want(exitDone).Says(saysWarning)
+	s.tasks.WaitFor(lab.Counts{"v3": 3})
 	if s.tasks.Started()["v1"] == 3 {
 		t.Error("the stable version was not tried")
 	}

@@ -69,6 +69,7 @@ func New(t testing.TB, o Options) *Cluster {
 	c, err := Start(t.Context(), o)
 	Must(t, err)
 	t.Cleanup(func() {
+		c.logIfFailed(t)
 		if err := errors.Join(c.Survived(), c.Close()); err != nil {
 			t.Error(err)
 		}
@@ -114,6 +115,7 @@ func (c *Cluster) NewNamespace(t testing.TB) *Cluster {
 	Must(t, err)
 	t.Cleanup(func() {
 		defer view.API.Close()
+		view.logIfFailed(t)
 		if err := c.Survived(); err != nil {
 			t.Error(err)
 		}

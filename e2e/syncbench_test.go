@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/cgi"
@@ -54,11 +55,16 @@ func (s *syncBench) metric(series string) float64 { return metric(s, s.url, seri
 
 // settle waits until every job is synced, and no run is under way or due.
 func (s *syncBench) settle() {
-	lab.Eventually(s, "sync is idle", func() bool {
-		time.Sleep(200 * time.Millisecond) // /status is large
+	ctx, cancel := context.WithTimeout(s.Context(), 10*time.Minute)
+	defer cancel()
+	lab.Must(s, lab.Poll(ctx, func() error {
+		time.Sleep(400 * time.Millisecond) // /status is large
 		_, status := send(s, http.MethodGet, s.url+"/status", nil)
-		return strings.Count(status, `"sync":"synced"`) == s.jobs && !strings.Contains(status, `"running":true`) && !strings.Contains(status, "next_run")
-	})
+		if synced := strings.Count(status, `"sync":"synced"`); synced < s.jobs || strings.Contains(status, `"running":true`) || strings.Contains(status, "next_run") {
+			return fmt.Errorf("sync is still busy, with %d jobs synced", synced)
+		}
+		return nil
+	}))
 }
 
 // push changes one job, and returns the time from the webhook to Nomad's answer to the registration.

@@ -34,6 +34,29 @@ func TestSyncHealsAndCorrectsWhileGitIsDown(t *testing.T) {
 	webs.WaitFor(lab.Counts{"v1": 1})
 }
 
+func TestSyncPromotesCanariesThatNomadLeftStanding(t *testing.T) {
+	t.Parallel()
+	p, slow := newProject(t, lab.Latest), lab.NewFlag(t)
+	web := lab.Job{ID: "web", PendingWhile: slow.Path, Update: lab.Update{Canary: 1, AutoPromote: true}}
+	tasks := p.watch("web")
+	p.repo.WriteJob(web)
+	d := p.sync()
+	d.waitSynced("web")
+
+	// auto_promote misses canaries that get healthy during a pause.
+	slow.Set()
+	d.push(web.At("v2"))
+	lab.Eventually(t, "the canary is placed", func() bool { return len(p.cluster.Allocs(t, "web")) == 2 })
+	p.run("pause", "web").Want(exitDone)
+	slow.Clear()
+	deployment := p.cluster.WaitCanaries(t, "web")
+	d.waitIdle("web", "^paused")
+	_, _, err := p.cluster.API.Deployments().Pause(deployment.ID, false, nil)
+	lab.Must(t, err)
+	tasks.WaitFor(lab.Counts{"v2": 1})
+	d.WaitFor("kind=promoted")
+}
+
 func TestSyncAlertsWhenHealingIsUsedUp(t *testing.T) {
 	t.Parallel()
 	p, chat, outage := newProject(t, lab.Latest), newChat(t), lab.NewFlag(t)

@@ -141,7 +141,7 @@ func (j *job) calm(now time.Time) bool { return j.status.Settled && now.Sub(j.ch
 // needsConfirmation reports whether the job differs from a commit that it was
 // already run for. That commit may be stale: someone else has applied another.
 func (j *job) needsConfirmation(commit string) bool {
-	return j.ranCommit == commit && j.status.Sync == diff.Changed
+	return j.ranCommit == commit && (j.status.Action == diff.Create || j.status.Action == diff.Update)
 }
 
 func (j *job) start(p *pass) {

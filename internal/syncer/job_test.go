@@ -74,8 +74,8 @@ func TestASettledJobIsRunOncePerCommit(t *testing.T) {
 
 func TestABlockedJobIsRunWhenItsStatusChanges(t *testing.T) {
 	s := newStory(t).sees(atGate).waits(0)
-	for _, pause := range []time.Duration{5, 10, 20, 40, 80, 160, 320, 640, 1280, 1800, 1800} {
-		s.runs(rollout.Blocked).waits(pause * time.Second)
+	for _, pause := range []int{5, 10, 20, 40, 80, 160, 320, 640, 1280, 1800, 1800} {
+		s.runs(rollout.Blocked).waits(time.Duration(pause) * time.Second)
 	}
 	s.runs(rollout.Blocked).sees(changed).waits(catchUp)
 	if !s.needsConfirmation(s.commit) || s.needsConfirmation("c2") {
@@ -85,19 +85,19 @@ func TestABlockedJobIsRunWhenItsStatusChanges(t *testing.T) {
 
 func TestErrorsAreTriedAgainSoonerThanThat(t *testing.T) {
 	s := newStory(t).sees(changed)
-	for _, pause := range []time.Duration{5, 10, 20, 40, 80, 160, 300, 300} {
-		s.runs(rollout.Errored).waits(pause * time.Second)
+	for _, pause := range []int{5, 10, 20, 40, 80, 160, 300, 300} {
+		s.runs(rollout.Errored).waits(time.Duration(pause) * time.Second)
 	}
 }
 
 func TestHealsAndCorrectionsBackOff(t *testing.T) {
 	for outcome, broken := range map[rollout.Outcome]diff.Job{rollout.Healed: degraded, rollout.Succeeded: drifted} {
 		s := newStory(t)
-		for _, pause := range []time.Duration{0, 5, 10, 20, 40} {
+		for _, pause := range []int{0, 5, 10, 20, 40} {
 			if s.sees(broken).flapping(s.now) {
 				t.Errorf("flapping after %d heals", s.heals)
 			}
-			s.waits(pause * time.Second).runs(outcome).sees(settled)
+			s.waits(time.Duration(pause) * time.Second).runs(outcome).sees(settled)
 		}
 		if !s.flapping(s.now) {
 			t.Error("not flapping")
@@ -114,8 +114,8 @@ func TestHealsAndCorrectionsBackOff(t *testing.T) {
 
 func TestAnExhaustedHealWaitsLongButNotForANewSpec(t *testing.T) {
 	s := newStory(t).sees(degraded)
-	for _, pause := range []time.Duration{0, 5, 10, 20, 40, 60, 60} {
-		s.waits(pause * time.Minute).runs(rollout.Exhausted)
+	for _, pause := range []int{0, 5, 10, 20, 40, 60, 60} {
+		s.waits(time.Duration(pause) * time.Minute).runs(rollout.Exhausted)
 	}
 	if s.succeeded() {
 		t.Error("an exhausted job lets pruning go ahead")

@@ -2,7 +2,6 @@ package syncer
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -41,7 +40,7 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 	if own != nil && !l.busy() {
 		l.start(ctx, []diff.Key{own.Key}, false)
 	}
-	if at, ok := l.pruneDue(); ok && at.After(now) {
+	if at, ok := l.pruneDue(now); ok && at.After(now) {
 		next = earlier(next, at)
 	} else if ok {
 		l.startPrune(ctx, now)
@@ -109,51 +108,4 @@ func (l *loop) needsRunningJob(status *diff.Job) bool {
 		}
 	}
 	return false
-}
-
-// pruneAttempt is the last run that was to prune.
-type pruneAttempt struct {
-	what    string
-	at      time.Time
-	repeats int
-}
-
-// prunable describes what pruning would stop, or is "".
-func (l *loop) prunable() string {
-	what := ""
-	for _, status := range l.snapshot.Status.Jobs {
-		if status.Action == diff.Prune && !l.isOwn(status.Key) {
-			what += fmt.Sprintln(l.snapshot.Status.Commit, status.Key, status.Index)
-		}
-	}
-	return what
-}
-
-// pruneDue keeps apply's rule: only when every other job has succeeded.
-func (l *loop) pruneDue() (time.Time, bool) {
-	if !l.o.Plan.Prune || len(l.passes) > 0 || len(l.snapshot.Status.Errors) > 0 {
-		return time.Time{}, false
-	}
-	for _, j := range l.jobs {
-		if j.status.Spec != nil && !j.succeeded() {
-			return time.Time{}, false
-		}
-	}
-	what := l.prunable()
-	if what != l.prune.what {
-		l.prune = pruneAttempt{what: what}
-	}
-	return l.prune.at.Add(doubled(firstRepeat, l.prune.repeats, maxRepeat)), what != ""
-}
-
-func (l *loop) startPrune(ctx context.Context, now time.Time) {
-	l.prune.at = now
-	l.prune.repeats++
-	var keys []diff.Key
-	for _, status := range l.snapshot.Status.Jobs {
-		if status.Action == diff.Prune && !l.isOwn(status.Key) {
-			keys = append(keys, status.Key)
-		}
-	}
-	l.start(ctx, keys, true)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -55,27 +56,29 @@ type storedTopic struct {
 }
 
 // Share keeps what was told in a Variable as well, so that neither a restart nor
-// a second instance with the same owner and receiver repeats it. Call it before Tell.
+// a second instance with the same owner and receiver repeats it.
 func (n *Notifier) Share(ctx context.Context, client *nomad.Client, owner string) {
 	if n == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, shareTimeout)
 	defer cancel()
-	n.shared = &sharedMemory{client, "jobctl/sync/" + digest(owner+"\x00"+n.url)}
-	if told, _, err := n.shared.load(ctx); err == nil {
-		n.told = told
-	}
+	shared := &sharedMemory{client, "jobctl/sync/" + digest(owner+"\x00"+n.url)}
+	told, _, _ := shared.load(ctx) // without it, only a recovery from before the start goes untold
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	maps.Copy(n.told, told)
+	n.shared = shared
 }
 
 // claim reports whether this instance is the one to post. In doubt it is.
 func (n *Notifier) claim(ctx context.Context, q queued) bool {
-	if n.shared == nil {
+	if q.shared == nil {
 		return q.news
 	}
 	ctx, cancel := context.WithTimeout(ctx, shareTimeout)
 	defer cancel()
-	news, err := n.shared.note(ctx, q.Notice)
+	news, err := q.shared.note(ctx, q.Notice)
 	if err != nil {
 		n.log.Warn("notification not recorded, so it may be repeated", "error", err)
 		return q.news

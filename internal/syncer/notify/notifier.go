@@ -31,15 +31,15 @@ type Notifier struct {
 	client *http.Client
 	queue  chan queued
 
+	mu     sync.Mutex
 	shared *sharedMemory // nil unless Share was called
-
-	mu   sync.Mutex
-	told memory
+	told   memory
 }
 
 type queued struct {
 	Notice
-	news bool // otherwise it only ends a topic
+	news   bool // otherwise it only ends a topic
+	shared *sharedMemory
 }
 
 // New returns a Notifier that posts to address while Run runs, or nil for "".
@@ -74,7 +74,7 @@ func (n *Notifier) Tell(notice Notice) {
 		return
 	}
 	select {
-	case n.queue <- queued{notice, news}:
+	case n.queue <- queued{notice, news, n.shared}:
 	default:
 		n.log.Warn("notification dropped: the receiver is too slow", "event", notice.Kind, "job", notice.Job)
 	}

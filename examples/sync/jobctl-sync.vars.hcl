@@ -1,0 +1,1 @@
+repo = "https://git.example.com/acme/infra.git"

@@ -70,11 +70,11 @@ linters:
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/lab, desc: "only for tests, the demo and benchmarks" }
         cli:
-          files: ["!$test", "${config-path}/{tui,internal/syncer,internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
+          files: ["!$test", "${config-path}/{tui,internal/syncer,internal/reload,internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
         frontends:
-          files: ["!$test", "${config-path}/{internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
+          files: ["!$test", "${config-path}/{internal/reload,internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
             - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
@@ -82,6 +82,7 @@ linters:
           files: ["!$test", "${config-path}/{rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/internal/reload, desc: a higher layer }
         rollout:
           files: ["!$test", "${config-path}/{diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable}/**"]
           deny:

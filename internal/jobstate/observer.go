@@ -50,6 +50,10 @@ func (o *Observer) Await(ctx context.Context, wait time.Duration) error {
 	if o.launch != nil {
 		return o.launch.Await(ctx, wait)
 	}
+	// With every allocation healthy, only the deployment has news to come.
+	if d := o.last.Active(); d != nil && o.last.Whole() {
+		return o.cluster.Client.AwaitDeployment(ctx, o.key, d, wait)
+	}
 	return o.cluster.Client.AwaitAllocations(ctx, o.key, o.index, wait)
 }
 

@@ -59,6 +59,15 @@ func (c *Client) Allocations(ctx context.Context, k Key) ([]*api.AllocationListS
 // AwaitAllocations returns when the job's allocations change, and after wait at
 // the latest. Only so many callers get a connection; the others just sleep.
 func (c *Client) AwaitAllocations(ctx context.Context, k Key, index uint64, wait time.Duration) error {
+	return c.await(ctx, k.Scope(), k.path("/allocations?all=true"), index, wait)
+}
+
+// AwaitDeployment is AwaitAllocations for a deployment.
+func (c *Client) AwaitDeployment(ctx context.Context, k Key, d *api.Deployment, wait time.Duration) error {
+	return c.await(ctx, k.Scope(), "/v1/deployment/"+d.ID, d.ModifyIndex, wait)
+}
+
+func (c *Client) await(ctx context.Context, s Scope, path string, index uint64, wait time.Duration) error {
 	const shortest = 25 * time.Millisecond // gathers a burst of changes into one look
 	if err := Sleep(ctx, min(wait, shortest)); err != nil || wait <= shortest {
 		return err
@@ -71,9 +80,9 @@ func (c *Client) AwaitAllocations(ctx context.Context, k Key, index uint64, wait
 	}
 	// The look that follows reports whatever is wrong.
 	_ = c.once(ctx, "watching the job", wait, func(ctx context.Context) error {
-		q := k.Scope().query(ctx)
+		q := s.query(ctx)
 		q.WaitIndex, q.WaitTime = max(index, 1), wait-shortest
-		body, err := c.api.Raw().Response(k.path("/allocations?all=true"), q)
+		body, err := c.api.Raw().Response(path, q)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,56 @@
+package rollout_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"testing/fstest"
+
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/rollout"
+	"github.com/jobctl/jobctl/spec"
+)
+
+func ExampleEngine_Apply() {
+	ctx := context.Background()
+	// A program of your own gets its client from api.NewClient.
+	cluster, err := lab.Start(ctx, lab.Options{})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer cluster.Close()
+
+	project, err := spec.Load(fstest.MapFS{"report.nomad.hcl": {Data: []byte(`
+job "report" {
+  type = "batch"
+  periodic { crons = ["@yearly"] }
+  group "main" {
+    task "send" {
+      driver = "exec"
+      config { command = "send-report" }
+    }
+  }
+}`)}}, spec.Options{})
+	if err != nil {
+		log.Panic(err)
+	}
+	planner := diff.NewPlanner(cluster.API)
+	engine := rollout.New(cluster.API, rollout.Options{Events: func(e rollout.Event) { fmt.Println(e.Key, e.Kind) }})
+	for range 2 {
+		plan, err := planner.Plan(ctx, diff.Source{Project: project, Name: "example"}, diff.Options{})
+		if err != nil {
+			log.Panic(err)
+		}
+		results, err := engine.Apply(ctx, plan)
+		if err != nil {
+			log.Panic(err)
+		}
+		fmt.Println(results[0].Outcome)
+	}
+	// Output:
+	// report submitted
+	// report finished
+	// succeeded
+	// unchanged
+}

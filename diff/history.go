@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/jobdiff"
+	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/ledger"
 	"github.com/jobctl/jobctl/internal/nomad"
 	"github.com/jobctl/jobctl/internal/redact"
@@ -86,8 +87,11 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 	for i, job := range jobs {
 		v := describeVersion(job, jobs[i+1:], deployments, record)
 		v.Live = i == 0
+		if jobstate.Temporary(job) {
+			v.Note = cmp.Or(v.Note, "a stage of a strictly paced rollout")
+		}
 		if earlier := jobs[i+1:]; len(earlier) > 0 {
-			for _, c := range jobdiff.Compare(earlier[0], job, secrets) {
+			for _, c := range jobdiff.Compare(jobstate.Unstaged(earlier[0]), jobstate.Unstaged(job), secrets) {
 				v.Changes = append(v.Changes, Change{c.Path, ChangeKind(c.Kind), c.Old, c.New, c.Unified, c.Redacted})
 			}
 			v.Note = cmp.Or(v.Note, repeatNote(job, earlier, len(v.Changes) > 0))

@@ -81,6 +81,8 @@ type Preview struct {
 	Diagnosis string   `json:"diagnosis"`
 	Steps     []string `json:"steps"`
 	Warnings  []string `json:"warnings,omitempty"`
+	// Duration is how long a strictly paced rollout takes at least.
+	Duration time.Duration `json:"duration_ns,omitempty"`
 	// Outcome is set when there are no steps: nothing to do, or a refusal. Reason says why.
 	Outcome Outcome `json:"outcome,omitempty"`
 	Reason  string  `json:"reason,omitempty"`
@@ -114,6 +116,6 @@ func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
 	default:
 		p.Steps = append([]string{mask.Text(step.Reason)}, step.Then...)
 	}
-	p.Warnings = step.Warnings
+	p.Warnings, p.Duration = step.Warnings, step.Verdict.Duration
 	return p, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/importer"
+	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/nomad"
 	"github.com/jobctl/jobctl/internal/redact"
 	"github.com/jobctl/jobctl/internal/report"
@@ -138,6 +139,9 @@ func renderLive(ctx context.Context, client *nomad.Client, key diff.Key, secrets
 	job, err := client.Job(ctx, nomad.Key(key))
 	if err != nil || job == nil {
 		return nil, importer.Result{}, cmp.Or(err, errors.New("it has left Nomad meanwhile"))
+	}
+	if jobstate.Temporary(job) {
+		return nil, importer.Result{}, errors.New("it is only a stage of a strictly paced rollout; finish that with `jobctl apply`, or unwind it with `jobctl abort`")
 	}
 	submission, err := client.Submission(ctx, nomad.Key(key), *job.Version)
 	if err != nil {

@@ -40,7 +40,8 @@ func (o *requestOptions) run(ctx context.Context, t *terminal, command string, n
 	if err := o.rollout.check(); err != nil {
 		return refuse(p, command, err)
 	}
-	ctx, cancel := within(ctx, time.Now(), o.timeout.limit())
+	start, whole := time.Now(), ctx
+	ctx, cancel := within(whole, start, o.timeout.limit())
 	defer cancel()
 	w, err := o.openIfAny(ctx, t)
 	if err != nil {
@@ -61,6 +62,17 @@ func (o *requestOptions) run(ctx context.Context, t *terminal, command string, n
 	}
 	if o.dryRun {
 		return preview(ctx, p, rollout.New(w.client, o.rollout.engine), command, requests)
+	}
+	if o.request.Command == rollout.Force || o.request.Command == rollout.Replace {
+		// A strict rollout's own duration comes on top. Whatever fails here is reported by the run.
+		engine := rollout.New(w.client, o.rollout.engine)
+		for i, r := range requests {
+			if v, err := engine.Preview(ctx, r); err == nil {
+				jobs[i].Duration = v.Duration
+			}
+		}
+		ctx, cancel = within(whole, start, o.timeout.limit(jobs...))
+		defer cancel()
 	}
 	run := report.Run{Command: command, Results: make([]rollout.Result, len(keys))}
 	ctx = o.rollout.follow(ctx, t, p, w.client, jobs, func(ctx context.Context, engine *rollout.Engine) {

@@ -91,6 +91,9 @@ func (p *pass) resumePace() (Step, bool) {
 	} else if p.held() {
 		p.verdict.Sync = Held
 	}
+	if d := p.goal.Desired; !r.ours() && d != nil && !p.held() && !r.isOld(d.Job) {
+		p.allowFor(d.Job)
+	}
 	return step, true
 }
 
@@ -102,10 +105,7 @@ func (p *pass) endPace() {
 	case p.Job == nil || p.Stopped() || p.Version() == step.From:
 	case step.Back:
 		// Any run promotes the canaries of a revert, and an abort knows that it has begun.
-		p.Record.Step = ledger.Step{Kind: ledger.Revert, Created: p.Created(), From: p.Record.Hold.Version, To: p.Version()}
-		if step.From > p.Record.Hold.Version {
-			p.Record.Step.From = step.From
-		}
+		p.Record.Step = ledger.Step{Kind: ledger.Revert, Created: p.Created(), From: p.Record.Applied.Version, To: p.Version()}
 	case p.forced():
 		p.Record.Step = ledger.Step{Kind: ledger.Renew, Created: p.Created(), From: step.From}
 	}
@@ -140,6 +140,10 @@ func (r *pacer) ours() bool {
 	return r.forced() || (r.goal.Desired != nil && r.goal.Desired.Hash == r.Hash)
 }
 
+func (r *pacer) isOld(job *api.Job) bool {
+	return jobdiff.Equal(r.Old, jobdiff.Settle(r.Old, job, nil))
+}
+
 // reconsider turns back from a spec that Git has taken back, or that is to be superseded.
 func (r *pacer) reconsider() {
 	d := r.goal.Desired
@@ -148,7 +152,7 @@ func (r *pacer) reconsider() {
 	case r.ours():
 		r.memory.Paced = true
 	case r.goal.Command != Apply || r.Hash == "":
-	case r.superseding() || jobdiff.Equal(r.Old, jobdiff.Settle(r.Old, d.Job, nil)):
+	case r.superseding() || r.isOld(d.Job):
 		r.turnBack(ledger.Superseded, r.Version(), "")
 	default:
 		r.warn("a strictly paced rollout of an earlier spec is unfinished, and is seen through first; --supersede unwinds it instead")

@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/jobctl/jobctl/internal/jobdiff"
 	"github.com/jobctl/jobctl/internal/jobstate"
@@ -180,18 +179,4 @@ func (r *pacer) switchSpec() Step {
 	}
 	r.Switched, r.Batch = r.Version()+1, nil
 	return r.stage(fence(r.Stage), "giving the real groups the new spec, to move each node back under their names")
-}
-
-// remaining returns how long the rest of the rollout takes at least.
-func (r *pacer) remaining() time.Duration {
-	serving := r.Serving()
-	batches := r.rate.batches(len(jobstate.NodesOf(serving, func(a jobstate.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })))
-	switch {
-	case r.Technique != jobstate.Fence:
-	case r.Switched > 0:
-		batches = r.rate.batches(len(r.Copied))
-	default:
-		batches += r.rate.batches(len(jobstate.NodesOf(serving, r.Moves)))
-	}
-	return r.rate.duration(batches)
 }

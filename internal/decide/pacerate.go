@@ -8,6 +8,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/jobdiff"
 	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/spec"
 )
 
 // A rate is the pace that a job's update blocks ask for; the slowest of them counts.
@@ -67,11 +68,51 @@ func (r rate) steady(a jobstate.Alloc) bool {
 // broken reports whether an allocation has failed, or is past its deadline and not up.
 // A restart that was asked for, as by a template, is no failure.
 func (r rate) broken(a jobstate.Alloc) bool {
-	if healthy, judged := a.Judged(); (judged && !healthy && a.Wanted()) || (a.ClientStatus == api.AllocClientStatusFailed && a.Crashes() > 0) {
-		return true
-	}
-	if a.ClientStatus == api.AllocClientStatusFailed {
-		return a.Wanted() || a.NextAllocation != ""
+	switch healthy, judged := a.Judged(); {
+	case a.ClientStatus == api.AllocClientStatusFailed:
+		return a.Wanted() || a.NextAllocation != "" || a.Crashes() > 0
+	case judged && !healthy:
+		return a.Wanted()
 	}
 	return a.Alive() && a.Wanted() && a.Age > r.deadline && !r.steady(a) && (a.Restarts() == 0 || a.Crashes() > 0)
+}
+
+// remaining returns how long the rest of the rollout takes at least.
+func (r *pacer) remaining() time.Duration {
+	serving := r.Serving()
+	batches := r.rate.batches(len(jobstate.NodesOf(serving, func(a jobstate.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })))
+	switch {
+	case r.Technique != jobstate.Fence:
+	case r.Switched > 0:
+		batches = r.rate.batches(len(r.Copied))
+	default:
+		batches += r.rate.batches(len(jobstate.NodesOf(serving, r.Moves)))
+	}
+	var soaking time.Duration
+	for _, a := range serving {
+		if r.IsNew(r.Stage, a) && batches > 0 {
+			soaking = max(soaking, r.rate.soak()-a.Up)
+		}
+	}
+	if r.Vacant {
+		// Such a batch has yet to start, and on the way out it has to come home too.
+		if batches++; r.Switched == 0 {
+			batches++
+		}
+	}
+	return soaking.Truncate(time.Second) + r.rate.duration(batches)
+}
+
+// allowFor adds the time of a strict rollout that cannot begin yet, so that the run lasts for it.
+func (p *pass) allowFor(job *api.Job) {
+	technique, _ := techniqueFor(p.Servers)
+	pace := rateOf(job, nil)
+	if p.Kind() != jobstate.System || p.goal.Settings.Pacing != spec.PacingStrict || technique == "" || pace.parallel == 0 {
+		return
+	}
+	batches := pace.batches(len(jobstate.NodesOf(p.Serving(), func(jobstate.Alloc) bool { return true })))
+	if technique == jobstate.Fence {
+		batches *= 2
+	}
+	p.verdict.Duration += pace.duration(batches)
 }

@@ -74,6 +74,8 @@ func (p *pass) submit(c candidate, reason string) Step {
 	if step, closed := p.gate(c); closed {
 		if step.Do == Finish {
 			p.verdict.Action, p.verdict.Reason = Hold, step.Reason
+		} else {
+			p.allowFor(c.job)
 		}
 		return step
 	}

@@ -65,12 +65,12 @@ func (s *State) Congested() bool {
 			last = e
 		}
 	}
+	exhausted, colliding := 0, 0
 	for _, m := range Value(last).FailedTGAllocs {
-		if m != nil && m.NodesExhausted > m.DimensionExhausted["network: port collision"] {
-			return false
-		}
+		exhausted += Value(m).NodesExhausted
+		colliding += Value(m).DimensionExhausted["network: port collision"]
 	}
-	return true
+	return colliding > 0 && colliding == exhausted
 }
 
 // Crashes returns how often the allocation's tasks have failed, by the events that Nomad keeps.

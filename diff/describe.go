@@ -86,8 +86,8 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 	case submits:
 		j.Waits = nil
 	}
-	for _, field := range d.Unsupported {
-		j.Warnings = append(j.Warnings, "Nomad "+s.Release()+" is too old for "+field+", and ignores it")
+	if len(d.Unsupported) > 0 {
+		j.Warnings = append(j.Warnings, "Nomad "+s.Release()+" ignores "+jobstate.List(d.Unsupported))
 	}
 	if d.Live && want.Volatile() {
 		j.Warnings = append(j.Warnings, "values from uuidv4() or bcrypt() stay as they are while the spec is unchanged; to replace every allocation, run `jobctl force --replace "+decide.Argument(s.Key)+"`")

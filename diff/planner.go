@@ -134,7 +134,7 @@ func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*
 		}
 		var err error
 		// A region that cannot be listed fails its own jobs, one by one, and no others.
-		if surveys[region], err = a.cluster.Survey(ctx, region); err != nil && (len(counts) == 1 || spoils(ctx, err)) {
+		if surveys[region], err = a.cluster.Survey(ctx, region); err != nil && (len(counts) == 1 && region == "" || spoils(ctx, err)) {
 			return nil, err
 		}
 	}
@@ -180,7 +180,7 @@ func (a *assessor) addUnchecked(ctx context.Context, plan *Plan) error {
 		plan.Warnings = append(plan.Warnings, Problem{Namespace: namespace, Message: message})
 	}
 	for _, s := range slices.SortedFunc(maps.Keys(scopes), func(x, y nomad.Scope) int { return cmp.Compare(x.Namespace, y.Namespace) }) {
-		if forbidden, err := a.cluster.Book.Forbidden(ctx, s); err != nil {
+		if forbidden, err := a.cluster.Book.Forbidden(ctx, s); err != nil && spoils(ctx, err) {
 			return err
 		} else if forbidden {
 			note(s.Namespace, "could not check the ledger of namespace "+s.Namespace+

@@ -66,7 +66,7 @@ func TestRepoDriftIsOnlyReportedUntilGitChanges(t *testing.T) {
 			untouched()
 
 			p.repo.CommitJob(lab.Job{ID: "web", Count: lab.Zero, Env: map[string]string{"COLOUR": "green"}})
-			if job := p.entry("status", "web"); job.Sync != "changed" && job.Sync != "new" {
+			if job := p.entry("status", "web"); job.Sync != "changed" {
 				t.Errorf("after a change in Git the job is %s", job.Sync)
 			}
 			p.run("apply").Want(exitDone)

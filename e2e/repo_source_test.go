@@ -146,3 +146,12 @@ func TestRepoFieldTooNewForTheServer(t *testing.T) {
 		p.wantLive()
 	}
 }
+
+func TestAnUnknownRegionIsAnErrorOfItsJobAlone(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	p.repo.Write("far.nomad.hcl", strings.Replace(idleSpec("far", ""), "{", "{\nregion = \"mars\"", 1))
+	p.repo.Write("near.nomad.hcl", idleSpec("near", ""))
+	p.run("apply").Want(exitError).Says(`far\.nomad\.hcl.*no such region`)
+	p.wantLive("near")
+}

@@ -152,6 +152,28 @@ func TestACrashedCanaryIsRetriedDespiteAutoRevert(t *testing.T) {
 	wantSettled(s.project, "web", s.tasks)
 }
 
+func TestADeploymentThatMiscountsIsReplaced(t *testing.T) {
+	t.Parallel()
+	s := newFailedScene(t, lab.Latest, func(*lab.Job) {})
+	s.cause.Clear()
+	evaluated(t, s.cluster, "web", true)
+
+	// The trap: a lower count and a canary meet an allocation that is due for rescheduling.
+	v3 := lab.Job{ID: "web", Version: "v3", Update: lab.Update{Canary: 1, AutoPromote: true}}
+	s.repo.CommitJob(v3)
+	s.cluster.Register(t, v3)
+	s.tasks.WaitFor(lab.Counts{"v3": 1})
+	if total := s.cluster.Deployment(t, "web").TaskGroups["main"].DesiredTotal; total <= 1 {
+		t.Fatalf("the deployment wants %d allocation, so there is no trap", total)
+	}
+	lab.Eventually(t, "status shows the stall", func() bool { return s.entry("status", "web").Health == "stalled" })
+
+	unrestarted := stillRun(t, s.tasks, s.tasks.PIDs())
+	s.run("apply").Want(exitDone)
+	unrestarted()
+	wantSettled(s.project, "web", s.tasks)
+}
+
 func TestAPausedDeploymentIsNeverPromoted(t *testing.T) {
 	t.Parallel()
 	s := newStallScene(t, lab.Latest, func(*lab.Job) {})

@@ -44,7 +44,8 @@ const DefaultParallel = 8
 type Engine struct {
 	cluster *jobstate.Cluster
 	options Options
-	slots   *semaphore.Weighted
+	// slots bounds the jobs that roll at a time, and looks those being observed.
+	slots, looks *semaphore.Weighted
 	// emitting lets one event out at a time.
 	emitting sync.Mutex
 }
@@ -57,7 +58,10 @@ func New(client *api.Client, options Options) *Engine {
 	if options.Parallel <= 0 {
 		options.Parallel = DefaultParallel
 	}
-	return &Engine{cluster: jobstate.NewCluster(client), options: options, slots: semaphore.NewWeighted(int64(options.Parallel))}
+	return &Engine{
+		cluster: jobstate.NewCluster(client), options: options,
+		slots: semaphore.NewWeighted(int64(options.Parallel)), looks: semaphore.NewWeighted(16),
+	}
 }
 
 func whoami() string {

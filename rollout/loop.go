@@ -66,9 +66,6 @@ func (l *loop) run(ctx context.Context) Result {
 
 // pursue returns the step that finishes the loop.
 func (l *loop) pursue(ctx context.Context) (decide.Step, error) {
-	if err := l.occupy(ctx); err != nil {
-		return decide.Step{}, err
-	}
 	if l.eager {
 		if err := l.acquire(ctx); err != nil {
 			return decide.Step{}, err
@@ -119,6 +116,13 @@ func (e staleError) Error() string {
 }
 
 func (l *loop) decide(ctx context.Context) (*jobstate.State, decide.Step, error) {
+	// A look under a lease, or for a person, does not queue behind a thousand others.
+	if l.lease == nil && l.goal.Command == decide.Apply {
+		if err := l.engine.looks.Acquire(ctx, 1); err != nil {
+			return nil, decide.Step{}, err
+		}
+		defer l.engine.looks.Release(1)
+	}
 	s, err := l.observer.Observe(ctx)
 	if err != nil {
 		return nil, decide.Step{}, err

@@ -8,7 +8,8 @@ import (
 	"github.com/jobctl/jobctl/internal/ledger"
 )
 
-// occupy takes one of the engine's slots. A person's steering never waits for one.
+// occupy takes one of the engine's slots, from the first write to the end of the
+// rollout. A person's steering never waits for one.
 func (l *loop) occupy(ctx context.Context) error {
 	switch l.goal.Command {
 	case decide.Apply, decide.Prune, decide.Force, decide.Replace:
@@ -18,8 +19,11 @@ func (l *loop) occupy(ctx context.Context) error {
 	if l.slot {
 		return nil
 	}
+	l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "other jobs to end their rollouts", WayOut: "--parallel lets more roll at a time"}
 	err := l.engine.slots.Acquire(ctx, 1)
-	l.slot = err == nil
+	if l.slot = err == nil; l.slot {
+		l.waiting = decide.Step{}
+	}
 	return err
 }
 

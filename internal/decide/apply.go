@@ -101,6 +101,8 @@ func (p *pass) compare() Verdict {
 		return Verdict{Action: action, Sync: Held, Reason: "trying the held spec again"}
 	case applied.Hash == d.Hash && applied.Outcome != ledger.Superseded && applied.Outcome != ledger.Failed:
 		return Verdict{Action: action, Sync: Drift, Reason: p.drift()}
+	case p.Job == nil && applied.Hash != "":
+		return Verdict{Action: Create, Sync: Changed, Reason: "the spec changed in Git, and Nomad no longer has the job"}
 	case p.Job == nil:
 		return Verdict{Action: Create, Sync: New, Reason: "new job"}
 	case applied.Outcome == ledger.Pruned:

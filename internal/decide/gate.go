@@ -54,7 +54,7 @@ func (p *pass) obstacle() (Step, bool) {
 		}
 	case p.Busy():
 		return wait(Gate, "the scheduler to finish with version %d", p.Version()).unless(skipGate), true
-	case running == 0 && !p.Paused():
+	case (running == 0 && !p.Paused()) || p.Overcounted():
 		// Whatever its deployment waits for, nothing runs beside the new spec.
 	case p.Active() != nil:
 		return p.behindDeployment(), true

@@ -85,22 +85,30 @@ func (p *pass) resumeRetry() (Step, bool) {
 
 func (p *pass) renewDeployment() Step {
 	switch locked := p.locked(); {
+	case p.Active() != nil && p.Whole():
+		// Failing this deployment would set auto_revert off on a job that is well.
+		return p.borrowPolicy([]string{p.scalable()}, "replacing a deployment that has miscounted, which restarts nothing")
 	case p.Active() != nil:
 		return act(FailDeployment, "failing the stuck deployment of version %d, to retry it", p.Version()).then("giving the same spec a new deployment", followIt)
 	case p.Busy() || p.dying(jobstate.Settle):
 		// One that has yet to report its crash would fail the new deployment too.
 		return wait(Scheduler, "the allocations to settle").then("giving the same spec a new deployment", followIt)
 	case len(locked) > 0:
-		step := act(Submit, "allowing group %s one reschedule for a moment, which restarts nothing", jobstate.List(locked))
-		step.Job = p.fromLive(p.Job).job
-		for _, name := range locked {
-			step.Job.LookupTaskGroup(name).ReschedulePolicy = interimPolicy()
-		}
-		return step.then("rescheduling the failed allocations", "registering the real spec again", followIt)
+		return p.borrowPolicy(locked, "allowing group "+jobstate.List(locked)+" one reschedule for a moment, which restarts nothing")
 	}
 	step := act(Rescale, "rescheduling what failed, and giving the same spec a new deployment; healthy allocations keep running")
 	step.Group = p.scalable()
 	return step.then(followIt)
+}
+
+// borrowPolicy registers the interim spec of a retry.
+func (p *pass) borrowPolicy(groups []string, reason string) Step {
+	step := act(Submit, "%s", reason)
+	step.Job = p.fromLive(p.Job).job
+	for _, name := range groups {
+		step.Job.LookupTaskGroup(name).ReschedulePolicy = interimPolicy()
+	}
+	return step.then("rescheduling the failed allocations", "registering the real spec again", followIt)
 }
 
 // scalable returns a group that can be scaled to the count it has.

@@ -165,7 +165,7 @@ func (p *pass) unstick() (Step, bool) {
 	crashed := p.With(jobstate.Crashed)
 	stuck := len(p.Placement()) > 0 && len(p.With(jobstate.Starting)) == 0 && !p.Busy()
 	switch {
-	case p.mayRetry() && p.Kind() == jobstate.Service && len(p.locked()) > 0:
+	case p.Overcounted() && !p.memory.Retried, p.mayRetry() && p.Kind() == jobstate.Service && len(p.locked()) > 0:
 		return p.retry(), true
 	case p.mayRetry() && p.memory.Rung == 0 && len(crashed) > 0 && !p.memory.Begun:
 		p.memory.Rung = 1

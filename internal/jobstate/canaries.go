@@ -68,5 +68,19 @@ func (s *State) canariesIn(group *api.DeploymentState) (healthy, coming int, cra
 	return healthy, coming, crashed
 }
 
+// Overcounted reports whether the deployment waits for more allocations than the job
+// has. Nomad miscounts so when a count is lowered while a failed allocation is due for
+// rescheduling.
+func (s *State) Overcounted() bool {
+	d := s.Active()
+	if d == nil || s.Paused() || s.Kind() != Service || s.Quiet < Settle || !s.Whole() || s.Canaries().Wanted > 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.Job.TaskGroups, func(g *api.TaskGroup) bool {
+		state := d.TaskGroups[Value(g.Name)]
+		return state != nil && state.DesiredTotal > max(CountOf(g), state.HealthyAllocs)
+	})
+}
+
 // Paused reports whether the live version's deployment is paused.
 func (s *State) Paused() bool { return Is(s.Deployment(), api.DeploymentStatusPaused) }

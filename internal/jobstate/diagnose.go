@@ -82,6 +82,8 @@ func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
 		return Diagnosis{Paused, "its deployment is paused, with " + s.Progress()}
 	case c.Crashed:
 		return Diagnosis{Stalled, s.Explain("a canary crashed after it was healthy, and Nomad does not replace it")}
+	case s.Overcounted():
+		return Diagnosis{Stalled, "the full count is healthy, but its deployment waits for more allocations than that"}
 	case c.Ready() && !c.Automatic(setting):
 		return Diagnosis{AwaitingPromotion, s.Progress()}
 	case c.Ready() && s.Quiet >= Settle && c.Replaced:

@@ -96,7 +96,7 @@ func explainResponse(doing string, status int, body string) error {
 	case status == http.StatusTooManyRequests || status > http.StatusInternalServerError || mentions(body, outages):
 		return &failure{outage(status), fmt.Sprintf("%s: Nomad answered %d %s", doing, status, body)}
 	case strings.Contains(body, "No path to region"):
-		return errors.New(message)
+		return errors.New("the cluster has no such region; check the job's region, the target's, and NOMAD_REGION")
 	case status == http.StatusInternalServerError:
 		return &failure{errServer, message}
 	}

@@ -136,6 +136,8 @@ func (p *pass) interim(real *api.Job) bool {
 	})
 }
 
+func pending(a jobstate.Alloc) bool { return a.ClientStatus == api.AllocClientStatusPending }
+
 func (p *pass) endInterim(from uint64) Step {
 	switch {
 	case p.Busy():
@@ -143,6 +145,9 @@ func (p *pass) endInterim(from uint64) Step {
 	case !p.memory.Unlocked && len(p.With(jobstate.Crashed)) > 0:
 		p.memory.Unlocked = true
 		return act(Reschedule, "rescheduling the failed allocations")
+	case slices.ContainsFunc(p.With(jobstate.Starting), pending) && p.Quiet < time.Minute:
+		// A client may never judge an allocation that is updated just as its tasks start.
+		return wait(Scheduler, "the rescheduled allocations to start")
 	}
 	step := act(Revert, "registering the real spec again")
 	step.Version = from

@@ -48,15 +48,16 @@ nfpms:
       - { src: build/completions/jobctl.zsh, dst: /usr/share/zsh/vendor-completions/_jobctl, packager: deb }
       - { src: build/completions/jobctl.zsh, dst: /usr/share/zsh/site-functions/_jobctl, packager: rpm }
 
+# IMAGE is the image's name with its registry, and without a tag.
 dockers:
-  - image_templates: ["ghcr.io/jobctl/jobctl:{{ .Version }}-amd64"]
+  - image_templates: ["{{ .Env.IMAGE }}:{{ .Version }}-amd64"]
     goarch: amd64
     use: buildx
     build_flag_templates:
       - --platform=linux/amd64
       - --label=org.opencontainers.image.source=https://github.com/jobctl/jobctl
       - --label=org.opencontainers.image.version={{ .Version }}
-  - image_templates: ["ghcr.io/jobctl/jobctl:{{ .Version }}-arm64"]
+  - image_templates: ["{{ .Env.IMAGE }}:{{ .Version }}-arm64"]
     goarch: arm64
     use: buildx
     build_flag_templates:
@@ -65,11 +66,11 @@ dockers:
       - --label=org.opencontainers.image.version={{ .Version }}
 
 docker_manifests:
-  - name_template: "ghcr.io/jobctl/jobctl:{{ .Version }}"
+  - name_template: "{{ .Env.IMAGE }}:{{ .Version }}"
     image_templates: &images
-      - "ghcr.io/jobctl/jobctl:{{ .Version }}-amd64"
-      - "ghcr.io/jobctl/jobctl:{{ .Version }}-arm64"
-  - name_template: ghcr.io/jobctl/jobctl:latest
+      - "{{ .Env.IMAGE }}:{{ .Version }}-amd64"
+      - "{{ .Env.IMAGE }}:{{ .Version }}-arm64"
+  - name_template: "{{ .Env.IMAGE }}:latest"
     image_templates: *images
     skip_push: auto
 

@@ -26,13 +26,15 @@ jobs:
           go-version-file: go.mod
       - uses: docker/setup-buildx-action@v3
       - uses: docker/login-action@v3
+        if: vars.REGISTRY != ''
         with:
-          registry: ghcr.io
-          username: ${{ github.actor }}
-          password: ${{ secrets.GITHUB_TOKEN }}
+          registry: ${{ vars.REGISTRY }}
+          username: ${{ vars.REGISTRY_USER || github.actor }}
+          password: ${{ secrets.REGISTRY_TOKEN || secrets.GITHUB_TOKEN }}
       - uses: goreleaser/goreleaser-action@v6
         with:
           version: v2.11.2
-          args: release --clean
+          args: release --clean ${{ vars.REGISTRY == '' && '--skip=docker' || '' }}
         env:
+          IMAGE: ${{ vars.REGISTRY }}/${{ github.repository }}
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}

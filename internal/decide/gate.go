@@ -49,7 +49,7 @@ func (p *pass) obstacle() (Step, bool) {
 	switch {
 	case p.Job == nil || p.Stopped():
 	case p.Kind().Finishes():
-		if p.Diagnose("").Health == jobstate.Working && !p.superseding() && (running > 0 || p.Busy()) {
+		if !p.superseding() && (running > 0 || p.Busy()) {
 			return wait(Gate, "the run of version %d to end (%s)", p.Version(), p.Progress()).unless("--supersede ends that run"), true
 		}
 	case p.Busy():

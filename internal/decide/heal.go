@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"slices"
+
 	"github.com/jobctl/jobctl/internal/jobstate"
 )
 
@@ -10,13 +12,18 @@ func (p *pass) heal() Step {
 	crashed := p.fresh(jobstate.Crashed, jobstate.Unhealthy)
 	// Only a rollout that has just placed its allocations is failed by their crash.
 	onTrial := p.open() || (p.memory.Retried && p.Kind() == jobstate.System)
-	switch shaky := p.shaky(); {
+	t, shaky := p.Tally(), p.shaky()
+	// One allocation that keeps restarting must not keep the others from being placed.
+	recent := slices.ContainsFunc(shaky, func(a jobstate.Alloc) bool { return !p.Overdue(a) })
+	switch {
 	case onTrial && len(crashed) > 0 && p.mayRetry():
 		return p.retry()
 	case onTrial && len(crashed) > 0:
 		return p.failed()
-	case len(p.With(jobstate.Starting)) > 0 || (p.memory.Rung > 0 && len(shaky) > 0):
+	case t.Starting > 0 && (p.open() || t.Ready+t.Starting >= t.Desired):
 		return p.awaitSteady(shaky)
+	case p.memory.Rung > 0 && recent:
+		return p.progress()
 	case p.Nowhere() && p.Expected != nil:
 		return finish(Exhausted, "%s", p.Explain(p.Shortage()))
 	case p.open() && p.Kind() == jobstate.Service && len(p.Placement()) > 0 && p.Quiet <= p.placementPatience():

@@ -157,7 +157,7 @@ func (p *pass) fallback() *jobstate.Version {
 	for i, v := range p.Versions {
 		// Two specs that both fail must not take turns.
 		bounces := !jobstate.Value(v.Job.Stable) && p.Returned(v.Number)
-		if v.Spec != p.Spec() && running[v.Spec] && p.Proven(v.Spec) && !bounces && !jobstate.Value(v.Job.Stop) {
+		if v.Spec != p.Spec() && running[v.Spec] && p.Proven(v.Spec) && !bounces && !jobstate.Value(v.Job.Stop) && !jobstate.Temporary(v.Job) {
 			return &p.Versions[i]
 		}
 	}

@@ -96,10 +96,16 @@ func TestStrictPacingRefusesWhatItCannotHold(t *testing.T) {
 }
 
 func TestAChangeThatRestartsNothingIsNotPaced(t *testing.T) {
-	f := newFleet("1.11.0", "1.11.0")
-	f.goal.Desired.DryRun = &api.JobPlanResponse{Annotations: &api.PlanAnnotations{DesiredTGUpdates: map[string]*api.DesiredUpdates{"main": {InPlaceUpdate: 3}}}}
-	if step := f.next(); step.Do != Submit || jobstate.Temporary(step.Job) {
-		t.Errorf("got %s (%s), want the spec itself", step.Do, step.Reason)
+	for name, updates := range map[string]*api.DesiredUpdates{
+		"in place":              {InPlaceUpdate: 3},
+		"a narrower constraint": {InPlaceUpdate: 2, DestructiveUpdate: 1},
+		"one datacenter less":   {InPlaceUpdate: 2, Stop: 1},
+	} {
+		f := newFleet(fencing, fencing)
+		f.goal.Desired.DryRun = &api.JobPlanResponse{Annotations: &api.PlanAnnotations{DesiredTGUpdates: map[string]*api.DesiredUpdates{"main": updates}}}
+		if step := f.next(); step.Do != Submit || jobstate.Temporary(step.Job) {
+			t.Errorf("%s: got %s (%s), want the spec itself", name, step.Do, step.Reason)
+		}
 	}
 }
 

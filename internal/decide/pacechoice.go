@@ -114,18 +114,19 @@ func (p *pass) oldClients(job *api.Job) (names []string) {
 }
 
 // disturbed returns the groups that the candidate would restart, stop or add. It is
-// empty if nothing that runs would be stopped.
+// empty if no task that runs is to change.
 func (p *pass) disturbed(c candidate) (groups []string) {
 	var updates map[string]*api.DesiredUpdates
 	// The dry run was of the spec as it is in Git.
 	if d := p.goal.Desired; c.fromGit && d.DryRun != nil && d.DryRun.Annotations != nil && p.goal.Command != Replace {
 		updates = d.DryRun.Annotations.DesiredTGUpdates
 	}
+	mixed := len(p.Running()) > 1
 	for _, a := range p.Serving() {
+		// Where one allocation of a spec can stay, the others are only leaving nodes that no longer fit.
 		u := updates[a.TaskGroup]
-		// From 1.11 any new version stops what runs on ineligible nodes, and that is no move.
-		stops := u != nil && u.Stop > 0 && (!p.Servers.AnyFrom(deploymentsSince) || c.job.LookupTaskGroup(a.TaskGroup) == nil || u.InPlaceUpdate == 0)
-		if (c.spec == "" || p.SpecOfAlloc(a) != c.spec) && (u == nil || u.DestructiveUpdate > 0 || stops) {
+		restarts := u == nil || (u.DestructiveUpdate+u.Stop > 0 && (u.InPlaceUpdate == 0 || mixed))
+		if restarts && (c.spec == "" || p.SpecOfAlloc(a) != c.spec) {
 			groups = append(groups, a.TaskGroup)
 		}
 	}

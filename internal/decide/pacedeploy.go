@@ -44,7 +44,7 @@ func judgedByChecks(g *api.TaskGroup) bool {
 	for _, t := range g.Tasks {
 		services = slices.Concat(services, t.Services)
 	}
-	return jobstate.Value(g.Update.HealthCheck) == "checks" && slices.ContainsFunc(services, func(s *api.Service) bool { return len(s.Checks) > 0 })
+	return g.Update != nil && jobstate.Value(g.Update.HealthCheck) == "checks" && slices.ContainsFunc(services, func(s *api.Service) bool { return len(s.Checks) > 0 })
 }
 
 // doomed reports whether an allocation keeps crashing and is near the end of its restarts.

@@ -94,6 +94,9 @@ func (r *pacer) remaining() time.Duration {
 			soaking = max(soaking, r.rate.soak()-a.Up)
 		}
 	}
+	if r.Technique == jobstate.Deployment && batches > 0 && slices.ContainsFunc(canonical(r.New).TaskGroups, judgedByChecks) {
+		soaking += r.rate.stagger // Nomad waits for the last batch as for the others
+	}
 	if r.Vacant {
 		// Such a batch has yet to start, and on the way out it has to come home too.
 		if batches++; r.Switched == 0 {

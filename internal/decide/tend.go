@@ -131,7 +131,7 @@ func (p *pass) followDeployment() Step {
 	c := p.Canaries()
 	automatic := c.Automatic(p.goal.Settings.Canary)
 	ours := p.Record.Step.Kind == ledger.Revert
-	inGit := p.live() || p.memory.Following && p.SpecOf(p.memory.Version) == p.Spec()
+	inGit := p.live() || (p.memory.Paced && jobstate.Temporary(p.Job)) || p.memory.Following && p.SpecOf(p.memory.Version) == p.Spec()
 	switch {
 	case p.Paused() && p.forced() && !p.memory.Begun:
 		return finish(Blocked, "its deployment is paused; go on with %s", p.command("resume"))

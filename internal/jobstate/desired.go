@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
@@ -86,7 +88,7 @@ func (c *Cluster) Desire(ctx context.Context, s *State, want *spec.Spec) (*Desir
 	if was, is := KindOf(s.Job), KindOf(d.Job); was != is {
 		return nil, fmt.Errorf("it is a %s job in Nomad and a %s job here, and Nomad cannot change that; give it a new name, or run `nomad job stop -purge` on it first", was, is)
 	}
-	run, err := c.Client.DryRun(ctx, s.Key, d.Job)
+	run, err := c.Client.DryRun(ctx, s.Key, withOwnMeta(d.Job, s.Job))
 	switch {
 	case errors.Is(err, nomad.ErrForbidden):
 		d.Live = jobdiff.Equal(s.Job, jobdiff.Settle(s.Job, d.Job, nil))
@@ -98,6 +100,19 @@ func (c *Cluster) Desire(ctx context.Context, s *State, want *spec.Spec) (*Desir
 	}
 	d.Matches[s.Version()] = d.Matches[s.Version()] || d.Live
 	return d, nil
+}
+
+// withOwnMeta adds the meta that a submission carries forward. Without it, a dry run
+// would have every allocation replaced.
+func withOwnMeta(job, live *api.Job) *api.Job {
+	carried := *job
+	carried.Meta = maps.Clone(job.Meta)
+	for key, value := range live.Meta {
+		if strings.HasPrefix(key, jobdiff.OwnMetaPrefix) {
+			carried.SetMeta(key, value)
+		}
+	}
+	return &carried
 }
 
 func prepare(s *State, want *spec.Spec, job *api.Job) *api.Job {

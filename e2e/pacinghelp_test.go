@@ -1,0 +1,160 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/lab"
+)
+
+const pacedStagger = 2 * time.Second
+
+// A fleet is a project with one system job, "ingress", that runs as v1 under strict pacing.
+type fleet struct {
+	*project
+	job   lab.Job
+	tasks *lab.Watcher
+	// processes is how many the job has.
+	processes int
+}
+
+// ingressOn returns a system job for the first clients.
+func ingressOn(clients int) lab.Job {
+	return lab.Job{
+		ID: "ingress", Type: "system", Update: lab.Update{Stagger: pacedStagger},
+		Constraints: []*api.Constraint{api.NewConstraint("${node.unique.name}", "<=", fmt.Sprint("client", clients))},
+	}
+}
+
+func newFleet(t *testing.T, c *lab.Cluster, job lab.Job, processes int) *fleet {
+	t.Helper()
+	p := projectOn(t, c.NewNamespace(t))
+	p.settings(`rollout "*" { pacing = "strict" }`)
+	f := &fleet{p, job, p.watch(job.ID), processes}
+	p.apply(job).Want(exitDone)
+	f.tasks.Want(lab.Counts{"v1": processes})
+	t.Cleanup(func() {
+		wantAtMostTwoVersions(t, f.tasks)
+		lab.Must(t, c.Survived())
+	})
+	return f
+}
+
+func (f *fleet) fenced() bool { return f.cluster.Version != lab.Latest }
+
+// evaluate sends a stream of evaluations until the test ends.
+func (f *fleet) evaluate() {
+	ctx, stop := context.WithCancel(context.Background())
+	var stream sync.WaitGroup
+	stream.Go(func() {
+		for ctx.Err() == nil {
+			if _, _, err := f.cluster.API.Jobs().EvaluateWithOpts(f.job.ID, api.EvalOptions{}, nil); err != nil {
+				f.t.Errorf("evaluating the job: %v", err)
+			}
+			time.Sleep(400 * time.Millisecond)
+		}
+	})
+	f.t.Cleanup(func() {
+		stop()
+		stream.Wait()
+	})
+}
+
+func (f *fleet) waitStarted(version string, n int) {
+	f.t.Helper()
+	lab.Eventually(f.t, fmt.Sprintf("%d processes of %s have started", n, version), func() bool { return f.tasks.Started()[version] >= n })
+}
+
+// nodesThatRan returns the nodes on which a version ever started.
+func (f *fleet) nodesThatRan(version string) (nodes []string) {
+	for _, p := range f.tasks.All() {
+		if p.Version == version && !slices.Contains(nodes, p.Node) {
+			nodes = append(nodes, p.Node)
+		}
+	}
+	return nodes
+}
+
+// wantPaced checks that, from each start of a version, every other node was left alone for the stagger.
+func (f *fleet) wantPaced(version string, except ...string) {
+	f.t.Helper()
+	all := slices.DeleteFunc(f.tasks.All(), func(p lab.Process) bool { return slices.Contains(except, p.Node) })
+	for _, moved := range all {
+		for _, other := range all {
+			for _, at := range []time.Time{other.Started, other.Ended} {
+				if gap := at.Sub(moved.Started); moved.Version == version && other.Node != moved.Node && gap >= 0 && gap < f.job.Update.Stagger {
+					f.t.Errorf("%s of group %s on %s started or ended %s after %s started on %s", other.Version, other.Group, other.Node, gap, version, moved.Node)
+				}
+			}
+		}
+	}
+}
+
+// wantOnly checks that a version runs everywhere under a real spec, which is the one in Git.
+func (f *fleet) wantOnly(job lab.Job) {
+	f.t.Helper()
+	f.tasks.WaitFor(lab.Counts{job.Version: f.processes})
+	for _, p := range f.tasks.Live() {
+		if strings.Contains(p.Group, "jobctl") {
+			f.t.Errorf("%s still runs group %s", p.Node, p.Group)
+		}
+	}
+	// Nomad's own comparison is the judge.
+	plan, _, err := f.cluster.API.Jobs().Plan(job.API(), true, nil)
+	lab.Must(f.t, err)
+	renewal := func(field *api.FieldDiff) bool { return field.Name == "Meta[jobctl_renewed]" }
+	if d := plan.Diff; d.Type != "None" && (len(d.Objects) > 0 || len(d.Fields) != 1 || !renewal(d.Fields[0])) {
+		f.t.Errorf("the live job is not the spec of %s: %d fields and %d blocks differ, or its groups", job.Version, len(d.Fields), len(d.Objects))
+	}
+}
+
+// dropLeases spares the next run the wait for a killed one's lease.
+func (f *fleet) dropLeases() {
+	f.t.Helper()
+	leases, _, err := f.cluster.API.Variables().PrefixList("jobctl/leases/", nil)
+	lab.Must(f.t, err)
+	for _, lease := range leases {
+		_, err := f.cluster.API.Variables().Delete(lease.Path, nil)
+		lab.Must(f.t, err)
+	}
+}
+
+// killAfterEachWrite runs a command again and again, and kills it at its first write to
+// the job or its record, until it gets to its end.
+func (f *fleet) killAfterEachWrite(args ...string) (last lab.Result, kills int) {
+	f.t.Helper()
+	proxy := f.cluster.Proxy(f.t)
+	for ; kills < 60; kills++ {
+		started := make(chan *lab.Background, 1)
+		remove := proxy.Inject(lab.Fault{
+			Match: func(r lab.Request) bool { return lab.Writes(r) && !strings.Contains(r.Path, "/leases/") },
+			Times: 1, After: func(lab.Request) { (<-started).Kill() },
+		})
+		run := lab.Jobctl(f.t, f.repo.Dir, proxy.Env()...).Start(args...)
+		started <- run
+		last = run.Wait()
+		remove()
+		if last.Code != -1 {
+			return last, kills
+		}
+		f.dropLeases()
+	}
+	f.t.Fatalf("jobctl %v gets nowhere", args)
+	return last, kills
+}
+
+// together runs subtests at the same time, however few cores there are: they mostly wait.
+func together(t *testing.T, c *lab.Cluster, tests map[string]func(*testing.T, *lab.Cluster)) {
+	var all sync.WaitGroup
+	for name, test := range tests {
+		all.Go(func() { t.Run(name, func(t *testing.T) { test(t, c) }) })
+	}
+	all.Wait()
+}

@@ -141,3 +141,16 @@ func TestAClosedPortNamesTheAddress(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOnlyNewerServersCheckTheIndexOfAScale(t *testing.T) {
+	t.Parallel()
+	lab.EachVersion(t, func(t *testing.T, version string) {
+		cluster, job := server(t, version), lab.Job{ID: "web", Count: lab.Zero}
+		old := cluster.Register(t, job)
+		cluster.Register(t, job.At("v2"))
+		err := connect(t, cluster.Config()).Rescale(t.Context(), Key{Namespace: cluster.Namespace, ID: "web"}, "main", 0, *old.JobModifyIndex)
+		if checked := version != lab.Oldest; errors.Is(err, ErrConflict) != checked || (err != nil) != checked {
+			t.Errorf("scaling at an old index gave %v", err)
+		}
+	})
+}

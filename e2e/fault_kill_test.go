@@ -3,6 +3,7 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -126,7 +127,7 @@ func TestKilledOnce(t *testing.T) {
 
 // unlessRenewal matches writes but for those of a lease that is already held.
 func unlessRenewal(r lab.Request) bool {
-	return lab.Writes(r) && (!leaseWrites(r) || r.Method == "DELETE" || r.Query.Get("cas") == "0")
+	return lab.Writes(r) && (!leaseWrites(r) || r.Method == http.MethodDelete || r.Query.Get("cas") == "0")
 }
 
 func TestAJobWhoseFirstRunWasKilledIsStillPruned(t *testing.T) {

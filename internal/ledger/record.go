@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -143,9 +144,8 @@ func (r Record) Succeed(next Applied) Record {
 		if last.Outcome == Open {
 			last.Outcome = Superseded
 		}
-		kept := r.Past[max(0, len(r.Past)-keptPast+1):]
-		// The full slice expression keeps the caller's record as it is.
-		r.Past = append(kept[:len(kept):len(kept)], Past{last.Version, last.Commit[:min(shortCommit, len(last.Commit))], last.Outcome})
+		r.Past = slices.Clone(r.Past[max(0, len(r.Past)-keptPast+1):])
+		r.Past = append(r.Past, Past{last.Version, last.Commit[:min(shortCommit, len(last.Commit))], last.Outcome})
 	}
 	r.Applied = next
 	return r

@@ -25,10 +25,10 @@ type Key struct{ Region, Namespace, ID string }
 func (k Key) Scope() Scope { return Scope{k.Region, k.Namespace} }
 
 const (
-	// A cluster that never answered is most likely the wrong address, so say so
-	// soon. One that did gets the time for a restart or an election.
+	// A cluster that never answered is most likely the wrong address, so say so soon.
 	firstPatience = 2 * time.Second
-	Patience      = 90 * time.Second
+	// Patience is what one that has answered gets: the time for a restart or an election.
+	Patience = 90 * time.Second
 
 	firstTimeout   = 8 * time.Second
 	requestTimeout = 30 * time.Second

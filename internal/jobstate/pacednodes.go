@@ -100,8 +100,8 @@ func (s *State) PacedProgress(st Stage) string {
 	}
 	fresh := NodesOf(serving, func(a Alloc) bool { return s.IsNew(st, a) })
 	text := fmt.Sprintf("%d of %s on the new spec", len(fresh), Count(len(all), "node", "nodes"))
-	if st.Switched > 0 {
-		text += fmt.Sprintf(", %d of them under a temporary group name", len(NodesOf(serving, st.IsCopy)))
+	if copies := NodesOf(serving, st.IsCopy); st.Switched > 0 && len(copies) > 0 {
+		text += fmt.Sprintf(", %d of them under a temporary group name", len(copies))
 	}
 	return text
 }

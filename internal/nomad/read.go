@@ -81,7 +81,8 @@ func (c *Client) await(ctx context.Context, s Scope, path string, index uint64, 
 	// The look that follows reports whatever is wrong.
 	_ = c.once(ctx, "watching the job", wait, func(ctx context.Context) error {
 		q := s.query(ctx)
-		q.WaitIndex, q.WaitTime = max(index, 1), wait-shortest
+		// Less than a millisecond would be sent as 0, which Nomad reads as five minutes.
+		q.WaitIndex, q.WaitTime = max(index, 1), max(wait-shortest, time.Millisecond)
 		body, err := c.api.Raw().Response(path, q)
 		if err != nil {
 			return err

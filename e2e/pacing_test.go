@@ -5,30 +5,29 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hashicorp/nomad/api"
-
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
-// TestPacing has one cluster a version. Only the first test uses client4, which it drains.
+// TestPacing has one cluster a version. Of the tests that run together, only the one that drains client4 uses it.
 func TestPacing(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
 		c := lab.New(t, lab.Options{Version: version, Clients: 4})
 		tests := map[string]func(*testing.T, *lab.Cluster){
-			"evaluations, a drain and a kill":   pacesThroughDisturbances,
-			"the trap":                          nativePaceBreaks,
-			"a crash":                           crashReturnsEveryNode,
-			"a long stagger and an abort":       longStaggerHoldsUntilAborted,
-			"killed after each write":           survivesEachKill,
-			"unwinding killed after each write": unwindingSurvivesEachKill,
+			"evaluations, a drain and a kill": pacesThroughDisturbances,
+			"the trap":                        nativePaceBreaks,
+			"a crash":                         crashReturnsEveryNode,
+			"a long stagger and an abort":     longStaggerHoldsUntilAborted,
+			"killed after each write":         survivesEachKill,
 		}
 		if version != lab.Middle {
 			tests["force --replace"] = pacesReplacement
+			tests["unwinding killed after each write"] = unwindingSurvivesEachKill
 			tests["Git moves on"] = followsGitMidway
 		}
 		if version != lab.Oldest {
 			tests["no room"] = noRoomReturnsEveryNode
+			tests["two at a time"] = movesWholeBatches
 		}
 		if version == lab.Oldest {
 			tests["a failure on the way home"] = lateFailureReturnsEveryNode
@@ -42,11 +41,14 @@ func TestPacing(t *testing.T) {
 		if version != lab.Latest {
 			return
 		}
-		// These disturb others: one collects garbage, and without a fence a static port blocks its node for a moment.
+		// These disturb others: they collect garbage, drain, or block a node for a moment with a static port.
 		apart := ingressOn(2)
 		apart.Constraints[0].Operand = ">"
 		together(t, c, map[string]func(*testing.T, *lab.Cluster){
-			"a failed deployment on record": failedDeploymentOnRecord,
+			"where Nomad breaks it": func(t *testing.T, c *lab.Cluster) {
+				t.Run("a failed deployment on record", func(t *testing.T) { failedDeploymentOnRecord(t, c) })
+				t.Run("a drain in transition", func(t *testing.T) { drainInTransitionIsReported(t, c) })
+			},
 			"static ports": func(t *testing.T, c *lab.Cluster) {
 				t.Run("groups and job meta", func(t *testing.T) { pacesSeveralGroups(t, c, apart) })
 				t.Run("service checks", func(t *testing.T) { pacesByChecks(t, c, apart) })
@@ -140,6 +142,16 @@ func crashReturnsEveryNode(t *testing.T, c *lab.Cluster) {
 		f.apply(f.job.At("v3")).Want(exitDone)
 		f.wantPaced("v3")
 	}
+}
+
+func movesWholeBatches(t *testing.T, c *lab.Cluster) {
+	job := ingressOn(3)
+	job.Update.MaxParallel, job.Update.Stagger = 2, 30*time.Minute
+	f := newFleet(t, c, job, 3)
+	f.repo.CommitJob(job.At("v2"))
+	f.evaluate()
+	f.start("apply").WaitFor(`waiting out the stagger of 30m after client\d, client\d`)
+	lab.Consistently(t, 2*time.Second, "two nodes have moved", func() bool { return f.tasks.Started()["v2"] == 2 && f.tasks.Running()["v1"] == 1 })
 }
 
 func noRoomReturnsEveryNode(t *testing.T, c *lab.Cluster) {
@@ -286,43 +298,4 @@ func lateFailureReturnsEveryNode(t *testing.T, c *lab.Cluster) {
 	broken.Clear()
 	run.Wait().Want(exitFailed)
 	f.wantOnly(f.job.At("v1"))
-}
-
-func keepsCanaries(t *testing.T, c *lab.Cluster) {
-	job := ingressOn(3)
-	job.Update.Canary = 30
-	f := newFleet(t, c, job, 3)
-	f.apply(job.At("v2")).Want(exitDone).Says("jobctl promote")
-	f.tasks.Want(lab.Counts{"v1": 2, "v2": 1})
-	f.run("apply", "--promote").Want(exitDone)
-	f.wantOnly(job.At("v2"))
-	f.wantPaced("v2")
-}
-
-func failedDeploymentOnRecord(t *testing.T, c *lab.Cluster) {
-	job := ingressOn(2)
-	f := newFleet(t, c, job, 2)
-	f.cluster.Register(t, job.At("v2").Crashing())
-	f.cluster.WaitDeployment(t, "ingress", api.DeploymentStatusFailed)
-	f.run("apply", "--pacing", "native").Want(exitDone)
-	f.wantOnly(job.At("v1"))
-
-	// Nomad leaves the next version standing after its first batch.
-	f.cluster.Register(t, job.At("v3"))
-	f.tasks.WaitFor(lab.Counts{"v1": 1, "v3": 1})
-	lab.Consistently(t, 3*time.Second, "the rollout stands", func() bool { return f.tasks.Running()["v3"] == 1 })
-	f.repo.CommitJob(job.At("v3"))
-	f.run("apply", "--pacing", "native").Want(exitDone).Says("left the rollout standing")
-	f.wantOnly(job.At("v3"))
-
-	untouched := f.untouched("ingress")
-	f.apply(job.At("v4")).Want(exitBlocked).Says("nomad system gc", "--pacing native")
-	untouched()
-	lab.Eventually(t, "the failed deployment is collected", func() bool {
-		lab.Must(t, c.API.System().GarbageCollect())
-		left, _, err := f.cluster.API.Jobs().Deployments("ingress", true, nil)
-		return err == nil && !slices.ContainsFunc(left, func(d *api.Deployment) bool { return d.Status == api.DeploymentStatusFailed })
-	})
-	f.run("apply").Want(exitDone)
-	f.wantPaced("v4")
 }

@@ -35,8 +35,11 @@ func (a *assessor) detail(ctx context.Context, j *Job, s *jobstate.State, d *job
 		a.unplanned.Store(true)
 	default:
 		kind := jobstate.KindOf(d.Job)
-		j.Estimate = estimate(run, s, kind)
-		j.Placement = jobstate.Unplaced(run.FailedTGAllocs, kind, j.Estimate.Create+j.Estimate.Replace+j.Estimate.InPlace > 0)
+		e := estimate(run, s, kind)
+		j.Placement = jobstate.Unplaced(run.FailedTGAllocs, d.Job, e.Create+e.Replace+e.InPlace > 0)
+		if !kind.Parent() {
+			j.Estimate = e
+		}
 		for _, warning := range nomad.Warnings(run.Warnings) {
 			j.Warnings = append(j.Warnings, "Nomad warns: "+a.redactor.Text(warning))
 		}

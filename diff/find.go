@@ -36,6 +36,13 @@ func (p *Planner) Find(ctx context.Context, source Source, name string, within K
 			found = append(found, k)
 		}
 	}
+	if len(found) == 0 && source.Project != nil {
+		for _, e := range source.Project.Errors {
+			if e.Job == name {
+				return Key{}, fmt.Errorf("the job is not in Nomad, and its file does not load: %w", e)
+			}
+		}
+	}
 	if len(found) == 0 {
 		return Key{}, unknownJob(name, slices.Concat(declared, live), source.Project != nil)
 	}

@@ -31,7 +31,7 @@ type Version struct {
 	Version uint64 `json:"version"`
 	// Time is when the version was made, or zero if Nomad does not say.
 	Time time.Time `json:"time,omitzero"`
-	// Commit is empty for a version that jobctl did not submit or adopt.
+	// Commit is empty for a spec that jobctl did not submit or adopt.
 	Commit string `json:"commit,omitempty"`
 	// Outcome is empty when neither Nomad nor the ledger remembers it.
 	Outcome Ending `json:"outcome,omitempty"`
@@ -99,7 +99,18 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 		v.Note = secrets.Text(v.Note)
 		h.Versions = append(h.Versions, v)
 	}
+	inheritCommits(h.Versions, jobs)
 	return h, nil
+}
+
+// inheritCommits gives a revert or a scale the commit of the spec that it repeats.
+func inheritCommits(versions []Version, jobs []*api.Job) {
+	commits := map[string]string{}
+	for i, job := range slices.Backward(jobs) {
+		fingerprint := jobdiff.Fingerprint(job)
+		versions[i].Commit = cmp.Or(versions[i].Commit, commits[fingerprint])
+		commits[fingerprint] = versions[i].Commit
+	}
 }
 
 func readableRecord(ctx context.Context, book *ledger.Book, k nomad.Key) (ledger.Record, error) {
@@ -161,7 +172,7 @@ func endingOf(job *api.Job, d *api.Deployment, recorded ledger.Outcome) Ending {
 		return EndedFailed
 	case d != nil && d.Status == api.DeploymentStatusSuccessful:
 		return EndedWell
-	case d != nil && d.Status == api.DeploymentStatusCancelled:
+	case recorded == ledger.Superseded || (d != nil && d.Status == api.DeploymentStatusCancelled):
 		return EndedSuperseded
 	case d != nil && d.Status == api.DeploymentStatusFailed:
 		return EndedFailed
@@ -169,8 +180,6 @@ func endingOf(job *api.Job, d *api.Deployment, recorded ledger.Outcome) Ending {
 		return NotEnded
 	case recorded == ledger.Succeeded || recorded == ledger.Adopted || *job.Stable:
 		return EndedWell
-	case recorded == ledger.Superseded:
-		return EndedSuperseded
 	}
 	return ""
 }

@@ -70,6 +70,11 @@ func (a *assessor) plan(ctx context.Context) (*Plan, error) {
 			return nil, err
 		}
 	}
+	if a.whole() && !a.detailed && len(a.source.Project.Errors) > 0 {
+		if err := a.assessAll(ctx, plan, a.unloaded(plan, surveys), surveys); err != nil {
+			return nil, err
+		}
+	}
 	if err := a.addUnchecked(ctx, plan); err != nil {
 		return nil, err
 	}
@@ -99,6 +104,21 @@ func (a *assessor) subjects() (subjects []subject) {
 	}
 	for _, k := range a.options.Only {
 		subjects = append(subjects, subject{k, byKey[k]})
+	}
+	return subjects
+}
+
+// unloaded returns the recorded jobs whose files are broken: they still run, and have a status.
+func (a *assessor) unloaded(plan *Plan, surveys map[string]*jobstate.Survey) (subjects []subject) {
+	for region := range surveys {
+		keys, _ := a.cluster.Book.Keys(region)
+		for _, k := range keys {
+			record, _ := a.cluster.Book.Cached(k)
+			broken := slices.ContainsFunc(a.source.Project.Errors, func(e *spec.Error) bool { return e.File == record.File })
+			if broken && record.Owner == a.goal.Owner && !slices.ContainsFunc(plan.Jobs, func(j *Job) bool { return j.Key == Key(k) }) {
+				subjects = append(subjects, subject{key: Key(k)})
+			}
+		}
 	}
 	return subjects
 }

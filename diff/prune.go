@@ -34,7 +34,8 @@ func (a *assessor) removed(region string) (r removal) {
 			continue
 		}
 		r.behind = r.behind || a.goal.Behind(record)
-		if (record.Applied.Created != 0 || record.Intent != ledger.Intent{}) && project.Left(record.File, k.Namespace, k.ID) {
+		recorded := record.Applied.Created != 0 && (record.Applied.Outcome != ledger.Pruned || a.options.Purge)
+		if (recorded || record.Intent != ledger.Intent{}) && project.Left(record.File, k.Namespace, k.ID) {
 			r.keys = append(r.keys, Key(k))
 		}
 	}

@@ -53,7 +53,11 @@ func (l *loop) mayWrite(ctx context.Context) error {
 // act makes the step's write. Each carries the index, version or deployment that was observed.
 func (l *loop) act(ctx context.Context, s *jobstate.State, step decide.Step) error {
 	c, k := l.engine.cluster.Client, l.key
-	switch step.Do {
+	do := step.Do
+	if do == decide.Revert && step.Job != nil {
+		do = decide.Submit
+	}
+	switch do {
 	case decide.Submit:
 		warnings, err := c.Register(ctx, k, step.Job, s.Index(), l.submission(step))
 		for _, warning := range nomad.Warnings(warnings) {

@@ -177,7 +177,7 @@ func waitingFor(step decide.Step) string {
 	case decide.Promotion:
 		return step.Reason
 	case decide.Progress:
-		text = "still under way, with " + step.Reason
+		text = "still under way, with " + step.Reason + step.Cause
 	default:
 	}
 	if step.WayOut != "" {

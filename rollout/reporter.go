@@ -12,6 +12,7 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/decide"
 	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/ledger"
 	"github.com/jobctl/jobctl/internal/nomad"
 	"github.com/jobctl/jobctl/internal/redact"
 	"github.com/jobctl/jobctl/spec"
@@ -29,6 +30,7 @@ type reporter struct {
 	detailed int
 	lastWait string
 	lastTime time.Time
+	checked  time.Time
 	mask     *redact.Redactor
 	maskedAt uint64
 }
@@ -117,10 +119,11 @@ func (r *reporter) waiting(step decide.Step) {
 		r.emit(Event{Kind: Progressed, Message: step.Reason})
 	case decide.Promotion:
 		r.emit(Event{Kind: Canaries, Message: step.Reason})
-	case decide.Person:
-		r.emit(Event{Kind: Waiting, Message: waitingFor(step)})
 	default:
-		r.emit(Event{Kind: Waiting, Message: "waiting for " + step.Reason})
+		if !r.once(step.WayOut) {
+			step.WayOut = ""
+		}
+		r.emit(Event{Kind: Waiting, Message: waitingFor(step)})
 	}
 }
 
@@ -132,17 +135,18 @@ func (r *reporter) troubles(ctx context.Context, s *jobstate.State, step decide.
 	if step.Memory.Sent != nil {
 		allocs = s.TroubledIn(s.Version())
 	}
-	if hold := step.Record.Hold; hold.Outcome != "" && s.SpecOf(hold.Version) != s.Spec() && step.Verdict.Sync != decide.Changed {
+	if hold := step.Record.Hold; hold.Outcome == ledger.Failed && s.SpecOf(hold.Version) != s.Spec() && step.Verdict.Sync != decide.Changed {
 		allocs = append(s.TroubledIn(hold.Version), allocs...)
 	}
 	// What failed before this run's own write is no news about that write.
 	for _, a := range allocs {
 		stale := a.CreateIndex <= step.Memory.Since || (step.Memory.Sent != nil && a.ModifyIndex <= step.Memory.Sent.After)
-		if r.detailed < mostDetailed && (!stale || step.Do == decide.Finish && r.detailed == 0) && r.once(a.ID) {
+		if r.detailed < mostDetailed && (!stale || step.Do == decide.Finish && r.detailed == 0) && r.once(a.ID+a.Trouble().Summary) {
 			r.detailed++
 			r.trouble(ctx, a)
 		}
 	}
+	r.failingChecks(ctx, s)
 	for _, line := range s.Placement() {
 		if r.once(line) {
 			r.emit(Event{Kind: Trouble, Message: line})
@@ -188,13 +192,23 @@ func (r *reporter) acted(step decide.Step) {
 	case step.Healing:
 		e.Kind = Healing
 	case step.Do == decide.Submit && step.FromGit:
-		e.Kind, e.Message = Submitted, "submitted: "+step.Reason
+		e.Kind, e.Message = Submitted, submitted(step)
 	case step.Do == decide.Revert:
 		e.Kind = Reverted
 	case step.Do == decide.PromoteCanaries:
 		e.Kind = Promoted
 	}
 	r.emit(e)
+}
+
+func submitted(step decide.Step) string {
+	switch {
+	case step.Reason != step.Verdict.Reason:
+		return step.Reason
+	case step.Verdict.Sync == decide.Drift:
+		return "submitted, since it was " + step.Reason
+	}
+	return "submitted: " + step.Reason
 }
 
 func (r *reporter) finish(outcome Outcome, reason string, took time.Duration) Result {

@@ -77,6 +77,11 @@ func (o *applyOptions) apply(ctx context.Context, t *terminal, w *workspace, sta
 		return err
 	}
 	busy := slices.DeleteFunc(slices.Clone(plan.Jobs), func(j *diff.Job) bool { return !o.acts(j) })
+	if slices.ContainsFunc(busy, func(j *diff.Job) bool { return j.Action == diff.Create || j.Action == diff.Update }) && plan.Commit != "" {
+		if dirty, _ := w.snapshot.Dirty(); dirty {
+			t.warn(diff.Problem{Message: "the working tree has changes that are not committed; what is applied is recorded under the last commit all the same"})
+		}
+	}
 	if asks && len(busy) > 0 {
 		if yes, err := t.confirm(ctx, "Apply this plan?"); !yes {
 			p.Say("Nothing was changed.")

@@ -14,6 +14,9 @@ func (p *pass) force() Step {
 	if p.goal.Foreign(p.Record) {
 		p.goal.Desired = nil
 	}
+	if s := p.Record.Suspension; s != (ledger.Suspension{}) {
+		p.warn("the job was %s, and stays so for apply and sync", suspended(s))
+	}
 	p.settle()
 	if step, under := p.resume(); under {
 		return step

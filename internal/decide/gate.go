@@ -53,7 +53,7 @@ func (p *pass) obstacle() (Step, bool) {
 			return wait(Gate, "the run of version %d to end (%s)", p.Version(), p.Progress()).unless("--supersede ends that run"), true
 		}
 	case p.Busy():
-		return wait(Gate, "the scheduler to finish with version %d", p.Version()).unless(skipGate), true
+		return wait(Gate, "the scheduler to finish with version %d", p.Version()), true
 	case (running == 0 && !p.Paused()) || p.Overcounted():
 		// Whatever its deployment waits for, nothing runs beside the new spec.
 	case p.Active() != nil:
@@ -75,7 +75,7 @@ func (p *pass) leaving() string {
 
 func (p *pass) behindDeployment() Step {
 	version, canaries := p.Version(), p.Canaries()
-	supersede := "--supersede fails it, or " + p.command("abort") + " ends it"
+	supersede := "to drop that rollout, use --supersede or " + p.command("abort")
 	returning := p.returning() && (p.Record.Step.Kind == ledger.Revert || p.goal.Settings.Failed == "" || p.goal.Settings.Failed == spec.FailedRevert)
 	switch {
 	case returning && canaries.Ready() && !p.Paused():
@@ -139,13 +139,11 @@ func (p *pass) halfway() (Step, bool) {
 	case p.goal.Settings.Failed == spec.FailedForward:
 		p.warn(`version %d failed halfway and failed = "forward" goes on from there, so three versions may run`, version)
 	case target == nil || p.memory.Reverted:
-		p.warn("version %d failed halfway and no stable version is there to return to, so three versions may run", version)
+		p.warn("version %d failed halfway and there is no stable version to return to, so three versions may run", version)
 	default:
 		p.memory.Reverted = true
 		p.Record.Step = ledger.Step{Kind: ledger.Revert, Created: p.Created(), From: version, To: target.Number}
-		step := act(Revert, "version %d stopped halfway; reverting to version %d first", version, target.Number)
-		step.Version = target.Number
-		return step, true
+		return p.revert(target.Number, "reverting to version %d, since version %d stopped halfway", target.Number, version), true
 	}
 	return Step{}, false
 }

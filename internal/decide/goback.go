@@ -61,7 +61,11 @@ func (p *pass) beginGoingBack() (Step, bool) {
 		return step, true
 	}
 	hash, commit := p.liveHash()
-	p.Record = p.Record.Succeed(ledger.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: outcome})
+	ended := ledger.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: outcome}
+	if p.Active() == nil && p.Failure() != "" && p.Record.Applied.Outcome != ledger.Aborted {
+		ended.Outcome = ledger.Failed
+	}
+	p.Record = p.Record.Succeed(ended)
 	if hash != "" || p.Record.Hold.Outcome == "" {
 		p.Record.Hold = ledger.Hold{Hash: hash}
 	}
@@ -90,7 +94,7 @@ func (p *pass) abortTarget() (uint64, Step) {
 	if v, inPlay := p.earlier(), p.inPlay(); v != nil && (inPlay[v.Spec] || (len(inPlay) < 2 && !p.returning())) {
 		return v.Number, Step{}
 	}
-	p.warn("no stable version is there to return to")
+	p.warn("there is no stable version to return to")
 	return p.Version(), Step{}
 }
 
@@ -104,7 +108,7 @@ func (p *pass) earlier() *jobstate.Version {
 	}
 	for i, v := range p.Versions {
 		held := p.Record.Hold.Outcome != "" && v.Spec == p.SpecOf(p.Record.Hold.Version)
-		if v.Spec != p.Spec() && p.Proven(v.Spec) && !held && !jobstate.Value(v.Job.Stop) && !jobstate.Temporary(v.Job) {
+		if v.Spec != p.Spec() && p.Proven(v.Spec) && !held && !jobstate.Value(v.Job.Stop) && !jobstate.Temporary(v.Job) && !jobstate.Alike(p.Job, v.Job) {
 			return &p.Versions[i]
 		}
 	}
@@ -121,7 +125,7 @@ func (p *pass) rollbackTarget() (uint64, Step) {
 	case v == nil && p.goal.To != nil:
 		return 0, finish(Errored, "Nomad does not keep a version %d; %s lists those that it does", *p.goal.To, p.command("history"))
 	case v == nil:
-		return 0, finish(Errored, "no earlier stable version with another spec is there; name one from %s with --to", p.command("history"))
+		return 0, finish(Errored, "Nomad keeps no earlier stable version with another spec; pick a version from %s, and name it with --to", p.command("history"))
 	case v.Number == p.Version():
 		return 0, finish(Unchanged, "version %d is the live one", v.Number)
 	case jobstate.Temporary(v.Job):

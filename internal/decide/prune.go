@@ -16,8 +16,8 @@ func (p *pass) prune() Step {
 	if step, refused := p.refuse(); refused {
 		return step
 	}
-	// A job that someone has registered anew since is not the one that was recorded.
-	ours := p.Job != nil && r.Applied.Created == p.Created() && r.Applied.Outcome != ledger.Pruned
+	// A job that someone has registered or started anew since is not the one that was recorded.
+	ours := p.Job != nil && r.Applied.Created == p.Created() && (r.Applied.Outcome != ledger.Pruned || p.Stopped())
 	switch alive := len(p.With(jobstate.Stopping, jobstate.Starting, jobstate.Ready, jobstate.Unhealthy)); {
 	case !ours:
 	case !p.Stopped():
@@ -28,7 +28,12 @@ func (p *pass) prune() Step {
 	case p.goal.Purge:
 		return act(Purge, "purging the job")
 	}
-	p.Record = p.goal.Cover(ledger.Record{Applied: ledger.Applied{Outcome: ledger.Pruned}, Seen: r.Seen}, r.File)
+	left := ledger.Record{Applied: ledger.Applied{Outcome: ledger.Pruned}, Seen: r.Seen}
+	if ours {
+		// While Nomad keeps the job, so does the record: for its history, and for a later purge.
+		left.Applied.Created, left.Applied.Version, left.Applied.Commit, left.Past = r.Applied.Created, r.Applied.Version, r.Applied.Commit, r.Past
+	}
+	p.Record = p.goal.Cover(left, r.File)
 	switch {
 	case p.Job == nil:
 		return finish(Pruned, "gone from Nomad")

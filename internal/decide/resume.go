@@ -1,6 +1,9 @@
 package decide
 
 import (
+	"slices"
+
+	"github.com/jobctl/jobctl/internal/jobdiff"
 	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/ledger"
 )
@@ -29,8 +32,7 @@ func (p *pass) resume() (Step, bool) {
 // to promote its canaries.
 func (p *pass) resumeRevert() (Step, bool) {
 	from, to := p.Record.Step.From, p.Record.Step.To
-	revert := act(Revert, "reverting to version %d", to)
-	revert.Version = to
+	revert := p.revert(to, "reverting to version %d", to)
 	switch {
 	case p.Stored(to) == nil || p.Stopped():
 	case p.Version() == from && p.Active() != nil:
@@ -53,4 +55,28 @@ func (p *pass) resumeRevert() (Step, bool) {
 	}
 	p.Record.Step = ledger.Step{}
 	return Step{}, false
+}
+
+// revert returns to a version's spec. Nomad's own revert would also bring back its
+// counts, so where a scaler has moved on since, the job is registered instead.
+func (p *pass) revert(to uint64, format string, args ...any) Step {
+	step := act(Revert, format, args...)
+	step.Version = to
+	stored := p.Stored(to)
+	if stored == nil {
+		return step
+	}
+	job := p.fromLive(stored.Job).job
+	for _, g := range job.TaskGroups {
+		if d := p.goal.Desired; d != nil && slices.Contains(d.Uncounted, jobstate.Value(g.Name)) && p.Group(*g.Name) != nil {
+			g.Count = nil
+		}
+	}
+	jobdiff.KeepCounts(job, p.Job)
+	for i, g := range job.TaskGroups {
+		if jobstate.CountOf(g) != jobstate.CountOf(stored.Job.TaskGroups[i]) {
+			step.Job = job
+		}
+	}
+	return step
 }

@@ -68,9 +68,7 @@ func (p *pass) resumeRetry() (Step, bool) {
 	case p.Spec() == stored.Spec && p.interim(stored.Job):
 		return p.endInterim(from), true
 	case p.Version() == from+1 && jobstate.AutoReverted(p.DeploymentOf(from)) && ours:
-		step := act(Revert, "undoing the auto_revert, to retry version %d", from)
-		step.Version = from
-		return step, true
+		return p.revert(from, "undoing the auto_revert, to retry version %d", from), true
 	case p.Spec() == stored.Spec:
 		hash, commit := p.liveHash()
 		p.Record = p.Record.Succeed(ledger.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: ledger.Open, Retried: true})
@@ -149,7 +147,5 @@ func (p *pass) endInterim(from uint64) Step {
 		// A client may never judge an allocation that is updated just as its tasks start.
 		return wait(Scheduler, "the rescheduled allocations to start")
 	}
-	step := act(Revert, "registering the real spec again")
-	step.Version = from
-	return step
+	return p.revert(from, "registering the real spec again")
 }

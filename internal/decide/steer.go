@@ -86,5 +86,5 @@ func (p *pass) suspend(suspend bool) Step {
 		return finish(Unchanged, "it is not suspended")
 	}
 	p.Record.Suspension = ledger.Suspension{}
-	return finish(Succeeded, "it is no longer %s", suspended(was))
+	return finish(Succeeded, "apply and sync take care of it again; it was %s", suspended(was))
 }

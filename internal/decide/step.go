@@ -25,6 +25,8 @@ type Step struct {
 	// For is what a Wait waits for, and WayOut what a person can do about it.
 	For    Obstacle
 	WayOut string
+	// Cause continues the Reason of a Wait, for when time runs out.
+	Cause string
 	// Healing marks an act as a rung of the ladder.
 	Healing bool
 	// Then lists what comes after this step, for a preview.
@@ -33,7 +35,7 @@ type Step struct {
 	// Job is what to register, and FromGit says that it is the spec in Git.
 	Job     *api.Job
 	FromGit bool
-	// Version is what to revert to.
+	// Version is what to revert to. If Job is set too, that is the version with other counts.
 	Version uint64
 	// Group is the one to rescale, and Allocs those to stop or to mark.
 	Group  string

@@ -39,7 +39,9 @@ func (p *pass) tend() Step {
 }
 
 func (p *pass) progress() Step {
-	return wait(Progress, "%s", p.Progress()).unless(p.command("status") + " shows how it goes on")
+	step := wait(Progress, "%s", p.Progress()).unless(p.command("status") + " shows how it goes on")
+	step.Cause = p.Explain("")
+	return step
 }
 
 func (p *pass) done(what string) Step {

@@ -26,6 +26,8 @@ type Desired struct {
 	Matches map[uint64]bool
 	// Counts holds the live counts that are kept, where they are not the spec's.
 	Counts map[string]int
+	// Uncounted names the groups whose spec has no count.
+	Uncounted []string
 	// Unsupported names the fields that the servers are too old for. Job lacks them.
 	Unsupported []string
 	// DryRun is the scheduler's view of the change, if it was asked.
@@ -40,8 +42,17 @@ func Proved(s *State, want *spec.Spec) *Desired {
 	}
 	return &Desired{
 		Hash: applied.Hash, File: want.File, Settings: want.Settings, Job: s.Job,
-		Live: true, Matches: map[uint64]bool{s.Version(): true}, Counts: applied.Counts,
+		Live: true, Matches: map[uint64]bool{s.Version(): true}, Counts: applied.Counts, Uncounted: uncounted(want.Job),
 	}
+}
+
+func uncounted(job *api.Job) (groups []string) {
+	for _, g := range job.TaskGroups {
+		if g.Count == nil {
+			groups = append(groups, Value(g.Name))
+		}
+	}
+	return groups
 }
 
 // Compare sets a spec against the live job, without asking Nomad.
@@ -50,7 +61,7 @@ func Compare(s *State, want *spec.Spec) *Desired {
 		return d
 	}
 	d := &Desired{Hash: want.Hash(), File: want.File, Settings: want.Settings, Matches: map[uint64]bool{}}
-	d.Unsupported = jobdiff.Unsupported(want.Job, s.Release())
+	d.Unsupported, d.Uncounted = jobdiff.Unsupported(want.Job, s.Release()), uncounted(want.Job)
 	// A value from uuidv4() is kept only while all else is unchanged.
 	d.Job = prepare(s, want, want.Job)
 	for _, v := range s.Versions {
@@ -151,6 +162,9 @@ func WithoutAutoPromote(job *api.Job) *api.Job {
 	}
 	return job
 }
+
+// Alike reports whether two stored jobs differ in no more than counts and jobctl's own meta.
+func Alike(a, b *api.Job) bool { return jobdiff.Equal(a, aligned(b, a)) }
 
 // aligned returns job with the counts of stored, with what the server added to that,
 // and stopped if that is.

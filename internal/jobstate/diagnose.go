@@ -73,7 +73,9 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 	return Diagnosis{Degraded, s.Explain(s.Shortage())}
 }
 
-func (s *State) struggles(a Alloc) bool { return a.Restarts() > 0 || s.Overdue(a) }
+func (s *State) struggles(a Alloc) bool {
+	return a.Restarts() > 0 || a.awaitsTemplate() || s.Overdue(a)
+}
 
 func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
 	c := s.Canaries()
@@ -104,7 +106,7 @@ func (s *State) diagnoseRun() Diagnosis {
 	case s.Applied() && recorded == ledger.Succeeded:
 		return Diagnosis{Health: Complete}
 	case t.Starting+t.Old > 0 || s.Busy():
-		return Diagnosis{Working, s.Progress()}
+		return Diagnosis{Working, s.Explain(s.Progress())}
 	case t.Ready == t.Desired && !blocked && (t.Desired > 0 || s.Kind() == Batch):
 		return Diagnosis{Health: Complete}
 	case s.Applied() && recorded == ledger.Failed:

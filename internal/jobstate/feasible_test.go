@@ -77,11 +77,12 @@ func TestUnplaced(t *testing.T) {
 		kind   Kind
 		want   []string
 	}{
-		"filtered":                     {filtered, Service, []string{"group g cannot be placed: the constraint ${meta.role} = db rules out 2 nodes, its driver is missing on 1 node"}},
+		"filtered":                     {filtered, Service, []string{"group g cannot be placed: the constraint ${meta.role} = db rules out 2 nodes, the driver docker is missing on 1 node"}},
 		"filtered is normal on system": {filtered, System, nil},
 		"exhausted never is":           {full, System, []string{"group g cannot be placed: not enough memory on 1 node, port http=80 is taken on 1 node"}},
 	} {
-		if got := Unplaced(map[string]*api.AllocationMetric{"g": tc.metric}, tc.kind, true); !slices.Equal(got, tc.want) {
+		job := &api.Job{Type: new(string(tc.kind)), TaskGroups: []*api.TaskGroup{{Name: new("g"), Tasks: []*api.Task{{Driver: "docker"}}}}}
+		if got := Unplaced(map[string]*api.AllocationMetric{"g": tc.metric}, job, true); !slices.Equal(got, tc.want) {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

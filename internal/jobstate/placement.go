@@ -28,7 +28,7 @@ func (s *State) Placement() []string {
 	if last == nil {
 		return nil
 	}
-	return Unplaced(last.FailedTGAllocs, s.Kind(), len(s.With(Ready, Starting, Done)) > 0)
+	return Unplaced(last.FailedTGAllocs, s.Job, len(s.With(Ready, Starting, Done)) > 0)
 }
 
 func (s *State) stillBlocked(e *api.Evaluation) bool {
@@ -39,18 +39,28 @@ func (s *State) stillBlocked(e *api.Evaluation) bool {
 
 // Unplaced puts the scheduler's metrics into words, one line a group. For a system
 // job that runs somewhere, nodes that are merely filtered are no failure.
-func Unplaced(failures map[string]*api.AllocationMetric, kind Kind, runs bool) (lines []string) {
+func Unplaced(failures map[string]*api.AllocationMetric, job *api.Job, runs bool) (lines []string) {
+	kind := KindOf(job)
 	for _, group := range slices.Sorted(maps.Keys(failures)) {
 		m := failures[group]
 		if m == nil || ((kind == System || kind == Sysbatch) && runs && m.NodesExhausted == 0) {
 			continue
 		}
-		lines = append(lines, fmt.Sprintf("group %s cannot be placed: %s", group, strings.Join(obstacles(m), ", ")))
+		lines = append(lines, fmt.Sprintf("group %s cannot be placed: %s", group, strings.Join(obstacles(m, job.LookupTaskGroup(group)), ", ")))
 	}
 	return lines
 }
 
-func obstacles(m *api.AllocationMetric) (reasons []string) {
+func drivers(g *api.TaskGroup) string {
+	var names []string
+	for _, t := range Value(g).Tasks {
+		names = append(names, t.Driver)
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " or ")
+}
+
+func obstacles(m *api.AllocationMetric, g *api.TaskGroup) (reasons []string) {
 	if m.NodesEvaluated == 0 {
 		reasons = append(reasons, "no node is ready and eligible in its datacenters and node pool")
 	}
@@ -58,7 +68,7 @@ func obstacles(m *api.AllocationMetric) (reasons []string) {
 		nodes := Count(m.ConstraintFiltered[name], "node", "nodes")
 		switch {
 		case name == "missing drivers":
-			reasons = append(reasons, "its driver is missing on "+nodes)
+			reasons = append(reasons, "the driver "+drivers(g)+" is missing on "+nodes)
 		case strings.HasPrefix(name, "missing "), strings.HasPrefix(name, "computed class"):
 			reasons = append(reasons, name+" on "+nodes)
 		default:

@@ -20,7 +20,7 @@ type Trouble struct {
 }
 
 // Troubled returns the allocations of the live spec that have failed and are not
-// replaced, are unhealthy, or are between restarts, oldest first.
+// replaced, are unhealthy, or wait for a restart or a template, oldest first.
 func (s *State) Troubled() []Alloc {
 	return slices.DeleteFunc(s.TroubledIn(s.Version()), func(a Alloc) bool { return a.NextAllocation != "" })
 }
@@ -33,12 +33,25 @@ func (s *State) TroubledIn(version uint64) (allocs []Alloc) {
 		if s.Kind().Finishes() {
 			ours = a.JobVersion == version
 		}
-		restarting := a.ClientStatus == api.AllocClientStatusPending && a.Restarts() > 0
+		restarting := a.ClientStatus == api.AllocClientStatusPending && (a.Restarts() > 0 || a.awaitsTemplate())
 		if ours && (a.ClientStatus == api.AllocClientStatusFailed || (judged && !healthy) || restarting) {
 			allocs = append(allocs, a)
 		}
 	}
 	return allocs
+}
+
+func (a Alloc) awaitsTemplate() bool {
+	for _, t := range a.TaskStates {
+		if awaitsTemplate(t) {
+			return true
+		}
+	}
+	return false
+}
+
+func awaitsTemplate(t *api.TaskState) bool {
+	return t.State == "pending" && len(t.Events) > 0 && t.Events[len(t.Events)-1].Type == "Template"
 }
 
 // Trouble reads the allocation's task events.
@@ -63,7 +76,7 @@ func (a Alloc) culprit() string {
 		switch {
 		case t.Failed && !hasEvent(t, api.TaskSiblingFailed):
 			return 3
-		case t.Restarts > 0:
+		case t.Restarts > 0 || awaitsTemplate(t):
 			return 2
 		case hasEvent(t, allocUnhealthy):
 			return 1

@@ -5,6 +5,9 @@ import (
 	"io"
 	"net/url"
 	"strconv"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
 )
 
 // A Stream is one of a task's two outputs.
@@ -35,4 +38,12 @@ func (c *Client) OpenLog(ctx context.Context, s Scope, log Log) (io.ReadCloser, 
 		return nil, c.explain("reading the task's "+string(log.Stream), err)
 	}
 	return body, nil
+}
+
+// Checks asks an allocation's node, once and briefly, for the results of its Nomad service checks.
+func (c *Client) Checks(ctx context.Context, s Scope, allocation string) (checks api.AllocCheckStatuses, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_, err = c.api.Raw().Query("/v1/client/allocation/"+url.PathEscape(allocation)+"/checks", &checks, s.query(ctx))
+	return checks, err
 }

@@ -2,8 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"fmt"
-	"time"
 
 	"github.com/hashicorp/nomad/api"
 
@@ -47,106 +45,9 @@ func (p *pass) apply() Step {
 	return p.submit(p.fromGit(), p.verdict.Reason)
 }
 
-// refuse turns away a run that has no say over the job.
-func (p *pass) refuse() (Step, bool) {
-	r := p.Record
-	var step Step
-	switch {
-	case p.goal.Foreign(r) && !p.goal.Adopt:
-		return finish(Errored, "the job belongs to %s; take it over with --adopt, or give one of the two another name", describe(r.Owner)), true
-	case r.Suspension != (ledger.Suspension{}):
-		step = finish(Blocked, "%s; end that with %s", suspended(r.Suspension), p.command("unsuspend"))
-		p.verdict = Verdict{Action: Hold, Sync: Suspended, Reason: step.Reason}
-	case p.goal.Behind(r) && !p.memory.Following:
-		step = finish(Blocked, "commit %s is older than %s, which has covered this job; pull, or override that with --allow-older", Short(p.goal.Commit.ID), Short(r.Seen.ID))
-		p.verdict = Verdict{Action: Hold, Sync: Ahead, Reason: step.Reason}
-	default:
-		return Step{}, false
-	}
-	return step, true
-}
-
-func describe(o ledger.Owner) string {
-	text := "an unnamed project"
-	if o.Project != "" {
-		text = fmt.Sprintf("project %q", o.Project)
-	}
-	if o.Target != "" {
-		text += fmt.Sprintf(", target %q", o.Target)
-	}
-	return text
-}
-
-func suspended(s ledger.Suspension) string {
-	text := fmt.Sprintf("suspended by %s on %s", s.By, time.Unix(s.Since, 0).UTC().Format("2006-01-02 15:04 UTC"))
-	if s.Reason != "" {
-		text += " (" + s.Reason + ")"
-	}
-	return text
-}
-
-// compare tells "Git changed" from "someone changed the cluster".
-func (p *pass) compare() Verdict {
-	d, applied := p.goal.Desired, p.Record.Applied
-	action := Update
-	if p.Job == nil {
-		action = Create
-	}
-	switch {
-	case p.live():
-		return Verdict{Action: None, Sync: Synced, Reason: "no change"}
-	case p.held() && !p.goal.RetryFailed:
-		return Verdict{Action: Hold, Sync: Held, Reason: p.heldBecause() + "; " + p.askAgain()}
-	case p.held():
-		return Verdict{Action: action, Sync: Held, Reason: "trying the held spec again"}
-	case applied.Hash == d.Hash && applied.Outcome != ledger.Superseded && applied.Outcome != ledger.Failed:
-		return Verdict{Action: action, Sync: Drift, Reason: p.drift()}
-	case p.Job == nil && applied.Hash != "":
-		return Verdict{Action: Create, Sync: Changed, Reason: "the spec changed in Git, and Nomad no longer has the job"}
-	case p.Job == nil:
-		return Verdict{Action: Create, Sync: New, Reason: "new job"}
-	case applied.Outcome == ledger.Pruned:
-		return Verdict{Action: Update, Sync: New, Reason: "back in Git"}
-	case applied.Hash == "":
-		return Verdict{Action: Update, Sync: Changed, Reason: "the running job differs from the spec"}
-	}
-	if !p.Applied() && p.Record.Hold.Outcome == "" && !p.Returned(applied.Version+1) && p.Record.Step.Kind == "" {
-		p.warn("the job was also changed in Nomad since it was last applied; that change is overwritten")
-	}
-	return Verdict{Action: Update, Sync: Changed, Reason: "the spec changed in Git"}
-}
-
-func (p *pass) drift() string {
-	switch {
-	case p.Job == nil:
-		return "purged from Nomad"
-	case p.Stopped():
-		return "stopped in Nomad"
-	case p.goal.Desired.Matches[p.Version()]:
-		return "scaled in Nomad"
-	}
-	return "edited in Nomad"
-}
-
 // scaledMeanwhile reports whether the rollout that the run follows goes on at another count.
 func (p *pass) scaledMeanwhile() bool {
 	return p.memory.Following && p.memory.Created == p.Created() && !p.Stopped() && p.SpecOf(p.memory.Version) == p.Spec()
-}
-
-// asHeal shows in the verdict what is done to a job whose spec is unchanged.
-func (p *pass) asHeal(step Step) Step {
-	if p.verdict.Action != None {
-		return step
-	}
-	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
-	case step.Outcome == Failed:
-		p.verdict = Verdict{Action: Hold, Sync: p.verdict.Sync, Reason: step.Reason}
-	case diagnosis.Health == jobstate.Degraded || diagnosis.Health == jobstate.Stalled || (diagnosis.Health == jobstate.Failed && step.Do.Writes()):
-		p.verdict = Verdict{Action: Heal, Sync: p.verdict.Sync, Reason: diagnosis.Cause}
-	case step.Do.Writes():
-		p.verdict = Verdict{Action: Heal, Sync: p.verdict.Sync, Reason: step.Reason}
-	}
-	return step
 }
 
 // keepLive adopts the live job as the spec in Git, and sees it through.
@@ -271,47 +172,4 @@ func (p *pass) ranInFull(d *api.Deployment) bool {
 		}
 	}
 	return true
-}
-
-// ranBefore reports whether this batch spec has had its run. Any new version, even
-// one that only undoes a hand edit, would run it again.
-func (p *pass) ranBefore() bool {
-	d := p.goal.Desired
-	return jobstate.KindOf(d.Job).Finishes() && p.Record.Applied.Hash == d.Hash && !p.held()
-}
-
-func (p *pass) staysFinished() Step {
-	if p.Record.Applied.Outcome == ledger.Succeeded {
-		p.verdict = Verdict{Action: None, Sync: Synced, Reason: "it has run"}
-		return finish(Unchanged, "it has run")
-	}
-	step := finish(Blocked, "it was started, and %s before its result was seen; run it again with %s", p.fate(), p.command("force"))
-	p.verdict = Verdict{Action: Hold, Sync: Held, Reason: step.Reason}
-	return step
-}
-
-func (p *pass) fate() string {
-	if p.Job == nil {
-		return "was garbage-collected or purged"
-	}
-	return "was " + p.drift()
-}
-
-// await waits for a job that this run depends on and does not cover.
-func (p *pass) await() Step {
-	observed := p.Record
-	defer func() { p.Record = observed }()
-	p.settle()
-	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
-	case !p.live() && p.ranBefore() && p.Record.Applied.Outcome == ledger.Succeeded:
-		return finish(Unchanged, "it has run")
-	case !p.live() && (p.compare().Sync != Drift || p.goal.Settings.Drift != spec.DriftReport):
-		return finish(Blocked, "its spec in Git is not applied; include it in this run")
-	case diagnosis.Health == jobstate.Healthy || diagnosis.Health == jobstate.Complete:
-		return finish(Unchanged, "%s", diagnosis.Health)
-	case diagnosis.Health == jobstate.Rolling || diagnosis.Health == jobstate.Working:
-		return wait(Gate, "%s", diagnosis.Cause)
-	default:
-		return finish(Blocked, "it is %s: %s", diagnosis.Health, diagnosis.Cause)
-	}
 }

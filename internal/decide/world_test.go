@@ -145,7 +145,7 @@ func (w *world) schedule() {
 	}) {
 		t.DesiredStatus, t.NextAllocation = api.AllocDesiredStatusStop, w.place(d, false).ID
 	}
-	wanted, old := w.tasks((*task).wanted), w.tasks(isOld)
+	wanted := w.tasks((*task).wanted)
 	for ; len(wanted) > *group.Count; wanted = w.tasks((*task).wanted) {
 		append(w.tasks(isOld), wanted...)[0].DesiredStatus = api.AllocDesiredStatusStop
 	}
@@ -153,7 +153,7 @@ func (w *world) schedule() {
 		w.place(d, false)
 	}
 	unproven := w.tasks(func(t *task) bool { return t.wanted() && t.deployment == d.ID && !t.healthy() })
-	switch old = w.tasks(isOld); {
+	switch old := w.tasks(isOld); {
 	case !active(d) || len(unproven) > 0:
 	case len(old) > 0:
 		old[0].DesiredStatus = api.AllocDesiredStatusStop

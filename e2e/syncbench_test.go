@@ -86,27 +86,34 @@ func (s *syncBench) push() time.Duration {
 	}
 }
 
-func BenchmarkSyncWebhook(b *testing.B) {
-	for _, jobs := range []int{100, 1000} {
-		b.Run(fmt.Sprint(jobs, "jobs"), func(b *testing.B) {
-			s := newSyncBench(b, jobs)
-			var times []time.Duration
-			for range 20 {
-				times = append(times, s.push())
-				s.settle()
-			}
-			slices.Sort(times)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(times[len(times)/2].Milliseconds()), "median-ms")
-			b.ReportMetric(float64(times[len(times)-1].Milliseconds()), "max-ms")
-		})
-	}
+func BenchmarkSync100Jobs(b *testing.B) {
+	s := newSyncBench(b, 100)
+	b.Run("webhook", s.webhook)
+	b.Run("growth", s.growth)
 }
 
-func BenchmarkSyncIdle(b *testing.B) {
+func BenchmarkSync1000Jobs(b *testing.B) {
+	s := newSyncBench(b, 1000)
+	b.Run("webhook", s.webhook)
+	b.Run("idle", s.idle)
+}
+
+func (s *syncBench) webhook(b *testing.B) {
+	var times []time.Duration
+	for range 20 {
+		times = append(times, s.push())
+		s.settle()
+	}
+	slices.Sort(times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(times[len(times)/2].Milliseconds()), "median-ms")
+	b.ReportMetric(float64(times[len(times)-1].Milliseconds()), "max-ms")
+}
+
+func (s *syncBench) idle(b *testing.B) {
 	// Long enough for every blocking query to time out once.
 	const period = 6 * time.Minute
-	s := newSyncBench(b, 1000)
+	s.settle()
 	s.proxy.Reset()
 	cpu := s.metric("process_cpu_seconds_total")
 	time.Sleep(period)
@@ -116,8 +123,7 @@ func BenchmarkSyncIdle(b *testing.B) {
 	b.ReportMetric(s.metric("process_resident_memory_bytes")/(1<<20), "MiB")
 }
 
-func BenchmarkSyncGrowth(b *testing.B) {
-	s := newSyncBench(b, 100)
+func (s *syncBench) growth(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	// The first hundred pushes change every job once, and fill the caches.
 	for _, pushes := range []int{100, 600} {

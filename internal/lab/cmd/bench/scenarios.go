@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,31 +34,35 @@ func times(baseline, ours time.Duration) string {
 	return fmt.Sprintf("%.1f× as fast", float64(baseline)/float64(ours))
 }
 
-// rollout updates a running service of two allocations, from start to exit.
+// rollout updates a running service of two allocations, from start to exit. The tools
+// take turns, and the mean counts.
 func (b *bench) rollout(ctx context.Context) error {
-	update := func(id string, args ...string) (cost, error) {
-		dir := filepath.Join(b.cluster.Dir, id)
-		next := func(i int) (command, error) {
-			job := lab.Job{ID: id, Version: fmt.Sprint("v", i), Count: 2}
-			return b.command(dir, "", args...), os.WriteFile(filepath.Join(dir, "job.nomad.hcl"), []byte(job.HCL()), 0o644)
+	// A client reports on a tick. Runs in a row would lock onto it, and all take the same.
+	const tick = 200 * time.Millisecond
+	rounds := 2 * b.repeat
+	var ours, theirs time.Duration
+	for round := range rounds + 1 {
+		for _, tool := range []struct {
+			id   string
+			args []string
+			sum  *time.Duration
+		}{{"by-nomad", []string{b.cluster.Program, "job", "run", "job.nomad.hcl"}, &theirs}, {"by-jobctl", []string{b.jobctl, "apply"}, &ours}} {
+			dir, job := filepath.Join(b.cluster.Dir, tool.id), lab.Job{ID: tool.id, Version: fmt.Sprint("v", round), Count: 2}
+			if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "job.nomad.hcl"), []byte(job.HCL()), 0o644)); err != nil {
+				return err
+			}
+			time.Sleep(tick * time.Duration(round) / time.Duration(rounds))
+			took, err := b.command(dir, "", tool.args...).run(ctx)
+			if err != nil {
+				return err
+			}
+			if round > 0 { // the first one creates the job
+				*tool.sum += took.wall / time.Duration(rounds)
+			}
 		}
-		if err := os.Mkdir(dir, 0o755); err != nil {
-			return cost{}, err
-		}
-		if _, err := median(ctx, 1, func(int) (command, error) { return next(-1) }); err != nil {
-			return cost{}, err
-		}
-		return median(ctx, b.repeat, next)
 	}
-	theirs, err := update("by-nomad", b.cluster.Program, "job", "run", "job.nomad.hcl")
-	if err != nil {
-		return err
-	}
-	ours, err := update("by-jobctl", b.jobctl, "apply")
-	if err == nil {
-		b.report(row{"one rollout", seconds(ours.wall), seconds(theirs.wall), times(theirs.wall, ours.wall), "no slower", ours.wall <= theirs.wall})
-	}
-	return err
+	b.report(row{"one rollout", seconds(ours), seconds(theirs), fmt.Sprintf("%+d ms", (ours - theirs).Milliseconds()), "no slower", ours <= theirs})
+	return nil
 }
 
 // loop extrapolates the time of one call of the nomad CLI for each job.

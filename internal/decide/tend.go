@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/ledger"
 )
@@ -23,7 +25,7 @@ func (p *pass) tend() Step {
 		return p.followDeployment()
 	case p.Tally() == (jobstate.Tally{}) && p.Kind() == jobstate.Service:
 		return p.done("registered, with a count of 0")
-	case p.Busy():
+	case p.Busy() && !p.deployed():
 		return p.progress()
 	case p.Whole():
 		return p.verify()
@@ -36,6 +38,11 @@ func (p *pass) tend() Step {
 		return p.drive()
 	}
 	return p.heal()
+}
+
+// deployed reports whether the rollout is over, whatever evaluation is yet to be closed.
+func (p *pass) deployed() bool {
+	return jobstate.Is(p.Deployment(), api.DeploymentStatusSuccessful) && p.Whole()
 }
 
 func (p *pass) progress() Step {

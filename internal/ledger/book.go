@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -109,6 +110,11 @@ func (b *Book) Cached(k nomad.Key) (Record, error) {
 // Fetch returns a record as it is now, and whether someone holds the job's lease.
 // A token that may not read the ledger finds no record: see Forbidden.
 func (b *Book) Fetch(ctx context.Context, k nomad.Key) (r Record, leased bool, err error) {
+	if home := b.home(k); len(home) > len(rootPage)+shallow {
+		if r, leased, err := b.fetchFrom(ctx, k, home); err != nil || !r.Equal(Record{}) {
+			return r, leased, err
+		}
+	}
 	// The listing is later than all that is cached by now, even if a restore has lowered its index.
 	known := b.newest(k.Scope())
 	listing, index, err := b.client.ListVariables(ctx, k.Scope(), Prefix, 0)
@@ -129,6 +135,40 @@ func (b *Book) Fetch(ctx context.Context, k nomad.Key) (r Record, leased bool, e
 	}
 	r, err = b.Cached(k)
 	return r, Leases(listing).Has(k), err
+}
+
+// shallow is how deep a page may lie before a listing of the whole ledger costs more
+// than asking for that page and the lease apart.
+const shallow = 4
+
+// home returns the path of the cached page that has the job's record, or "".
+func (b *Book) home(k nomad.Key) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if p, err := b.shelf(k.Scope()).find(k); err == nil && p.items[jobItem+k.ID] != "" {
+		return p.path
+	}
+	return ""
+}
+
+// fetchFrom is Fetch for a record whose page is known, since a record never moves.
+func (b *Book) fetchFrom(ctx context.Context, k nomad.Key, path string) (r Record, leased bool, err error) {
+	lease, err := b.client.Variable(ctx, k.Scope(), leasePath(k.ID))
+	if err != nil {
+		return Record{}, false, err
+	}
+	listing, _, err := b.client.ListVariables(ctx, k.Scope(), path, 0)
+	if err != nil {
+		return Record{}, false, err
+	}
+	index := b.cached(k.Scope(), path).index
+	if !slices.ContainsFunc(listing, func(v *api.VariableMetadata) bool { return v.Path == path && v.ModifyIndex == index }) {
+		if err := b.read(ctx, k.Scope(), path); err != nil {
+			return Record{}, false, err
+		}
+	}
+	r, err = b.Cached(k)
+	return r, lease != nil, err
 }
 
 // Sync brings the cache in line with a listing of Prefix, taken in scope at index.

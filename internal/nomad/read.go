@@ -59,7 +59,11 @@ func (c *Client) Allocations(ctx context.Context, k Key) ([]*api.AllocationListS
 // AwaitAllocations returns when the job's allocations change, and after wait at
 // the latest. Only so many callers get a connection; the others just sleep.
 func (c *Client) AwaitAllocations(ctx context.Context, k Key, index uint64, wait time.Duration) error {
-	return c.await(ctx, k.Scope(), k.path("/allocations?all=true"), index, wait)
+	const shortest = 25 * time.Millisecond // gathers a burst of changes into one look
+	if err := Sleep(ctx, min(wait, shortest)); err != nil || wait <= shortest {
+		return err
+	}
+	return c.await(ctx, k.Scope(), k.path("/allocations?all=true"), index, wait-shortest)
 }
 
 // AwaitDeployment is AwaitAllocations for a deployment.
@@ -68,21 +72,17 @@ func (c *Client) AwaitDeployment(ctx context.Context, k Key, d *api.Deployment, 
 }
 
 func (c *Client) await(ctx context.Context, s Scope, path string, index uint64, wait time.Duration) error {
-	const shortest = 25 * time.Millisecond // gathers a burst of changes into one look
-	if err := Sleep(ctx, min(wait, shortest)); err != nil || wait <= shortest {
-		return err
-	}
 	select {
 	case c.blocking <- struct{}{}:
 		defer func() { <-c.blocking }()
 	default:
-		return Sleep(ctx, wait-shortest)
+		return Sleep(ctx, wait)
 	}
 	// The look that follows reports whatever is wrong.
-	_ = c.once(ctx, "watching the job", wait, func(ctx context.Context) error {
+	err := c.once(ctx, "watching the job", wait, func(ctx context.Context) error {
 		q := s.query(ctx)
 		// Less than a millisecond would be sent as 0, which Nomad reads as five minutes.
-		q.WaitIndex, q.WaitTime = max(index, 1), max(wait-shortest, time.Millisecond)
+		q.WaitIndex, q.WaitTime = max(index, 1), max(wait, time.Millisecond)
 		body, err := c.api.Raw().Response(path, q)
 		if err != nil {
 			return err
@@ -91,7 +91,10 @@ func (c *Client) await(ctx context.Context, s Scope, path string, index uint64, 
 		_, err = io.Copy(io.Discard, body)
 		return err
 	})
-	return context.Cause(ctx)
+	if err != nil {
+		return Sleep(ctx, wait)
+	}
+	return nil
 }
 
 // Children returns the launches of a periodic job.

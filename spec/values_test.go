@@ -88,6 +88,7 @@ func TestAFaultInAJobsOwnVariableFile(t *testing.T) {
 		`count = two`:         `only a constant is allowed here`,
 		`variable "count" {}`: `a variable file holds one name = value`,
 		"# a\rcount = 2\r":    "lines end in CR alone",
+		"count = 2\r":         "lines end in CR alone",
 		"-> missing":          `web.vars.hcl: cannot read the variable file`,
 	} {
 		p := load(t, files{"web.nomad": "variables { count = 1 }\n" + job("web"), "web.vars.hcl": text, "db.nomad": job("db")}, spec.Options{})

@@ -51,7 +51,7 @@ func Parse(name string, src []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 		return nil, diags
 	}
 	// To HCL such a file is one line, so a comment would hide all that follows it.
-	if text := bytes.TrimSpace(src); bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 {
+	if bytes.Count(src, []byte("\r")) > bytes.Count(src, []byte("\r\n")) && bytes.IndexByte(bytes.TrimSpace(src), '\n') < 0 {
 		return nil, Errorf(Whole(name), "the file's lines end in CR alone; save it with LF or CRLF line endings")
 	}
 	if diags := checkShape(name, src, hclsyntax.LexConfig); diags != nil {

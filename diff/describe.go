@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -20,7 +21,7 @@ func observed(s *jobstate.State, record ledger.Record, canary spec.Canary) *Job 
 		Key: Key(s.Key), File: record.File, Type: string(s.Kind()), Action: None,
 		Health: Health(diagnosis.Health), Cause: diagnosis.Cause, Version: s.Version(), Index: s.Index(),
 		Progress:   Progress{Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries},
-		Deployment: s.DeploymentID(), Commit: commitOf(&settled),
+		Deployment: s.DeploymentID(), Commit: commitOf(&settled, s.Version()),
 	}
 	switch j.Health {
 	case Complete:
@@ -40,18 +41,19 @@ func observed(s *jobstate.State, record ledger.Record, canary spec.Canary) *Job 
 	return j
 }
 
-// commitOf finds the commit of the live spec, also after a revert.
-func commitOf(s *jobstate.State) string {
+// commitOf returns the latest commit that the ledger has for a version's spec, so a
+// revert has that of the version it repeats.
+func commitOf(s *jobstate.State, version uint64) string {
 	r := s.Record
 	if s.Job == nil || r.Applied.Created != s.Created() {
 		return ""
 	}
-	if s.SpecOf(r.Applied.Version) == s.Spec() {
+	if s.SpecOf(r.Applied.Version) == s.SpecOf(version) {
 		return r.Applied.Commit
 	}
-	for i := len(r.Past) - 1; i >= 0; i-- {
-		if s.SpecOf(r.Past[i].Version) == s.Spec() {
-			return r.Past[i].Commit
+	for _, past := range slices.Backward(r.Past) {
+		if s.SpecOf(past.Version) == s.SpecOf(version) {
+			return past.Commit
 		}
 	}
 	return ""

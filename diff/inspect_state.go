@@ -139,7 +139,7 @@ func (in inspection) versions(liveCommit string) []RunningVersion {
 	}
 	var versions []RunningVersion
 	for _, n := range slices.Sorted(maps.Keys(numbers)) {
-		v := RunningVersion{Number: n, Commit: in.commitOf(n), Live: in.Job != nil && n == in.Version()}
+		v := RunningVersion{Number: n, Commit: commitOf(in.State, n), Live: in.Job != nil && n == in.Version()}
 		if v.Live {
 			v.Commit = cmp.Or(liveCommit, v.Commit)
 		}
@@ -149,21 +149,4 @@ func (in inspection) versions(liveCommit string) []RunningVersion {
 		versions = append(versions, v)
 	}
 	return versions
-}
-
-// commitOf returns the latest commit that the ledger has for a version's spec.
-func (in inspection) commitOf(version uint64) string {
-	applied := in.Record.Applied
-	if applied.Created != in.Created() {
-		return ""
-	}
-	if in.SpecOf(applied.Version) == in.SpecOf(version) {
-		return applied.Commit
-	}
-	for _, past := range slices.Backward(in.Record.Past) {
-		if in.SpecOf(past.Version) == in.SpecOf(version) {
-			return past.Commit
-		}
-	}
-	return ""
 }

@@ -246,7 +246,7 @@ func arrange(plan *Plan) {
 		if len(waits) > 0 {
 			// A watcher shares its jobs between plans.
 			waiting := *j
-			waiting.Waits = append(waits, j.Waits...)
+			waiting.Waits = slices.Concat(waits, j.Waits)
 			plan.Jobs[i] = &waiting
 		}
 	}

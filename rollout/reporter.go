@@ -73,7 +73,10 @@ func (r *reporter) emit(e Event) Event {
 			s = s.Launch
 		}
 		t := s.Tally()
-		e.Version = s.Version()
+		// These follow their write, and come before the next look.
+		if e.Version = s.Version(); s.Job != nil && (e.Kind == Submitted || e.Kind == Reverted) {
+			e.Version++
+		}
 		e.Progress = diff.Progress{Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries}
 	}
 	if !r.silent {

@@ -25,7 +25,7 @@ func (r *pacer) nextFence() Step {
 		return wait(Scheduler, "the scheduler")
 	case r.Vacant:
 		return r.refill()
-	case len(r.Missing()) > 0 && r.memory.Refilled != r.Index() && !r.Busy():
+	case len(r.Missing()) > 0 && r.memory.Refilled != r.Index() && !r.Busy() && !r.leavesCrash():
 		r.memory.Refilled = r.Index()
 		return act(Evaluate, "evaluating the job, which has no allocation on %s", jobstate.List(r.Missing()))
 	}
@@ -45,6 +45,10 @@ func (r *pacer) nextFence() Step {
 	}
 	return r.vacate(unmoved)
 }
+
+// leavesCrash reports whether the rollout is unwinding from a crash, which an
+// evaluation would only start again.
+func (r *pacer) leavesCrash() bool { return r.back() && len(r.With(jobstate.Crashed)) > 0 }
 
 // leaveFence handles a fence whose servers are no longer known to be old. One more
 // stage could crash the leader, and only a real spec is safe.

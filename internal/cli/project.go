@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -36,7 +35,7 @@ func (f *projectFlags) parse(snapshot *gitsource.Snapshot, cache *spec.Cache) (*
 	config := f.connection.config()
 	o.Namespace, o.Region, o.Cache = config.Namespace, config.Region, cache
 	if cache == nil {
-		defer runtime.KeepAlive(ballast())
+		defer collectLess()()
 	}
 	return spec.Load(snapshot.FS, o)
 }

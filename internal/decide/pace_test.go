@@ -165,6 +165,17 @@ func TestAFenceDecides(t *testing.T) {
 	}
 }
 
+// A run that is killed after each write never remembers having evaluated the job.
+func TestUnwindingDoesNotStartTheCrashAgain(t *testing.T) {
+	f := newFleet(fencing, fencing)
+	f.carryOut(t, f.next())
+	f.carryOut(t, f.next())
+	f.on("a").ClientStatus = api.AllocClientStatusFailed
+	if step := f.next(); step.Do != Submit || !step.Record.Step.Back {
+		t.Errorf("got %s (%s), want the first stage of the way back", step.Do, step.Reason)
+	}
+}
+
 // Whenever a fence is aborted, and whatever Nomad's history still has, it ends with one real spec.
 func TestAFenceEndsWithARealSpec(t *testing.T) {
 	const writes = 14 // two for each of three nodes and two ways, the switch and the real spec

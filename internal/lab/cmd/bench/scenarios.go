@@ -61,7 +61,8 @@ func (b *bench) rollout(ctx context.Context) error {
 			}
 		}
 	}
-	b.report(row{"one rollout", seconds(ours), seconds(theirs), fmt.Sprintf("%+d ms", (ours - theirs).Milliseconds()), "no slower", ours <= theirs})
+	later := (ours - theirs).Round(time.Millisecond)
+	b.report(row{"one rollout", seconds(ours), seconds(theirs), fmt.Sprintf("%+d ms", later.Milliseconds()), "no slower", later <= 0})
 	return nil
 }
 

@@ -61,7 +61,7 @@ func TestLimits(t *testing.T) {
 		"indent":          {withMeta(`indent(2000000000, "a\nb")`), large},
 		"join":            {withMeta("join(" + wide + ", range(1000))"), large},
 		"replace":         {withMeta("replace(" + wide + `, " ", ` + wide + ")"), large},
-		"regex_replace":   {withMeta("regex_replace(" + wide + `, " ", ` + wide + ")"), large},
+		"regex_replace":   {withMeta(`regex_replace(format("%2000s", ""), " ", ` + wide + ")"), large},
 		"setproduct":      {withMeta("setproduct(range(999), range(999), range(999))"), large},
 		"jsondecode":      {withMeta(`jsondecode("` + repeat("[", 900) + `")`), large},
 		"yamldecode":      {withMeta(`yamldecode("` + aliases + `")`), large},

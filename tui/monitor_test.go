@@ -3,9 +3,9 @@
 package tui_test
 
 import (
+	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"reflect"
 	"strings"
 	"testing"
@@ -26,7 +26,7 @@ func TestTerminalIsRestoredAfterAPanic(t *testing.T) {
 	defer keyboard.Close()
 	written := make(chan []byte)
 	go func() {
-		all, _ := io.ReadAll(keyboard) // it ends with an error when the other side is closed
+		all, _ := bufio.NewReader(keyboard).ReadBytes(0)
 		written <- all
 	}()
 	before, err := term.GetState(int(tty.Fd()))
@@ -40,7 +40,9 @@ func TestTerminalIsRestoredAfterAPanic(t *testing.T) {
 	}
 	after, err := term.GetState(int(tty.Fd()))
 	lab.Must(t, err)
-	lab.Must(t, tty.Close())
+	// After a panic Bubble Tea does not wait for its reader, so closing the terminal would race with that.
+	_, err = tty.Write([]byte{0})
+	lab.Must(t, err)
 	const leaveScreen = "\x1b[?1049l"
 	if all := string(<-written); !reflect.DeepEqual(before, after) || !strings.Contains(all, leaveScreen) {
 		t.Errorf("the settings went from %v to %v, and it wrote %q", before, after, all)

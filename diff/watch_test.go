@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/lab"
@@ -72,6 +73,11 @@ func TestWatchLooksOnlyAtWhatChanged(t *testing.T) {
 		jobs = append(jobs, lab.Job{ID: fmt.Sprint("job", i), Count: lab.Zero})
 		c.Register(t, jobs[i])
 	}
+	// An evaluation that ends changes its job's status, which is a change like any other.
+	lab.Eventually(t, "every job is evaluated", func() bool {
+		evals, _, err := c.API.Evaluations().List(nil)
+		return err == nil && !slices.ContainsFunc(evals, func(e *api.Evaluation) bool { return e.Status != api.EvalStatusComplete })
+	})
 	source, planner := watchedSource(t, c, jobs[:6]...), diff.NewPlanner(proxy.API)
 	key := func(id string) diff.Key { return diff.Key{Namespace: source.Project.Specs[0].Namespace, ID: id} }
 	w := &watching{Watcher: planner.Watch(t.Context(), source, diff.WatchOptions{All: true}), t: t}

@@ -36,7 +36,7 @@ func (p *Planner) assessor(source Source, options Options) *assessor {
 	a.goal.Commit, a.goal.Older = decide.Order(source.Commit, source.Time, source.Older, options.AllowOlder)
 	var sensitive []string
 	if project := source.Project; project != nil {
-		a.goal.Owner = ledger.Owner{Project: cmp.Or(project.Name, source.Name), Target: project.Target.Name}
+		a.goal.Owner = decide.OwnerOf(project, source.Name)
 		sensitive = project.Sensitive
 	}
 	if !options.ShowSecrets {

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"os"
 	"os/user"
 	"sync"
@@ -13,7 +12,6 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/decide"
 	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
 	"github.com/jobctl/jobctl/internal/redact"
 )
 
@@ -101,7 +99,7 @@ func (e *Engine) mission(source diff.Source, options diff.Options) *mission {
 	m.goal.Commit, m.goal.Older = decide.Order(source.Commit, source.Time, source.Older, options.AllowOlder)
 	var sensitive []string
 	if project := source.Project; project != nil {
-		m.goal.Owner = ledger.Owner{Project: cmp.Or(project.Name, source.Name), Target: project.Target.Name}
+		m.goal.Owner = decide.OwnerOf(project, source.Name)
 		sensitive = project.Sensitive
 	}
 	m.secrets = redact.New(sensitive)

@@ -1,10 +1,17 @@
 package decide
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/spec"
 )
+
+// OwnerOf returns who owns a project's jobs. The project's own name beats the source's.
+func OwnerOf(project *spec.Project, name string) ledger.Owner {
+	return ledger.Owner{Project: cmp.Or(project.Name, name), Target: project.Target.Name}
+}
 
 // Order returns the commit of a source and the function for Goal.Older. With no
 // function of the source's own, the times are compared.

@@ -49,7 +49,6 @@ type Act string
 const (
 	Finish Act = "finish"
 	Wait   Act = "wait"
-	Note   Act = "note" // only store the record
 
 	Submit           Act = "submit"
 	Revert           Act = "revert"
@@ -68,7 +67,7 @@ const (
 )
 
 // Writes reports whether the act changes the job.
-func (a Act) Writes() bool { return a != Finish && a != Wait && a != Note }
+func (a Act) Writes() bool { return a != Finish && a != Wait }
 
 // An Obstacle is what a run waits for.
 type Obstacle string

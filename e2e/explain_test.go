@@ -46,7 +46,7 @@ task "app" {`, 1))
 }`))
 		p.start("apply").WaitFor(`waits for a template.*nomad/jobs/web`)
 		p.run("status").Says(`nomad/jobs/web`)
-		p.run("apply", "--timeout", "3s").Want(exitBlocked).Says(`out of time.*nomad/jobs/web`)
+		p.runOutOfTime(`out of time.*nomad/jobs/web`, "apply")
 	})
 }
 

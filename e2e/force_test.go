@@ -24,16 +24,13 @@ func newFailedScene(t *testing.T, version string, change func(*lab.Job)) *failed
 	t.Helper()
 	p := newProject(t, version)
 	s := &failedScene{project: p, tasks: p.watch("web"), cause: lab.NewFlag(t)}
-	s.job = lab.Job{ID: "web", Version: "v1", Count: 3, StartFailsWhile: s.cause.Path}
+	s.job = lab.Job{ID: "web", Version: "v1", Count: 3, StartFailsWhile: s.cause.Path, SpareFirst: true}
 	change(&s.job)
 	p.apply(s.job).Want(exitDone)
 
-	s.job.Version, s.job.Update.MinHealthy = "v2", 4*time.Second
-	p.repo.CommitJob(s.job)
-	run := p.start("apply")
-	s.tasks.WaitFor(lab.Counts{"v1": 2, "v2": 1})
+	s.job.Version = "v2"
 	s.cause.Set()
-	run.Wait().Want(exitFailed).Says("exited with code 42", lab.CrashMessage, "jobctl force")
+	p.apply(s.job).Want(exitFailed).Says("exited with code 42", lab.CrashMessage, "jobctl force")
 	s.tasks.WaitFor(lab.Counts{"v1": 1, "v2": 1})
 	return s
 }

@@ -74,7 +74,7 @@ func TestGateRunsOutOfTime(t *testing.T) {
 	s.canaries()
 	untouched, same := s.untouched("web"), samePIDs(t, s.tasks)
 	s.repo.CommitJob(gateV3)
-	s.run("apply", "--timeout", "5s").Want(exitBlocked).Says("web", "--supersede|promote")
+	s.runOutOfTime(`web.*out of time.*(--supersede|promote)`, "apply")
 	untouched()
 	same()
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ const (
 	exitChanges = 2
 	exitFailed  = 3
 	exitBlocked = 4
+	exitKilled  = -1
 )
 
 var onFirstClient = []*api.Constraint{api.NewConstraint("${node.unique.name}", "=", "client1")}
@@ -72,6 +74,17 @@ func (p *project) run(args ...string) lab.Result {
 func (p *project) start(args ...string) *lab.Background {
 	p.t.Helper()
 	return p.jobctl.Start(args...)
+}
+
+// runOutOfTime runs a command that cannot end, with ever more time until it gets far enough to print the pattern.
+func (p *project) runOutOfTime(pattern string, args ...string) lab.Result {
+	p.t.Helper()
+	for timeout := time.Second; ; timeout *= 2 {
+		r := p.run(append(args, "--timeout", timeout.String())...).Want(exitBlocked)
+		if regexp.MustCompile(pattern).MatchString(r.Output) || timeout > lab.Patience/2 {
+			return r.Says(pattern)
+		}
+	}
 }
 
 // apply commits the jobs and runs apply to its end.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
@@ -108,14 +109,16 @@ func TestUnplaceableJobNeverExitsZero(t *testing.T) {
 	for name, tc := range map[string]struct {
 		job   lab.Job
 		cause string
+		// A job that the cluster may yet grow for is waited for, and that ends Blocked.
+		code int
 	}{
-		"service":             {lab.Job{Constraints: nowhere}, "meta.rack"},
-		"service, deadline":   {lab.Job{MemoryMB: 1 << 20, Update: lab.Update{ProgressDeadline: 6 * time.Second}}, "memory"},
-		"service, no rollout": {lab.Job{MemoryMB: 1 << 20, Update: lab.Update{MaxParallel: lab.Zero}}, "memory"},
-		"service, in part":    {lab.Job{Count: lab.SharedClients + 1, Port: 18080}, "port"},
-		"batch":               {lab.Job{Type: api.JobTypeBatch, Constraints: nowhere}, "meta.rack"},
-		"system":              {lab.Job{Type: api.JobTypeSystem, MemoryMB: 1 << 20}, "memory"},
-		"sysbatch":            {lab.Job{Type: api.JobTypeSysbatch, MemoryMB: 1 << 20}, "memory"},
+		"service":             {lab.Job{Constraints: nowhere}, "meta.rack", exitBlocked},
+		"service, deadline":   {lab.Job{MemoryMB: 1 << 20, Update: lab.Update{ProgressDeadline: 2 * time.Second}}, "memory", exitFailed},
+		"service, no rollout": {lab.Job{MemoryMB: 1 << 20, Update: lab.Update{MaxParallel: lab.Zero}}, "memory", exitBlocked},
+		"service, in part":    {lab.Job{Count: lab.SharedClients + 1, Port: lab.FreePort(t)}, "port", exitBlocked},
+		"batch":               {lab.Job{Type: api.JobTypeBatch, Constraints: nowhere}, "meta.rack", exitBlocked},
+		"system":              {lab.Job{Type: api.JobTypeSystem, MemoryMB: 1 << 20}, "memory", exitFailed},
+		"sysbatch":            {lab.Job{Type: api.JobTypeSysbatch, MemoryMB: 1 << 20}, "memory", exitFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -125,11 +128,14 @@ func TestUnplaceableJobNeverExitsZero(t *testing.T) {
 			if why := p.entry("plan", "big").Placement; !strings.Contains(strings.Join(why, " "), tc.cause) {
 				t.Errorf("the plan's placement failures are %q", why)
 			}
+			trouble := `"kind":"trouble".*` + tc.cause
 			for range 2 {
-				// As JSON, the output has the events alone, without the spec's fields.
-				if r := p.run("apply", "--timeout", "8s", "--output", "json").Says(tc.cause); r.Code != exitFailed && r.Code != exitBlocked {
-					t.Fatalf("exit %d, want 3 or 4", r.Code)
+				apply := p.start("apply", "--output", "json")
+				if apply.WaitFor(trouble); tc.code == exitBlocked {
+					lab.Consistently(t, jobstate.Settle+time.Second, "apply waits", apply.Running)
+					apply.Signal(os.Interrupt)
 				}
+				apply.Wait().Want(tc.code)
 			}
 		})
 	}

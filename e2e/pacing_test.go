@@ -37,14 +37,14 @@ func TestPacing(t *testing.T) {
 		} else {
 			tests["groups, ports and job meta"] = func(t *testing.T, c *lab.Cluster) { pacesSeveralGroups(t, c, ingressOn(2)) }
 		}
-		together(t, c, tests)
+		together(t, "side by side", c, tests)
 		if version != lab.Latest {
 			return
 		}
 		// These disturb others: they collect garbage, drain, or block a node for a moment with a static port.
 		apart := ingressOn(2)
 		apart.Constraints[0].Operand = ">"
-		together(t, c, map[string]func(*testing.T, *lab.Cluster){
+		together(t, "afterwards", c, map[string]func(*testing.T, *lab.Cluster){
 			"where Nomad breaks it": func(t *testing.T, c *lab.Cluster) {
 				t.Run("a failed deployment on record", func(t *testing.T) { failedDeploymentOnRecord(t, c) })
 				t.Run("a drain in transition", func(t *testing.T) { drainInTransitionIsReported(t, c) })
@@ -64,10 +64,7 @@ func pacesThroughDisturbances(t *testing.T, c *lab.Cluster) {
 	f.run("plan").Want(exitDone).Says(`takes: at least`).Omits(`(?i)warn`)
 	f.evaluate()
 
-	run := f.start("apply")
-	f.waitStarted("v2", 2)
-	run.Kill()
-	f.dropLeases()
+	f.killOnceStarted("v2", 2, "apply")
 	// The node to drain must not be the one in transition, where Nomad 1.11 goes on at once.
 	drain := func() bool {
 		moved := f.nodesThatRan("v2")
@@ -85,11 +82,11 @@ func pacesThroughDisturbances(t *testing.T, c *lab.Cluster) {
 		f.run(command, "--detailed-exitcode").Want(exitChanges).Says("unfinished").Omits("(?i)drift", "-jobctl")
 	}
 
-	run = f.start("apply")
 	if !drained {
-		f.waitStarted("v2", 3)
+		f.killOnceStarted("v2", 3, "apply")
 		drain()
 	}
+	run := f.start("apply")
 	lab.Eventually(t, "client4 is drained", func() bool {
 		node, _, err := c.API.Nodes().Info(c.Clients[3].NodeID, nil)
 		return err == nil && node.DrainStrategy == nil && !slices.ContainsFunc(f.tasks.Live(), func(p lab.Process) bool { return p.Node == "client4" })
@@ -124,7 +121,8 @@ func nativePaceBreaks(t *testing.T, c *lab.Cluster) {
 
 func crashReturnsEveryNode(t *testing.T, c *lab.Cluster) {
 	job := ingressOn(3)
-	job.Restarts, job.Update.MinHealthy = 4, 2*time.Second
+	// From 1.11 jobctl has to turn back during the last restart's delay.
+	job.Restarts, job.RestartDelay, job.Update.MinHealthy = 2, 8*time.Second, 2*time.Second
 	f := newFleet(t, c, job, 3)
 	before := f.tasks.PIDs()
 	f.evaluate()
@@ -243,10 +241,7 @@ func pacesReplacement(t *testing.T, c *lab.Cluster) {
 	f := newFleet(t, c, ingressOn(2), 2)
 	before := f.tasks.All()
 	f.evaluate()
-	run := f.start("force", "--replace", "ingress")
-	f.waitStarted("v1", 3)
-	run.Kill()
-	f.dropLeases()
+	f.killOnceStarted("v1", 3, "force", "--replace", "ingress")
 	f.run("force", "--replace", "ingress").Want(exitDone)
 	f.wantOnly(f.job.At("v1"))
 	wantStarted(t, f.tasks, lab.Counts{"v1": map[bool]int{false: 4, true: 6}[f.fenced()]})
@@ -265,10 +260,7 @@ func followsGitMidway(t *testing.T, c *lab.Cluster) {
 	f := newFleet(t, c, ingressOn(2), 2)
 	interrupt := func(job lab.Job) {
 		f.repo.CommitJob(job)
-		run := f.start("apply")
-		f.waitStarted(job.Version, 1)
-		run.Kill()
-		f.dropLeases()
+		f.killOnceStarted(job.Version, 1, "apply")
 	}
 	interrupt(f.job.At("v2"))
 	f.apply(f.job).Want(exitDone)
@@ -291,11 +283,9 @@ func lateFailureReturnsEveryNode(t *testing.T, c *lab.Cluster) {
 	next := f.job.At("v2")
 	next.StartFailsWhile = broken.Path
 	f.repo.CommitJob(next)
-	run := f.start("apply")
-	run.WaitFor("(?s)real group names on client1.*waiting out")
+	// Three copies have started, and then the first node under its real name.
+	f.killOnceStarted("v2", 4, "apply")
 	broken.Set()
-	run.WaitFor("every node returns")
-	broken.Clear()
-	run.Wait().Want(exitFailed)
+	f.run("apply").Want(exitFailed).Says("real group names on client2", "every node returns")
 	f.wantOnly(f.job.At("v1"))
 }

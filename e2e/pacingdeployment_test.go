@@ -25,7 +25,6 @@ func pacesByChecks(t *testing.T, c *lab.Cluster, job lab.Job) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	job.Update.HealthyDeadline, job.Update.ProgressDeadline = 15*time.Second, time.Minute
 	f := newFleet(t, c, job, 2)
 	commit := func(version string) {
 		service := fmt.Sprintf(`service {
@@ -57,6 +56,7 @@ func pacesByChecks(t *testing.T, c *lab.Cluster, job lab.Job) {
 	f.wantPaced("v2")
 
 	sick.Store("/v3")
+	job.Update.HealthyDeadline, job.Update.ProgressDeadline = 5*time.Second, time.Minute
 	commit("v3")
 	f.run("apply").Want(exitFailed).Says("every node returns to the old spec")
 	f.tasks.Want(lab.Counts{"v2": 2})

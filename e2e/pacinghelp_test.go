@@ -67,9 +67,18 @@ func (f *fleet) evaluate() {
 	})
 }
 
-func (f *fleet) waitStarted(version string, n int) {
+// killOnceStarted runs a command until n processes of a version have started, and kills
+// it as it is about to write to the job again.
+func (f *fleet) killOnceStarted(version string, n int, args ...string) {
 	f.t.Helper()
-	lab.Eventually(f.t, fmt.Sprintf("%d processes of %s have started", n, version), func() bool { return f.tasks.Started()[version] >= n })
+	run, _ := f.startWith(func(run func() *lab.Background) lab.Fault {
+		return lab.Fault{
+			Match:  func(r lab.Request) bool { return lab.JobWrites(r) && f.tasks.Started()[version] >= n },
+			Before: func(lab.Request) { run().Kill() }, Cut: true,
+		}
+	}, args...)
+	run.Wait().Want(exitKilled)
+	f.dropLeases()
 }
 
 // nodesThatRan returns the nodes on which a version ever started.
@@ -115,33 +124,15 @@ func (f *fleet) wantOnly(job lab.Job) {
 	}
 }
 
-// dropLeases spares the next run the wait for a killed one's lease.
-func (f *fleet) dropLeases() {
-	f.t.Helper()
-	leases, _, err := f.cluster.API.Variables().PrefixList("jobctl/leases/", nil)
-	lab.Must(f.t, err)
-	for _, lease := range leases {
-		_, err := f.cluster.API.Variables().Delete(lease.Path, nil)
-		lab.Must(f.t, err)
-	}
-}
-
 // killAfterEachWrite runs a command again and again, and kills it at its first write to
 // the job or its record, until it gets to its end.
 func (f *fleet) killAfterEachWrite(args ...string) (last lab.Result, kills int) {
 	f.t.Helper()
-	proxy := f.cluster.Proxy(f.t)
 	for ; kills < 60; kills++ {
-		started := make(chan *lab.Background, 1)
-		remove := proxy.Inject(lab.Fault{
-			Match: func(r lab.Request) bool { return lab.Writes(r) && !strings.Contains(r.Path, "/leases/") },
-			Times: 1, After: func(lab.Request) { (<-started).Kill() },
-		})
-		run := lab.Jobctl(f.t, f.repo.Dir, proxy.Env()...).Start(args...)
-		started <- run
-		last = run.Wait()
-		remove()
-		if last.Code != -1 {
+		run, _ := f.startWith(func(run func() *lab.Background) lab.Fault {
+			return lab.Fault{Match: otherWrites, Times: 1, After: func(lab.Request) { run().Kill() }}
+		}, args...)
+		if last = run.Wait(); last.Code != exitKilled {
 			return last, kills
 		}
 		f.dropLeases()
@@ -150,11 +141,14 @@ func (f *fleet) killAfterEachWrite(args ...string) (last lab.Result, kills int) 
 	return last, kills
 }
 
-// together runs subtests at the same time, however few cores there are: they mostly wait.
-func together(t *testing.T, c *lab.Cluster, tests map[string]func(*testing.T, *lab.Cluster)) {
-	var all sync.WaitGroup
-	for name, test := range tests {
-		all.Go(func() { t.Run(name, func(t *testing.T) { test(t, c) }) })
-	}
-	all.Wait()
+// together runs subtests in parallel, and returns when all have ended.
+func together(t *testing.T, group string, c *lab.Cluster, tests map[string]func(*testing.T, *lab.Cluster)) {
+	t.Run(group, func(t *testing.T) {
+		for name, test := range tests {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(t, c)
+			})
+		}
+	})
 }

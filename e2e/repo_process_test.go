@@ -37,7 +37,7 @@ func TestRepoSignalsAndTimeoutsExitFour(t *testing.T) {
 		apply.Signal(signal)
 		apply.Wait().Want(exitBlocked).Says(`Interrupted.*the same command`)
 	}
-	p.run("apply", "--timeout", "1s").Want(exitBlocked).Says(`--timeout`)
+	p.runOutOfTime(`Out of time \(--timeout\)`, "apply")
 }
 
 func TestRepoSecondSignalExitsAtOnce(t *testing.T) {

@@ -178,7 +178,7 @@ func TestAPausedDeploymentIsNeverPromoted(t *testing.T) {
 	t.Parallel()
 	s := newStallScene(t, lab.Latest, func(*lab.Job) {})
 	s.healthyWhilePaused()
-	s.run("apply", "--promote", "--timeout", "4s").Want(exitBlocked)
+	s.runOutOfTime(`out of time.*paused`, "apply", "--promote")
 	s.run("force", "web").Want(exitBlocked).Says("jobctl resume")
 	if s.promoted() {
 		t.Fatal("the paused deployment was promoted")

@@ -35,7 +35,7 @@ func TestSyncAsANomadJobFromTheExample(t *testing.T) {
 	tasks := p.watch("web")
 	p.repo.CommitJob(web)
 	p.repo.Push()
-	p.run("apply", "--job", "jobctl-sync", "--timeout", "90s").Want(exitDone)
+	p.run("apply", "--job", "jobctl-sync").Want(exitDone)
 	d := &daemon{p: p, url: fmt.Sprintf("http://127.0.0.1:%d", port)}
 	d.waitSynced("web", "jobctl-sync")
 	tasks.Want(lab.Counts{"v1": 1})

@@ -91,7 +91,9 @@ func (a *Agent) launch() error {
 		"LAB_TASKS=" + a.cluster.tasksDir(), "LAB_NODE=" + a.Name,
 	}
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// A group of its own spares it a terminal's Ctrl-C. A session would do that too, but Linux
+	// shares the processor out by session, and twenty agents would starve the tests and jobctl.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}

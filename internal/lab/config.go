@@ -32,6 +32,10 @@ consul {
   server_auto_join = false
   client_auto_join = false
 }
+# Otherwise each task's supervisor reads through every process of the machine once a second.
+telemetry {
+  collection_interval = "1h"
+}
 acl {
   enabled = {{.Options.ACL}}
 }

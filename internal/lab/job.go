@@ -35,8 +35,9 @@ type Job struct {
 	Constraints   []*api.Constraint
 
 	Update Update
-	// Restarts is how often a failed task is restarted in place, a second apart.
-	Restarts int
+	// Restarts is how often a failed task is restarted in place, each time after RestartDelay.
+	Restarts     int
+	RestartDelay time.Duration // default 1s
 	// NoReschedule leaves a service's failed allocations dead. Otherwise they
 	// are replaced after 5 s, without limit.
 	NoReschedule bool
@@ -55,6 +56,8 @@ type Job struct {
 	CrashWhile string
 	// StartFailsWhile makes it do so at its start only, which spares the tasks that already run.
 	StartFailsWhile string
+	// SpareFirst keeps StartFailsWhile from the allocation of index 0, which a rollout replaces first.
+	SpareFirst bool
 	// PendingWhile keeps the task from starting while this file exists.
 	PendingWhile string
 	// LingerWhile keeps a task that was told to stop alive while this file exists.
@@ -139,7 +142,7 @@ func (j Job) group(g Group) *api.TaskGroup {
 		Name:          &g.Name,
 		Count:         new(max(0, cmp.Or(g.Count, j.Count, 1))),
 		EphemeralDisk: &api.EphemeralDisk{SizeMB: new(10)},
-		RestartPolicy: &api.RestartPolicy{Attempts: &j.Restarts, Delay: new(time.Second), Interval: new(time.Hour), Mode: new("fail")},
+		RestartPolicy: &api.RestartPolicy{Attempts: &j.Restarts, Delay: new(cmp.Or(j.RestartDelay, time.Second)), Interval: new(time.Hour), Mode: new("fail")},
 		Tasks:         j.tasks(),
 	}
 	if g.Update != nil {

@@ -63,7 +63,11 @@ func (j Job) script() string {
 	}
 
 	stop := steps(`kill $! 2>/dev/null`, waitWhile(j.LingerWhile), sleep(j.Linger), "exit 0")
-	start := steps("stop() { "+stop+"; }", "trap stop TERM", announce, `echo "$VERSION started"`, crashIf(j.StartFailsWhile))
+	startFails := crashIf(j.StartFailsWhile)
+	if j.SpareFirst {
+		startFails = `[ "$NOMAD_ALLOC_INDEX" = 0 ] || ` + startFails
+	}
+	start := steps("stop() { "+stop+"; }", "trap stop TERM", announce, `echo "$VERSION started"`, startFails)
 	switch {
 	case j.Crash:
 		return steps(start, crash)

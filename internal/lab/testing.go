@@ -35,7 +35,7 @@ func Main(m *testing.M) { os.Exit(Run(m)) }
 func Run(m *testing.M) int {
 	// These tests mostly wait, so more of them than there are cores can run at
 	// once. The flags are yet to be parsed, and -parallel still overrides this.
-	_ = flag.Set("test.parallel", strconv.Itoa(max(12, runtime.GOMAXPROCS(0))))
+	_ = flag.Set("test.parallel", strconv.Itoa(min(4*runtime.GOMAXPROCS(0), 32)))
 	code := m.Run()
 	for _, cleanup := range atExit {
 		if err := cleanup(); err != nil {

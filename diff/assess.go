@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/decide"
 	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/ledger"
@@ -77,7 +78,8 @@ func (a *assessor) problem(k Key, want *spec.Spec, err error) Problem {
 
 // assess judges one job, which has no spec if it is not in Git. A survey, if there
 // is one, spares most requests for a job that is unchanged and well.
-func (a *assessor) assess(ctx context.Context, v *jobstate.Survey, k Key, want *spec.Spec) (*Job, error) {
+func (a *assessor) assess(ctx context.Context, v *jobstate.Survey, k Key, want *spec.Spec) (_ *Job, err error) {
+	defer contain.Panic(&err)
 	if v != nil {
 		if job, err := a.atGlance(ctx, v, k, want); job != nil || err != nil {
 			return job, err

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -10,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/nomad"
 )
@@ -62,7 +62,8 @@ type review struct {
 	err    error
 }
 
-func (r *roster) review(ctx context.Context, in findings) review {
+func (r *roster) review(ctx context.Context, in findings) (out review) {
+	defer contain.Panic(&out.err)
 	members, err := r.members(ctx, in)
 	if err == nil {
 		err = r.judgeChanged(ctx, members, in)
@@ -70,7 +71,7 @@ func (r *roster) review(ctx context.Context, in findings) review {
 	if err != nil {
 		return review{err: err}
 	}
-	out := review{status: r.frame()}
+	out.status = r.frame()
 	plan := out.status
 	plan.Source = *r.source
 	var removed []*Job
@@ -201,12 +202,7 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 
 func (r *roster) decide(ctx context.Context, survey *jobstate.Survey, v *verdict) error {
 	defer v.schedule()
-	// No caller could recover here, and one odd job must not end a daemon or leave a terminal raw.
-	defer func() {
-		if cause := recover(); cause != nil {
-			v.job, v.err = nil, fmt.Errorf("a fault in jobctl: %v; please report it, with what `jobctl status` prints", cause)
-		}
-	}()
+	defer contain.Panic(&v.err)
 	if v.removed {
 		v.job, v.err = r.assessRemoved(ctx, survey, v.key)
 	} else {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/decide"
 	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/ledger"
@@ -65,7 +66,8 @@ func (l *loop) run(ctx context.Context) Result {
 }
 
 // pursue returns the step that finishes the loop.
-func (l *loop) pursue(ctx context.Context) (decide.Step, error) {
+func (l *loop) pursue(ctx context.Context) (_ decide.Step, err error) {
+	defer contain.Panic(&err)
 	if l.eager {
 		if err := l.acquire(ctx); err != nil {
 			return decide.Step{}, err

@@ -70,8 +70,11 @@ func (a *assessor) plan(ctx context.Context) (*Plan, error) {
 			return nil, err
 		}
 	}
-	if a.whole() && !a.detailed && len(a.source.Project.Errors) > 0 {
-		if err := a.assessAll(ctx, plan, a.unloaded(plan, surveys), surveys); err != nil {
+	if a.whole() && !a.detailed {
+		unloaded := slices.DeleteFunc(a.unloaded(slices.Collect(maps.Keys(surveys))), func(s subject) bool {
+			return slices.ContainsFunc(plan.Jobs, func(j *Job) bool { return j.Key == s.key })
+		})
+		if err := a.assessAll(ctx, plan, unloaded, surveys); err != nil {
 			return nil, err
 		}
 	}
@@ -109,13 +112,18 @@ func (a *assessor) subjects() (subjects []subject) {
 }
 
 // unloaded returns the recorded jobs whose files are broken: they still run, and have a status.
-func (a *assessor) unloaded(plan *Plan, surveys map[string]*jobstate.Survey) (subjects []subject) {
-	for region := range surveys {
+func (a *assessor) unloaded(regions []string) (subjects []subject) {
+	broken := map[string]bool{}
+	for _, e := range a.source.Project.Errors {
+		broken[e.File] = true
+	}
+	if len(broken) == 0 {
+		return nil
+	}
+	for _, region := range regions {
 		keys, _ := a.cluster.Book.Keys(region)
 		for _, k := range keys {
-			record, _ := a.cluster.Book.Cached(k)
-			broken := slices.ContainsFunc(a.source.Project.Errors, func(e *spec.Error) bool { return e.File == record.File })
-			if broken && record.Owner == a.goal.Owner && !slices.ContainsFunc(plan.Jobs, func(j *Job) bool { return j.Key == Key(k) }) {
+			if record, _ := a.cluster.Book.Cached(k); broken[record.File] && record.Owner == a.goal.Owner {
 				subjects = append(subjects, subject{key: Key(k)})
 			}
 		}

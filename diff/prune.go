@@ -20,6 +20,10 @@ type removal struct {
 	behind     bool
 }
 
+func (r *removal) add(more removal) {
+	r.keys, r.unreadable, r.behind = append(r.keys, more.keys...), append(r.unreadable, more.unreadable...), r.behind || more.behind
+}
+
 // removed finds this project's records whose jobs have left Git, in the cached ledger.
 func (a *assessor) removed(region string) (r removal) {
 	project := a.source.Project
@@ -57,8 +61,7 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 		}
 		if err == nil && !seen[servers.Region] {
 			seen[servers.Region] = true
-			r := a.removed(region)
-			all = removal{append(all.keys, r.keys...), append(all.unreadable, r.unreadable...), all.behind || r.behind}
+			all.add(a.removed(region))
 		}
 	}
 	var jobs []*Job

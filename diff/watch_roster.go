@@ -22,6 +22,7 @@ type roster struct {
 	declared []subject
 	regions  []string
 	left     removal
+	broken   []subject
 	verdicts map[Key]*verdict
 }
 
@@ -103,17 +104,17 @@ type member struct {
 	removed bool
 }
 
-// members returns the jobs that are declared, those that have left Git, and any others that are wanted.
+// members returns the jobs that are declared, those that have left Git or whose
+// files are broken, and any others that are wanted.
 func (r *roster) members(ctx context.Context, in findings) ([]member, error) {
 	names, distinct, err := r.regionNames(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	if in.ledgerMoved && r.whole() {
-		r.left = removal{}
+		r.left, r.broken = removal{}, r.unloaded(distinct)
 		for _, region := range distinct {
-			more := r.removed(region)
-			r.left = removal{append(r.left.keys, more.keys...), append(r.left.unreadable, more.unreadable...), r.left.behind || more.behind}
+			r.left.add(r.removed(region))
 		}
 	}
 	var members []member
@@ -128,6 +129,9 @@ func (r *roster) members(ctx context.Context, in findings) ([]member, error) {
 	}
 	for _, k := range r.left.keys {
 		add(member{subject{key: k}, true})
+	}
+	for _, s := range r.broken {
+		add(member{subject: s})
 	}
 	for _, region := range distinct {
 		if r.all {

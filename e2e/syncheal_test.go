@@ -34,6 +34,34 @@ func TestSyncHealsAndCorrectsWhileGitIsDown(t *testing.T) {
 	webs.WaitFor(lab.Counts{"v1": 1})
 }
 
+func TestSyncHealsAJobWhoseFileIsBroken(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	agent, failed := lab.Job{ID: "agent", Type: "system"}, lab.Job{ID: "failed", Crash: true}
+	tasks := p.watch("agent")
+	p.apply(agent, failed).Want(exitFailed)
+	agentUntouched, failedUntouched := p.untouched("agent"), p.untouched("failed")
+	for _, job := range []lab.Job{agent, failed} {
+		p.repo.Write(job.ID+".nomad.hcl", job.At("v2").HCL()+"}")
+	}
+	d := p.sync()
+	d.waitIdle("agent", "healthy untracked")
+
+	crashOn(p, tasks, "client2")
+	d.waitIdle("agent", "healthy untracked healed")
+	wantStarted(t, tasks, lab.Counts{"v1": lab.SharedClients + 1})
+
+	p.run("suspend", "agent").Want(exitDone)
+	crashOn(p, tasks, "client1")
+	d.waitIdle("agent", "degraded suspended")
+	p.staysUntouched(func() { tasks.Want(lab.Counts{"v1": 1}) })
+	p.run("unsuspend", "agent").Want(exitDone)
+	tasks.WaitFor(lab.Counts{"v1": lab.SharedClients})
+	agentUntouched()
+	failedUntouched()
+	wantStarted(t, p.watch("failed"), lab.Counts{"v1": 1})
+}
+
 func TestSyncPromotesCanariesThatNomadLeftStanding(t *testing.T) {
 	t.Parallel()
 	p, slow := newProject(t, lab.Latest), lab.NewFlag(t)

@@ -22,6 +22,9 @@ const (
 	// or periodic job again. Replace replaces every allocation.
 	Force   Command = "force"
 	Replace Command = "replace"
+	// Heal brings back the allocations that the live spec lacks, and finishes its
+	// stalled promotion. It needs no spec in Git, and retries no failed rollout.
+	Heal Command = "heal"
 	// Promote, Pause and Resume return once Nomad has taken the request.
 	Promote Command = "promote"
 	Pause   Command = "pause"
@@ -58,7 +61,7 @@ func (e *Engine) Do(ctx context.Context, r Request) Result { return e.loopFor(r)
 
 func (e *Engine) loopFor(r Request) *loop {
 	command := decide.Command(r.Command)
-	if !slices.Contains([]Command{Force, Replace, Promote, Pause, Resume, Abort, Rollback, Suspend, Unsuspend}, r.Command) {
+	if !slices.Contains([]Command{Force, Replace, Heal, Promote, Pause, Resume, Abort, Rollback, Suspend, Unsuspend}, r.Command) {
 		command = "unknown: " + command
 	}
 	var want *spec.Spec

@@ -12,7 +12,7 @@ import (
 // rollout. A person's steering never waits for one.
 func (l *loop) occupy(ctx context.Context) error {
 	switch l.goal.Command {
-	case decide.Apply, decide.Prune, decide.Force, decide.Replace:
+	case decide.Apply, decide.Prune, decide.Tend, decide.Force, decide.Replace:
 	default:
 		return nil
 	}

@@ -16,6 +16,7 @@ const (
 	Apply     Command = "apply"
 	Await     Command = "await" // wait for a job that another run is to apply
 	Prune     Command = "prune"
+	Tend      Command = "heal" // heal the live spec, with none in Git
 	Force     Command = "force"
 	Replace   Command = "replace"
 	Promote   Command = "promote"

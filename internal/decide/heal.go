@@ -6,6 +6,22 @@ import (
 	"github.com/jobctl/jobctl/internal/jobstate"
 )
 
+// healLive does what an apply would if Git had the live spec. Unlike a force, it tries
+// nothing again that has failed or finished.
+func (p *pass) healLive() Step {
+	if step, refused := p.refuse(); refused {
+		return step
+	}
+	p.settle()
+	if step, under := p.resume(); under {
+		return step
+	}
+	if p.Job == nil || p.Stopped() || p.Kind().Finishes() {
+		return finish(Unchanged, "there is nothing to heal")
+	}
+	return p.conclude(p.tend())
+}
+
 // heal brings back the allocations that a job lacks, one rung at a time. Each rung is
 // verified before the next: its allocations have to start and stay up.
 func (p *pass) heal() Step {

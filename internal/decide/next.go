@@ -36,6 +36,8 @@ func (p *pass) decide() Step {
 		return p.await()
 	case Prune:
 		return p.prune()
+	case Tend:
+		return p.healLive()
 	case Force, Replace:
 		return p.force()
 	case Promote:

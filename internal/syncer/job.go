@@ -74,6 +74,19 @@ func stateOf(s *diff.Job) string {
 	return fmt.Sprint(s.Action, " ", s.Health, " ", s.Sync, " ", s.Index, " ", s.Deployment, " ", s.Settled)
 }
 
+// unloaded reports whether a job's file is broken, since sync watches no other job that its source lacks.
+func unloaded(s *diff.Job) bool { return s.Sync == diff.Untracked }
+
+// withHeal asks for the heal of a job whose file is broken. No plan does, as apply leaves such a job alone.
+func withHeal(s *diff.Job) *diff.Job {
+	if !unloaded(s) || (s.Health != diff.Degraded && s.Health != diff.Stalled) {
+		return s
+	}
+	healing := *s
+	healing.Action, healing.Reason, healing.Settled = diff.Heal, s.Cause, false
+	return &healing
+}
+
 func (j *job) observe(status *diff.Job, goal, state string, now time.Time) {
 	if goal != j.goal {
 		*j = job{pass: j.pass, goal: goal}
@@ -95,7 +108,7 @@ func (j *job) observe(status *diff.Job, goal, state string, now time.Time) {
 // arrived. It returns false if nothing calls for a run.
 func (j *job) due(commit string, arrived time.Time) (time.Time, bool) {
 	switch {
-	case j.pass != nil || j.status.Spec == nil:
+	case j.pass != nil || (j.status.Spec == nil && j.status.Action != diff.Heal):
 		return time.Time{}, false
 	case j.status.Settled && j.ranCommit != commit:
 		return arrived.Add(coverDelay), true

@@ -146,7 +146,7 @@ func (l *loop) onSnapshot(s diff.Snapshot, now time.Time) {
 	l.snapshot = s
 	statuses := make(map[diff.Key]*diff.Job, len(s.Status.Jobs))
 	for _, status := range s.Status.Jobs {
-		statuses[status.Key] = status
+		statuses[status.Key] = withHeal(status)
 	}
 	for key, j := range l.jobs {
 		if statuses[key] == nil && j.pass == nil {

@@ -31,8 +31,23 @@ func (l *loop) start(ctx context.Context, keys []diff.Key, prune bool) {
 	if !prune {
 		options.Only = keys
 	}
+	l.launch(ctx, keys, func(ctx context.Context, p *pass) error { return l.carryOut(ctx, p, source, options) })
+}
+
+// startHeal heals a job from its live spec.
+func (l *loop) startHeal(ctx context.Context, status *diff.Job) {
+	request := rollout.Request{Command: rollout.Heal, Job: status.Key, Source: l.poll.revision.source, Options: l.o.Plan}
+	l.launch(ctx, []diff.Key{status.Key}, func(ctx context.Context, _ *pass) error {
+		ctx, cancel := within(ctx, l.o.Timeout(status))
+		defer cancel()
+		l.engine.Do(ctx, request) // its result comes as an event
+		return nil
+	})
+}
+
+func (l *loop) launch(ctx context.Context, keys []diff.Key, run func(context.Context, *pass) error) {
 	ctx, cancel := context.WithCancel(ctx)
-	p := &pass{commit: source.Commit, goals: map[diff.Key]string{}, cancel: cancel}
+	p := &pass{commit: l.poll.revision.source.Commit, goals: map[diff.Key]string{}, cancel: cancel}
 	for _, key := range keys {
 		p.goals[key] = l.jobs[key].goal
 		l.jobs[key].start(p)
@@ -40,7 +55,7 @@ func (l *loop) start(ctx context.Context, keys []diff.Key, prune bool) {
 	l.passes[p] = true
 	go func() {
 		defer cancel()
-		p.err = l.carryOut(ctx, p, source, options)
+		p.err = run(ctx, p)
 		l.ended <- p
 	}()
 }
@@ -73,12 +88,17 @@ func (l *loop) carryOut(ctx context.Context, p *pass, source diff.Source, option
 }
 
 func apply(ctx context.Context, engine *rollout.Engine, plan *diff.Plan, timeout func(...*diff.Job) time.Duration) ([]rollout.Result, error) {
-	if limit := timeout(plan.Jobs...); limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("out of time after %s (--timeout)", limit))
-		defer cancel()
-	}
+	ctx, cancel := within(ctx, timeout(plan.Jobs...))
+	defer cancel()
 	return engine.Apply(ctx, plan)
+}
+
+// within bounds ctx, unless the limit is 0.
+func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit <= 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("out of time after %s (--timeout)", limit))
 }
 
 // cancelOutdated ends each run that works towards a spec that Git no longer has,

@@ -17,8 +17,9 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 	}
 	var work, cover []diff.Key
 	var own *diff.Job
-	for _, status := range l.snapshot.Status.Jobs {
-		j := l.jobs[status.Key]
+	for _, listed := range l.snapshot.Status.Jobs {
+		j := l.jobs[listed.Key]
+		status := j.status
 		if status.Settled && j.stillExhausted(now) {
 			next = earlier(next, j.changed.Add(steady))
 		}
@@ -29,6 +30,8 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 			next = earlier(next, at)
 		case status.Settled:
 			cover = append(cover, status.Key)
+		case unloaded(status):
+			l.startHeal(ctx, status)
 		case l.isOwn(status.Key):
 			own = status
 		case !l.needsRunningJob(status):

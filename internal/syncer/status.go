@@ -65,7 +65,7 @@ func (l *loop) publish(now time.Time) {
 		for i, entry := range plan.Jobs {
 			j := l.jobs[entry.Key]
 			s.Jobs[i] = jobStatus{
-				Job: entry, Running: j.pass != nil, Outcome: j.result.Outcome, LastReason: j.result.Reason, Heals: j.heals,
+				Job: j.status, Running: j.pass != nil, Outcome: j.result.Outcome, LastReason: j.result.Reason, Heals: j.heals,
 				exhausted: j.stillExhausted(now) || j.flapping(now),
 			}
 			if at, ok := j.due(plan.Commit, l.arrived); ok && !l.o.DryRun {

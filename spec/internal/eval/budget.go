@@ -63,6 +63,36 @@ func size(v cty.Value, limit int) int {
 	return n
 }
 
+// Convert is convert.Convert, but refuses text that would become a number past the
+// limit. A set prints each number that it takes in.
+func Convert(v cty.Value, t cty.Type) (cty.Value, error) {
+	if vastAs(v, t) {
+		return cty.DynamicVal, errVastNumber
+	}
+	return convert.Convert(v, t)
+}
+
+func vastAs(v cty.Value, t cty.Type) bool {
+	if t == cty.Number {
+		n, err := convert.Convert(v, t)
+		return err == nil && size(n, budget) > budget
+	}
+	if !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
+		return false
+	}
+	i := 0
+	for key, element := range v.Elements() {
+		switch {
+		case t.IsCollectionType() && vastAs(element, t.ElementType()),
+			t.IsObjectType() && key.Type() == cty.String && t.HasAttribute(key.AsString()) && vastAs(element, t.AttributeType(key.AsString())),
+			t.IsTupleType() && i < t.Length() && vastAs(element, t.TupleElementType(i)):
+			return true
+		}
+		i++
+	}
+	return false
+}
+
 // metered charges for each evaluation of an expression. References, calls and loop
 // bodies are metered, since only they can yield more than their own source.
 type metered struct {

@@ -36,7 +36,7 @@ var builtins = sync.OnceValue(func() *hcl.EvalContext {
 		"compact":         stdlib.CompactFunc,
 		"concat":          stdlib.ConcatFunc,
 		"contains":        stdlib.ContainsFunc,
-		"convert":         typeexpr.ConvertFunc,
+		"convert":         guarded(typeexpr.ConvertFunc, convertSize),
 		"csvdecode":       guarded(stdlib.CSVDecodeFunc, csvSize),
 		"dirname":         filesystem.DirnameFunc,
 		"distinct":        guarded(stdlib.DistinctFunc, distinctSize),

@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
@@ -25,6 +24,8 @@ func (r Refusal) Error() string { return r.Err.Error() }
 func (r Refusal) Unwrap() error { return r.Err }
 
 var errTooLarge = Refusal{fmt.Errorf("the jobspec expands past the limit of %d MiB of values, or %d items in one list; make its loops, lists or strings smaller", budget>>20, maxItems)}
+
+var errVastNumber = Refusal{errors.New("a number is past the limit of about 1,200 digits")}
 
 func (s *Scope) noteRefusal(d *hcl.Diagnostic) {
 	call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d)
@@ -73,36 +74,11 @@ func length(v cty.Value) float64 {
 
 func count(v cty.Value, part string) float64 { return float64(strings.Count(v.AsString(), part)) }
 
-var formatVerb = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(\[\d+\])?[^%]`)
-})
-
-func formatSize(args []cty.Value) float64 {
-	total, largest := length(args[0]), 0
-	for _, arg := range args[1:] {
-		largest = max(largest, size(arg, budget))
+func convertSize(args []cty.Value) float64 {
+	if vastAs(args[0], typeexpr.TypeConstraintFromVal(args[1])) {
+		return budget + 1
 	}
-	for _, verb := range formatVerb().FindAllStringSubmatch(args[0].AsString(), -1) {
-		width, _ := strconv.ParseFloat(verb[1], 64)
-		precision, _ := strconv.ParseFloat(verb[2], 64)
-		if total += width + precision; verb[3] != "" {
-			total += float64(largest) // an index can repeat an argument
-		}
-	}
-	return total
-}
-
-func formatListSize(args []cty.Value) float64 {
-	rows, scalars := 1.0, []cty.Value{args[0]}
-	row := 0.0
-	for _, arg := range args[1:] {
-		if !arg.IsNull() && arg.CanIterateElements() && !arg.Type().IsObjectType() && !arg.Type().IsMapType() {
-			rows = max(rows, length(arg))
-		} else {
-			scalars, row = append(scalars, arg), row+float64(size(arg, budget))
-		}
-	}
-	return max(formatSize(args), rows*(row+formatSize(scalars)))
+	return 0
 }
 
 func indentSize(args []cty.Value) float64 {

@@ -97,7 +97,7 @@ func (v *variable) setDefault(expr hcl.Expression) hcl.Diagnostics {
 func (v *variable) set(value cty.Value, origin string, at hcl.Range) hcl.Diagnostics {
 	if v.typ != cty.NilType {
 		var err error
-		if value, err = convert.Convert(value, v.typ); err != nil {
+		if value, err = eval.Convert(value, v.typ); err != nil {
 			return syntax.Errorf(at, "variable %q has the type %s, and %s does not fit: %v", v.name, typeexpr.TypeString(v.typ), origin, err)
 		}
 	}

@@ -23,15 +23,9 @@ func (p *pass) pacer(st jobstate.Stage) *pacer { return &pacer{p, st, rateOf(st.
 
 // pace takes over the submission of a system job whose pacing is strict.
 func (p *pass) pace(c candidate, reason string) (Step, bool) {
-	if p.Kind() != jobstate.System || p.Stopped() || jobstate.Value(c.job.Stop) || jobstate.Temporary(p.Job) {
-		return Step{}, false
-	}
+	p.warnOfNativePace(c)
 	groups := p.disturbed(c)
-	if len(groups) == 0 {
-		return Step{}, false
-	}
-	if p.goal.Settings.Pacing != spec.PacingStrict {
-		p.warnOfNativePace(c.job, groups)
+	if len(groups) == 0 || p.goal.Settings.Pacing != spec.PacingStrict {
 		return Step{}, false
 	}
 	st := jobstate.Stage{New: c.job, Hash: c.hash, Commit: c.commit, From: p.Version(), Groups: groups}

@@ -113,9 +113,12 @@ func (p *pass) oldClients(job *api.Job) (names []string) {
 	return names
 }
 
-// disturbed returns the groups that the candidate would restart, stop or add. It is
-// empty if no task that runs is to change.
+// disturbed returns the groups of a system job that the candidate would restart, stop or
+// add. It is empty if no task that runs is to change.
 func (p *pass) disturbed(c candidate) (groups []string) {
+	if p.Kind() != jobstate.System || p.Stopped() || jobstate.Value(c.job.Stop) || jobstate.Temporary(p.Job) {
+		return nil
+	}
 	var updates map[string]*api.DesiredUpdates
 	// The dry run was of the spec as it is in Git.
 	if d := p.goal.Desired; c.fromGit && d.DryRun != nil && d.DryRun.Annotations != nil && p.goal.Command != Replace {

@@ -9,12 +9,17 @@ import (
 
 	"github.com/jobctl/jobctl/internal/jobdiff"
 	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/spec"
 )
 
 const goStrict = `pacing = "strict" in jobctl.hcl, or --pacing strict, holds the pace`
 
 // warnOfNativePace says, before a submission, which part of the update block these servers ignore.
-func (p *pass) warnOfNativePace(job *api.Job, groups []string) {
+func (p *pass) warnOfNativePace(c candidate) {
+	job, groups := c.job, p.disturbed(c)
+	if len(groups) == 0 || p.goal.Settings.Pacing == spec.PacingStrict {
+		return
+	}
 	pace := rateOf(job, groups)
 	nodes := jobstate.NodesOf(p.Serving(), func(a jobstate.Alloc) bool { return slices.Contains(groups, a.TaskGroup) })
 	if pace.parallel == 0 || len(nodes) <= pace.parallel || !sets(job, func(*api.UpdateStrategy) bool { return true }) {

@@ -76,6 +76,7 @@ func (p *pass) submit(c candidate, reason string) Step {
 			p.verdict.Action, p.verdict.Reason = Hold, step.Reason
 		} else {
 			p.allowFor(c.job)
+			p.warnOfNativePace(c)
 		}
 		return step
 	}

@@ -23,6 +23,8 @@ type assessor struct {
 	options  Options
 	goal     decide.Goal
 	redactor *redact.Redactor
+	// broken holds the files that do not load.
+	broken map[string]bool
 	// detailed adds changes and estimates.
 	detailed bool
 	// unplanned says that the token may not ask the scheduler.
@@ -30,7 +32,7 @@ type assessor struct {
 }
 
 func (p *Planner) assessor(source Source, options Options) *assessor {
-	a := &assessor{cluster: p.cluster, source: source, options: options}
+	a := &assessor{cluster: p.cluster, source: source, options: options, broken: map[string]bool{}}
 	a.goal = decide.Goal{
 		Command: decide.Apply, Supersede: options.Supersede, AllowMixed: options.AllowMixed, RetryFailed: options.RetryFailed, Adopt: options.Adopt,
 	}
@@ -39,6 +41,9 @@ func (p *Planner) assessor(source Source, options Options) *assessor {
 	if project := source.Project; project != nil {
 		a.goal.Owner = decide.OwnerOf(project, source.Name)
 		sensitive = project.Sensitive
+		for _, e := range project.Errors {
+			a.broken[e.File] = e.File != ""
+		}
 	}
 	if !options.ShowSecrets {
 		a.redactor = redact.New(sensitive)

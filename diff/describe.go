@@ -62,6 +62,9 @@ func commitOf(s *jobstate.State, version uint64) string {
 func (a *assessor) untracked(s *jobstate.State) *Job {
 	j := observed(s, decide.Settled(s, nil), "")
 	j.Sync, j.Reason, j.Settled = Untracked, "not in the source", true
+	if a.broken[j.File] {
+		j.Reason = "its file does not load"
+	}
 	if j.Suspended != nil {
 		j.Sync = Suspended
 	}

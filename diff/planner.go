@@ -113,17 +113,13 @@ func (a *assessor) subjects() (subjects []subject) {
 
 // unloaded returns the recorded jobs whose files are broken: they still run, and have a status.
 func (a *assessor) unloaded(regions []string) (subjects []subject) {
-	broken := map[string]bool{}
-	for _, e := range a.source.Project.Errors {
-		broken[e.File] = true
-	}
-	if len(broken) == 0 {
+	if len(a.broken) == 0 {
 		return nil
 	}
 	for _, region := range regions {
 		keys, _ := a.cluster.Book.Keys(region)
 		for _, k := range keys {
-			if record, _ := a.cluster.Book.Cached(k); broken[record.File] && record.Owner == a.goal.Owner {
+			if record, _ := a.cluster.Book.Cached(k); a.broken[record.File] && record.Owner == a.goal.Owner {
 				subjects = append(subjects, subject{key: Key(k)})
 			}
 		}

@@ -22,7 +22,7 @@ type roster struct {
 	declared []subject
 	regions  []string
 	left     removal
-	broken   []subject
+	fileless []subject
 	verdicts map[Key]*verdict
 }
 
@@ -44,7 +44,9 @@ func newRoster(p *Planner, source *Source, o WatchOptions, previous *roster) *ro
 	// A job that no source knows is judged alike by any, and each costs a request.
 	if previous != nil && slices.Equal(jobstate.Value(previous.source.Project).Sensitive, jobstate.Value(source.Project).Sensitive) {
 		r.verdicts = maps.Clone(previous.verdicts)
-		maps.DeleteFunc(r.verdicts, func(_ Key, v *verdict) bool { return v.spec != nil || v.removed })
+		maps.DeleteFunc(r.verdicts, func(_ Key, v *verdict) bool {
+			return v.spec != nil || v.removed || previous.broken[v.record.File] != r.broken[v.record.File]
+		})
 	}
 	return r
 }
@@ -112,7 +114,7 @@ func (r *roster) members(ctx context.Context, in findings) ([]member, error) {
 		return nil, err
 	}
 	if in.ledgerMoved && r.whole() {
-		r.left, r.broken = removal{}, r.unloaded(distinct)
+		r.left, r.fileless = removal{}, r.unloaded(distinct)
 		for _, region := range distinct {
 			r.left.add(r.removed(region))
 		}
@@ -130,7 +132,7 @@ func (r *roster) members(ctx context.Context, in findings) ([]member, error) {
 	for _, k := range r.left.keys {
 		add(member{subject{key: k}, true})
 	}
-	for _, s := range r.broken {
+	for _, s := range r.fileless {
 		add(member{subject: s})
 	}
 	for _, region := range distinct {

@@ -1,11 +1,12 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
-	"time"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
@@ -68,9 +69,25 @@ func (s *stallScene) promoted() bool {
 func (s *stallScene) healthyWhilePaused() {
 	s.pause(true)
 	s.pending.Clear()
-	s.cluster.WaitCanaries(s.t, "web")
-	// Nomad looks at the canaries once more after that write, and must do so during the pause.
-	lab.Consistently(s.t, time.Second, "a paused deployment is not promoted", func() bool { return !s.promoted() })
+	s.waitCanariesPassedOver()
+}
+
+// waitCanariesPassedOver waits until the canaries of "web" are healthy, and Nomad has had
+// its one look at that. It then makes an evaluation, whether or not it has promoted them.
+func (p *project) waitCanariesPassedOver() *api.Deployment {
+	p.t.Helper()
+	d := p.cluster.WaitCanaries(p.t, "web")
+	lab.Eventually(p.t, "Nomad has looked at the healthy canaries", func() bool {
+		var judged uint64
+		for _, a := range p.cluster.Allocs(p.t, "web") {
+			judged = max(judged, jobstate.Value(a.DeploymentStatus).ModifyIndex)
+		}
+		evals, _, err := p.cluster.API.Jobs().Evaluations("web", nil)
+		return err == nil && slices.ContainsFunc(evals, func(e *api.Evaluation) bool {
+			return e.TriggeredBy == "deployment-watcher" && e.CreateIndex > judged && e.Status == api.EvalStatusComplete
+		})
+	})
+	return d
 }
 
 // crashAHealthyCanary uses a pause to get in between the canary's health and its promotion.

@@ -77,7 +77,7 @@ func TestSyncPromotesCanariesThatNomadLeftStanding(t *testing.T) {
 	lab.Eventually(t, "the canary is placed", func() bool { return len(p.cluster.Allocs(t, "web")) == 2 })
 	p.run("pause", "web").Want(exitDone)
 	slow.Clear()
-	deployment := p.cluster.WaitCanaries(t, "web")
+	deployment := p.waitCanariesPassedOver()
 	d.waitIdle("web", "^paused")
 	_, _, err := p.cluster.API.Deployments().Pause(deployment.ID, false, nil)
 	lab.Must(t, err)

@@ -23,7 +23,7 @@ func eachFile(t *testing.T, pattern string, test func(t *testing.T, job *api.Job
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			source, err := os.ReadFile(file)
 			lab.Must(t, err)
-			test(t, parse(t, string(source)))
+			test(t, lab.Parse(t, string(source)))
 		})
 	}
 }
@@ -32,8 +32,8 @@ func TestEveryBlockComesBack(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
 		eachFile(t, "*.nomad.hcl", func(t *testing.T, job *api.Job) {
-			c := server(t, version)
-			live := store(t, c, job)
+			c := lab.Storage(t, version)
+			live := c.Store(t, job)
 			result := roundTrip(t, live, nil)
 			source := string(result.Files[0].Data)
 			if len(result.Warnings) > 0 {
@@ -45,7 +45,7 @@ func TestEveryBlockComesBack(t *testing.T) {
 				}
 			}
 			// Nomad's own parser and server must make the same job of it.
-			if again := store(t, c, parse(t, source)); jobdiff.Fingerprint(again) != jobdiff.Fingerprint(live) {
+			if again := c.Store(t, lab.Parse(t, source)); jobdiff.Fingerprint(again) != jobdiff.Fingerprint(live) {
 				t.Errorf("changes %v from:\n%s", jobdiff.Compare(live, again, nil), source)
 			}
 		})
@@ -67,7 +67,7 @@ func TestGeneratedJobspecReadsLikeTheOriginal(t *testing.T) {
 	source, err := os.ReadFile("testdata/shop.nomad.hcl")
 	lab.Must(t, err)
 	lab.EachVersion(t, func(t *testing.T, version string) {
-		live := store(t, server(t, version), parse(t, string(source)))
+		live := lab.Storage(t, version).Store(t, lab.Parse(t, string(source)))
 		live.Namespace, live.Meta = new("default"), map[string]string{"jobctl_force": "1"}
 		if diff := cmp.Diff(string(source), string(roundTrip(t, live, nil).Files[0].Data)); diff != "" {
 			t.Error(diff)
@@ -111,7 +111,7 @@ func TestWhatHCLCannotSpellIsWrittenAsJSON(t *testing.T) {
 	} {
 		job := withTask("web", task)
 		job.Namespace = nil
-		result := roundTrip(t, store(t, server(t, lab.Latest), job), nil)
+		result := roundTrip(t, lab.Storage(t, lab.Latest).Store(t, job), nil)
 		if !strings.HasSuffix(result.Files[0].Path, "/web.nomad.json") || len(result.Warnings) != 1 {
 			t.Errorf("%s: got %s and warnings %q", name, result.Files[0].Path, result.Warnings)
 		}

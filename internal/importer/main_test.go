@@ -2,9 +2,6 @@ package importer
 
 import (
 	"flag"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,42 +13,9 @@ import (
 	"github.com/jobctl/jobctl/spec"
 )
 
-// consul accepts the configuration entry that a server writes when it is given a gateway.
-var consul *httptest.Server
-
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
-	consul = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPut {
-			http.NotFound(w, r)
-			return
-		}
-		fmt.Fprint(w, "true")
-	}))
-	code := lab.Run(m)
-	consul.Close()
-	os.Exit(code)
-}
-
-// server stores jobs, and schedules none.
-func server(t testing.TB, version string) *lab.Cluster {
-	return lab.SharedWith(t, lab.Options{Version: version, ServerHCL: fmt.Sprintf(`
-		server { num_schedulers = 0 }
-		consul { address = %q }`, consul.Listener.Addr())})
-}
-
-func parse(t testing.TB, source string) *api.Job {
-	t.Helper()
-	job, err := server(t, lab.Latest).API.Jobs().ParseHCL(source, false)
-	lab.Must(t, err)
-	return job
-}
-
-func store(t testing.TB, c *lab.Cluster, job *api.Job) *api.Job {
-	t.Helper()
-	_, _, err := c.API.Jobs().Register(job, nil)
-	lab.Must(t, err)
-	return c.Job(t, *job.ID)
+	lab.Main(m)
 }
 
 // roundTrip imports live into a new folder, and checks that the folder describes it.

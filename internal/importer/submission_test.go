@@ -58,7 +58,7 @@ func submit(t *testing.T, c *lab.Cluster) (*api.Job, *api.JobSubmission) {
 func TestSubmittedJobspecIsKept(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
-		c := server(t, version)
+		c := lab.Storage(t, version)
 		live, sub := submit(t, c)
 		result := roundTrip(t, live, sub)
 		if !result.FromSubmission {
@@ -82,10 +82,10 @@ zones       = ["west"]
 
 func TestSubmissionThatNoLongerMatches(t *testing.T) {
 	t.Parallel()
-	c := server(t, lab.Latest)
+	c := lab.Storage(t, lab.Latest)
 	live, sub := submit(t, c)
 	live.TaskGroups[0].Tasks[0].Config["image"] = "web:3"
-	store(t, c, live)
+	c.Store(t, live)
 	_, _, err := c.API.Jobs().Deregister("web", false, nil)
 	lab.Must(t, err)
 
@@ -106,7 +106,7 @@ func TestSubmissionWithAFieldThatTheServerDropped(t *testing.T) {
 }
 `
 	lab.EachVersion(t, func(t *testing.T, version string) {
-		result, err := Render(store(t, server(t, version), parse(t, source)), &api.JobSubmission{Source: source}, nil)
+		result, err := Render(lab.Storage(t, version).Store(t, lab.Parse(t, source)), &api.JobSubmission{Source: source}, nil)
 		if err != nil || !result.FromSubmission {
 			t.Errorf("got %v, and warnings %q", err, result.Warnings)
 		}

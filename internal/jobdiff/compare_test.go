@@ -133,7 +133,7 @@ func TestNewJobListsOnlyWhatItsSpecSets(t *testing.T) {
 		if got := show(Compare(nil, spec, nil)); got != want {
 			t.Errorf("the spec gives:\n%s", got)
 		}
-		if got := show(Compare(nil, store(t, server(t, version), spec), nil)); got != want {
+		if got := show(Compare(nil, lab.Storage(t, version).Store(t, spec), nil)); got != want {
 			t.Errorf("the stored job gives:\n%s", got)
 		}
 	})
@@ -142,7 +142,7 @@ func TestNewJobListsOnlyWhatItsSpecSets(t *testing.T) {
 func TestArgumentsStayUntouched(t *testing.T) {
 	t.Parallel()
 	eachFixture(t, func(t *testing.T, spec *api.Job) {
-		live := store(t, server(t, lab.Latest), spec)
+		live := lab.Storage(t, lab.Latest).Store(t, spec)
 		before := []*api.Job{Copy(live), Copy(spec)}
 		Compare(live, spec, redact.New(nil))
 		Compare(nil, spec, redact.New(nil))
@@ -200,7 +200,7 @@ func TestUnifiedDiffApplies(t *testing.T) {
 func BenchmarkEqual(b *testing.B) {
 	for _, name := range []string{"minimal", "task", "connect"} {
 		spec := fixture(b, name)
-		live := store(b, server(b, lab.Latest), spec)
+		live := lab.Storage(b, lab.Latest).Store(b, spec)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				if !Equal(live, spec) {

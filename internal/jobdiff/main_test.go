@@ -3,8 +3,6 @@ package jobdiff
 import (
 	"flag"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,42 +13,16 @@ import (
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
-// consul accepts the configuration entry that a server writes when it is given a gateway.
-var consul *httptest.Server
-
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
-	consul = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPut {
-			http.NotFound(w, r)
-			return
-		}
-		fmt.Fprint(w, "true")
-	}))
-	code := lab.Run(m)
-	consul.Close()
-	os.Exit(code)
-}
-
-// server stores and plans jobs, and schedules none.
-func server(t testing.TB, version string) *lab.Cluster {
-	return lab.SharedWith(t, lab.Options{Version: version, ServerHCL: fmt.Sprintf(`
-		server { num_schedulers = 0 }
-		consul { address = %q }`, consul.Listener.Addr())})
-}
-
-func parse(t testing.TB, source string) *api.Job {
-	t.Helper()
-	job, err := server(t, lab.Latest).API.Jobs().ParseHCL(source, false)
-	lab.Must(t, err)
-	return job
+	lab.Main(m)
 }
 
 func fixture(t testing.TB, name string) *api.Job {
 	t.Helper()
 	source, err := os.ReadFile(filepath.Join("testdata", name+".nomad.hcl"))
 	lab.Must(t, err)
-	return parse(t, string(source))
+	return lab.Parse(t, string(source))
 }
 
 // fixtures names the jobs that any server accepts. Together they have nearly every block.
@@ -70,13 +42,6 @@ func eachFixture(t *testing.T, test func(t *testing.T, job *api.Job)) {
 			test(t, fixture(t, name))
 		})
 	}
-}
-
-func store(t testing.TB, c *lab.Cluster, job *api.Job) *api.Job {
-	t.Helper()
-	_, _, err := c.API.Jobs().Register(job, nil)
-	lab.Must(t, err)
-	return c.Job(t, *job.ID)
 }
 
 func plan(t testing.TB, c *lab.Cluster, job *api.Job) *api.JobDiff {

@@ -112,12 +112,12 @@ var sameVersion = set(`Job.Stop TaskGroup.Count ScalingPolicy.Enabled`)
 
 func TestEveryFieldOfAStoredJobCounts(t *testing.T) {
 	t.Parallel()
-	c := server(t, lab.Latest)
+	c := lab.Storage(t, lab.Latest)
 	enterprise := fixture(t, "configured/enterprise")
 	enterprise.Canonicalize()
 	jobs := []*api.Job{enterprise}
 	for _, name := range fixtures(t) {
-		jobs = append(jobs, store(t, c, fixture(t, name)))
+		jobs = append(jobs, c.Store(t, fixture(t, name)))
 	}
 	noticed := map[string]bool{}
 	for _, live := range jobs {
@@ -150,7 +150,7 @@ func TestEveryFieldOfAStoredJobCounts(t *testing.T) {
 func TestServerAgreesOnEveryField(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
-		c := server(t, version)
+		c := lab.Storage(t, version)
 		var specs []*api.Job
 		for _, name := range fixtures(t) {
 			specs = append(specs, fixture(t, name))
@@ -159,14 +159,14 @@ func TestServerAgreesOnEveryField(t *testing.T) {
 		slices.SortStableFunc(specs, func(a, b *api.Job) int { return len(content(t, a)) - len(content(t, b)) })
 		accepted, refusals := map[string]bool{}, map[string]int{}
 		for _, spec := range specs {
-			live := store(t, c, spec)
+			live := c.Store(t, spec)
 			for _, m := range mutations(reflect.ValueOf(spec), nil) {
 				_, varies := releases[m.id]
 				if accepted[m.id] || refusals[m.id] == 2 || elsewhere[m.id] || (version != lab.Latest && !varies && !strings.HasPrefix(m.id, "Job.")) {
 					continue
 				}
 				if accepted[m.id] = judge(t, c, m.id, live, m.apply(spec)); accepted[m.id] {
-					live = store(t, c, spec)
+					live = c.Store(t, spec)
 				} else {
 					refusals[m.id]++
 				}

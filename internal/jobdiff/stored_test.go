@@ -13,8 +13,8 @@ func TestStoredJobEqualsItsSpec(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
 		eachFixture(t, func(t *testing.T, spec *api.Job) {
-			c := server(t, version)
-			live := store(t, c, spec)
+			c := lab.Storage(t, version)
+			live := c.Store(t, spec)
 			wantEqual(t, live, WithoutUnsupported(spec, version))
 			wantEqual(t, live, live)
 			if Confirmed(live, WithoutUnsupported(spec, version), plan(t, c, spec)) {
@@ -22,7 +22,7 @@ func TestStoredJobEqualsItsSpec(t *testing.T) {
 			}
 
 			// A job that is read and registered again goes through the server's hooks twice.
-			again := store(t, c, live)
+			again := c.Store(t, live)
 			wantEqual(t, again, WithoutUnsupported(spec, version))
 			if Fingerprint(again) != Fingerprint(live) {
 				t.Error("the fingerprint changed")
@@ -46,8 +46,8 @@ func TestChangesThatNomadsDiffMisses(t *testing.T) {
 		"priority": func(j *api.Job) { j.Priority = nil },
 	}
 	lab.EachVersion(t, func(t *testing.T, version string) {
-		c, spec := server(t, version), WithoutUnsupported(fixture(t, "group"), version)
-		live := store(t, c, spec)
+		c, spec := lab.Storage(t, version), WithoutUnsupported(fixture(t, "group"), version)
+		live := c.Store(t, spec)
 		for path, edit := range edits {
 			desired := Copy(spec)
 			edit(desired)
@@ -64,8 +64,8 @@ func TestChangesThatNomadsDiffMisses(t *testing.T) {
 func TestScaleStopAndTagAreOneVersion(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
-		c, spec := server(t, version), WithoutUnsupported(fixture(t, "group"), version)
-		jobs, first := c.API.Jobs(), store(t, c, spec)
+		c, spec := lab.Storage(t, version), WithoutUnsupported(fixture(t, "group"), version)
+		jobs, first := c.API.Jobs(), c.Store(t, spec)
 		want := func(changes string) {
 			t.Helper()
 			live := c.Job(t, "group")
@@ -89,7 +89,7 @@ func TestScaleStopAndTagAreOneVersion(t *testing.T) {
 		want("edited group[web].count: 5 -> 3\nedited stop: true -> false\n")
 
 		spec.Meta["jobctl_force"] = "1"
-		forced := store(t, c, spec)
+		forced := c.Store(t, spec)
 		wantEqual(t, first, forced)
 		if Fingerprint(forced) == Fingerprint(first) {
 			t.Error("jobctl's own meta is not in the fingerprint")
@@ -102,7 +102,7 @@ func TestSystemJobLosesItsDefaultUpdateBlock(t *testing.T) {
 	lab.EachVersion(t, func(t *testing.T, version string) {
 		spec := fixture(t, "paced")
 		spec.Update = &api.UpdateStrategy{}
-		live := store(t, server(t, version), spec)
+		live := lab.Storage(t, version).Store(t, spec)
 		spec.Update = nil
 		if got, want := Equal(live, WithoutUnsupported(spec, version)), version == lab.Latest; got != want {
 			t.Errorf("Equal is %v: from 1.11 on, and only then, no block means the default one", got)
@@ -112,10 +112,10 @@ func TestSystemJobLosesItsDefaultUpdateBlock(t *testing.T) {
 
 func TestSidecarEditedByHand(t *testing.T) {
 	t.Parallel()
-	c, spec := server(t, lab.Latest), fixture(t, "connect")
-	edited := store(t, c, spec)
+	c, spec := lab.Storage(t, lab.Latest), fixture(t, "connect")
+	edited := c.Store(t, spec)
 	lookupTask(edited.TaskGroups[0], "connect-proxy-connect-api").Resources.MemoryMB = new(512)
-	if live := store(t, c, edited); Equal(live, spec) || !Confirmed(live, spec, plan(t, c, spec)) {
+	if live := c.Store(t, edited); Equal(live, spec) || !Confirmed(live, spec, plan(t, c, spec)) {
 		t.Error("the edit goes unnoticed")
 	}
 }
@@ -138,10 +138,10 @@ func TestServersOwnDefaults(t *testing.T) {
 				  enabled = true
 				  address = %q
 				  default_identity { aud = ["vault.io"] }
-				}`, consul.URL)})
+				}`, lab.ConsulURL())})
 			spec := fixture(t, "configured/identities")
 			spec.Priority = new(0) // asks for the server's; unset means 50
-			live := store(t, c, spec)
+			live := c.Store(t, spec)
 			if Equal(live, spec) {
 				t.Fatal("the server added nothing")
 			}
@@ -166,7 +166,7 @@ func TestServersOwnDefaults(t *testing.T) {
 			} {
 				before := Copy(spec)
 				set(before)
-				if !Confirmed(store(t, c, before), spec, plan(t, c, spec)) {
+				if !Confirmed(c.Store(t, before), spec, plan(t, c, spec)) {
 					t.Errorf("removing the spec's own %s is not confirmed", name)
 				}
 			}

@@ -13,9 +13,15 @@ import (
 // Register submits a job as `nomad job run -detach` does, and returns it as stored.
 func (c *Cluster) Register(t testing.TB, job Job) *api.Job {
 	t.Helper()
-	_, _, err := c.API.Jobs().Register(job.API(), nil)
+	return c.Store(t, job.API())
+}
+
+// Store is [Cluster.Register] for any job.
+func (c *Cluster) Store(t testing.TB, job *api.Job) *api.Job {
+	t.Helper()
+	_, _, err := c.API.Jobs().Register(job, nil)
 	Must(t, err)
-	return c.Job(t, job.ID)
+	return c.Job(t, *job.ID)
 }
 
 // Deploy registers a job that gets a deployment, and waits until that succeeds.

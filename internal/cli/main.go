@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
+	"log"
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/report"
@@ -12,6 +14,9 @@ import (
 func Main(args []string, streams Streams) int {
 	ctx, stop := interruptible(context.Background())
 	defer stop()
+
+	// net/http logs a 429 on an idle connection there, past the redaction and into the monitor's screen.
+	log.SetOutput(io.Discard)
 
 	t := &terminal{Streams: streams}
 	root := newRoot(t)

@@ -283,5 +283,7 @@ func TestForceSaysWhyAJobCannotBePlaced(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, lab.Latest)
 	p.cluster.Register(t, lab.Job{ID: "web", MemoryMB: 10_000_000})
+	// On a busy cluster the scheduler keeps trying, so the job is never quiet.
+	p.keepEvaluating("web")
 	p.run("force", "web").Want(exitFailed).Says("not enough memory")
 }

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"context"
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -130,6 +132,24 @@ func (p *project) staysUntouched(check func()) {
 	lab.Consistently(p.t, 1500*time.Millisecond, "the job is untouched", func() bool {
 		check()
 		return true
+	})
+}
+
+// keepEvaluating sends a stream of evaluations until the test ends.
+func (p *project) keepEvaluating(id string) {
+	ctx, stop := context.WithCancel(context.Background())
+	var stream sync.WaitGroup
+	stream.Go(func() {
+		for ctx.Err() == nil {
+			if _, _, err := p.cluster.API.Jobs().EvaluateWithOpts(id, api.EvalOptions{}, nil); err != nil {
+				p.t.Errorf("evaluating the job: %v", err)
+			}
+			time.Sleep(400 * time.Millisecond)
+		}
+	})
+	p.t.Cleanup(func() {
+		stop()
+		stream.Wait()
 	})
 }
 

@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -49,23 +47,7 @@ func newFleet(t *testing.T, c *lab.Cluster, job lab.Job, processes int) *fleet {
 
 func (f *fleet) fenced() bool { return f.cluster.Version != lab.Latest }
 
-// evaluate sends a stream of evaluations until the test ends.
-func (f *fleet) evaluate() {
-	ctx, stop := context.WithCancel(context.Background())
-	var stream sync.WaitGroup
-	stream.Go(func() {
-		for ctx.Err() == nil {
-			if _, _, err := f.cluster.API.Jobs().EvaluateWithOpts(f.job.ID, api.EvalOptions{}, nil); err != nil {
-				f.t.Errorf("evaluating the job: %v", err)
-			}
-			time.Sleep(400 * time.Millisecond)
-		}
-	})
-	f.t.Cleanup(func() {
-		stop()
-		stream.Wait()
-	})
-}
+func (f *fleet) evaluate() { f.keepEvaluating(f.job.ID) }
 
 // killOnceStarted runs a command until n processes of a version have started, and kills
 // it as it is about to write to the job again.

@@ -50,11 +50,13 @@ func (p *pass) unstick() (Step, bool) {
 	case p.mayRetry() && p.memory.Rung == 0 && len(crashed) > 0 && !p.memory.Begun:
 		p.memory.Rung = 1
 		return act(Reschedule, "rescheduling %s now", jobstate.Count(len(crashed), "failed allocation", "failed allocations")), true
-	case stuck && (p.Quiet > p.placementPatience()):
+	case stuck && p.waitedForRoom():
 		return finish(Exhausted, "%s; Nomad places the rest as soon as it can", p.Explain("version "+p.number()+" has "+p.Progress())), true
 	}
 	return Step{}, false
 }
+
+func (p *pass) waitedForRoom() bool { return p.Stuck > p.placementPatience() }
 
 // placementPatience is how long to wait for room. A cluster may grow, so a rollout
 // gets its progress deadline; a person who forces a job wants the answer now.

@@ -42,7 +42,7 @@ func (p *pass) heal() Step {
 		return p.progress()
 	case p.Nowhere() && p.Expected != nil:
 		return finish(Exhausted, "%s", p.Explain(p.Shortage()))
-	case p.open() && p.Kind() == jobstate.Service && len(p.Placement()) > 0 && p.Quiet <= p.placementPatience():
+	case p.open() && p.Kind() == jobstate.Service && len(p.Placement()) > 0 && !p.waitedForRoom():
 		return p.progress()
 	}
 	step := p.rung()

@@ -172,7 +172,7 @@ func (p *pass) followRun() Step {
 		return finish(Failed, "version %d: %s; mend the cause, then run it again with %s", p.Version(), d.Cause, p.command("force"))
 	}
 	p.memory.Watched = true
-	if len(p.Placement()) > 0 && len(p.With(jobstate.Starting)) == 0 && !p.Busy() && p.Quiet > p.placementPatience() {
+	if len(p.Placement()) > 0 && len(p.With(jobstate.Starting)) == 0 && !p.Busy() && p.waitedForRoom() {
 		return finish(Exhausted, "%s; Nomad runs it as soon as it can", p.Explain("version "+p.number()+" has "+p.Progress()))
 	}
 	return p.progress()

@@ -37,6 +37,9 @@ type State struct {
 	Launched uint64
 	// Quiet is how long nothing about the job has changed.
 	Quiet time.Duration
+	// Stuck is the same for all but its evaluations. On a busy cluster, one that is
+	// blocked is tried again whenever any job's allocation ends.
+	Stuck time.Duration
 	// Standing is how long the live version has been the live one.
 	Standing time.Duration
 }

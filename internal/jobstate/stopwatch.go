@@ -9,12 +9,19 @@ import (
 // A stopwatch times a job's changes by the local clock. Only for what happened before
 // its first look does it believe the cluster's timestamps.
 type stopwatch struct {
-	index   uint64
-	changed time.Time
-	allocs  map[string]lap
-	// version is the JobModifyIndex that has been live since submitted.
-	version   uint64
-	submitted time.Time
+	submitted, moved, evaluated mark
+	allocs                      map[string]lap
+}
+
+// A mark is the index of a change, and its time.
+type mark struct {
+	index uint64
+	at    time.Time
+}
+
+// with returns the later index and the later time.
+func (m mark) with(index uint64, nanos int64) mark {
+	return mark{max(m.index, index), time.Unix(0, max(m.at.UnixNano(), nanos))}
 }
 
 type lap struct {
@@ -31,14 +38,14 @@ func (w *stopwatch) time(s *State, now time.Time) {
 		}
 		return now
 	}
-	index, stamp := lastChange(s)
-	if first || index != w.index {
-		w.index, w.changed = index, since(stamp)
+	age := func(last *mark, latest mark) time.Duration {
+		if first || latest.index != last.index {
+			*last = mark{latest.index, since(latest.at)}
+		}
+		return now.Sub(last.at)
 	}
-	if first || s.Index() != w.version {
-		w.version, w.submitted = s.Index(), since(time.Unix(0, Value(Value(s.Job).SubmitTime)))
-	}
-	s.Quiet, s.Standing = now.Sub(w.changed), now.Sub(w.submitted)
+	submitted, moved, evaluated := lastChanges(s)
+	s.Standing, s.Stuck, s.Quiet = age(&w.submitted, submitted), age(&w.moved, moved), age(&w.evaluated, evaluated)
 
 	laps := make(map[string]lap, len(s.Allocs))
 	for i := range s.Allocs {
@@ -60,22 +67,22 @@ func (w *stopwatch) time(s *State, now time.Time) {
 	w.allocs = laps
 }
 
-func lastChange(s *State) (index uint64, stamp time.Time) {
-	var nanos int64
-	note := func(i uint64, t int64) { index, nanos = max(index, i), max(nanos, t) }
-	if s.Job != nil {
-		note(s.Index(), Value(s.Job.SubmitTime))
-	}
+// lastChanges returns the last change of the job; of that, its deployments or its
+// allocations; and of any of those or its evaluations.
+func lastChanges(s *State) (submitted, moved, evaluated mark) {
+	submitted = mark{s.Index(), time.Unix(0, Value(Value(s.Job).SubmitTime))}
+	moved = submitted
 	for _, d := range s.Deployments {
-		note(d.ModifyIndex, d.ModifyTime)
-	}
-	for _, e := range s.Evals {
-		note(e.ModifyIndex, e.ModifyTime)
+		moved = moved.with(d.ModifyIndex, d.ModifyTime)
 	}
 	for _, a := range s.Allocs {
-		note(a.ModifyIndex, a.ModifyTime)
+		moved = moved.with(a.ModifyIndex, a.ModifyTime)
 	}
-	return index, time.Unix(0, nanos)
+	evaluated = moved
+	for _, e := range s.Evals {
+		evaluated = evaluated.with(e.ModifyIndex, e.ModifyTime)
+	}
+	return submitted, moved, evaluated
 }
 
 func lastStart(a Alloc) time.Time {

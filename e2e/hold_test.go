@@ -113,7 +113,7 @@ func TestUnplaceableJobNeverExitsZero(t *testing.T) {
 		code int
 	}{
 		"service":             {lab.Job{Constraints: nowhere}, "meta.rack", exitBlocked},
-		"service, deadline":   {lab.Job{MemoryMB: 1 << 20, Update: lab.Update{ProgressDeadline: 2 * time.Second}}, "memory", exitFailed},
+		"service, deadline":   {lab.Job{MemoryMB: 1 << 20, Update: lab.Update{ProgressDeadline: 6 * time.Second}}, "memory", exitFailed},
 		"service, no rollout": {lab.Job{MemoryMB: 1 << 20, Update: lab.Update{MaxParallel: lab.Zero}}, "memory", exitBlocked},
 		"service, in part":    {lab.Job{Count: lab.SharedClients + 1, Port: lab.FreePort(t)}, "port", exitBlocked},
 		"batch":               {lab.Job{Type: api.JobTypeBatch, Constraints: nowhere}, "meta.rack", exitBlocked},

@@ -17,3 +17,28 @@ func TestPacingRefusesMixedServers(t *testing.T) {
 	untouched()
 	unchanged()
 }
+
+// A node that joins makes Nomad evaluate the job, and gets an allocation at once.
+func TestPacingHoldsWhenANodeJoins(t *testing.T) {
+	t.Parallel()
+	for _, version := range []string{lab.Latest, lab.Middle} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			c := lab.New(t, lab.Options{Version: version, Clients: 2})
+			f := newFleet(t, c, ingressOn(3), 2)
+			f.repo.CommitJob(f.job.At("v2"))
+			f.killOnceStarted("v2", 1, "apply")
+			undisturbed := stillRun(t, f.tasks, f.tasks.PIDs())
+
+			_, err := c.AddClient(lab.Node{})
+			lab.Must(t, err)
+			f.processes = 3
+			lab.Eventually(t, "the new node runs the job", func() bool { return len(f.tasks.Live()) == f.processes })
+			f.staysUntouched(undisturbed)
+
+			f.run("apply").Want(exitDone).Omits("pace was broken")
+			f.wantOnly(f.job.At("v2"))
+			f.wantPaced("v2", "client3")
+		})
+	}
+}

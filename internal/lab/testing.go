@@ -33,8 +33,8 @@ func Main(m *testing.M) { os.Exit(Run(m)) }
 
 // Run is [Main] without the exit: it runs the tests, cleans up and returns the exit code.
 func Run(m *testing.M) int {
-	// These tests mostly wait, so more of them than there are cores can run at
-	// once. The flags are yet to be parsed, and -parallel still overrides this.
+	// A test keeps about a quarter of a core busy, and more at once only slow each other
+	// down. The flags are yet to be parsed, and -parallel still overrides this.
 	_ = flag.Set("test.parallel", strconv.Itoa(min(4*runtime.GOMAXPROCS(0), 32)))
 	code := m.Run()
 	for _, cleanup := range atExit {
@@ -63,10 +63,17 @@ func EachVersion(t *testing.T, test func(t *testing.T, version string)) {
 	}
 }
 
+// forTests lifts the limit on connections. Parallel tests and their proxies all connect
+// from one address, and would use up each other's allowance.
+func forTests(o Options) Options {
+	o.ServerHCL = "limits {\n  http_max_conns_per_client = 0\n}\n" + o.ServerHCL
+	return o
+}
+
 // New starts a cluster for one test, which fails if an agent dies on its own.
 func New(t testing.TB, o Options) *Cluster {
 	t.Helper()
-	c, err := Start(t.Context(), o)
+	c, err := Start(t.Context(), forTests(o))
 	Must(t, err)
 	t.Cleanup(func() {
 		c.logIfFailed(t)
@@ -89,10 +96,8 @@ func Shared(t testing.TB, version string) *Cluster {
 func SharedWith(t testing.TB, o Options) *Cluster {
 	t.Helper()
 	o.Version = cmp.Or(o.Version, Latest)
-	// Parallel tests all connect from one address, and would use up each other's allowance.
-	o.ServerHCL = "limits {\n  http_max_conns_per_client = 0\n}\n" + o.ServerHCL
 	start, _ := sharedClusters.LoadOrStore(fmt.Sprintf("%#v", o), sync.OnceValues(func() (*Cluster, error) {
-		c, err := Start(context.Background(), o)
+		c, err := Start(context.Background(), forTests(o))
 		if err == nil {
 			onExit(c.Close)
 		}

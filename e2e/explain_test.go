@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -99,4 +100,11 @@ func TestAJobThatWasPrunedCanBePurgedLater(t *testing.T) {
 		t.Fatal("the stopped job was not purged")
 	}
 	p.run("plan", "--prune", "--purge", "--detailed-exitcode").Want(exitDone)
+}
+
+func TestAFailureShowsALogThatIsWrittenLate(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	p.proxy().Inject(lab.Fault{Match: lab.Route("/fs/logs/"), Times: 1, Status: http.StatusOK})
+	p.apply(lab.Job{ID: "web", Crash: true}).Want(exitFailed).Says(lab.CrashMessage)
 }

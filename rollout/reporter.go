@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/jobctl/jobctl/internal/decide"
 	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
 	"github.com/jobctl/jobctl/internal/redact"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -39,7 +37,6 @@ const (
 	// mostDetailed keeps a job of a hundred crashing allocations from filling the log.
 	mostDetailed = 3
 	stderrLines  = 10
-	stderrBytes  = 4 << 10
 	// reminder keeps a CI system from taking a long wait for a hang.
 	reminder = 2 * time.Minute
 )
@@ -168,25 +165,6 @@ func (r *reporter) trouble(ctx context.Context, a jobstate.Alloc) {
 		details = append(details, "stderr: "+strings.TrimRight(line, "\r\n"))
 	}
 	r.emit(Event{Kind: Trouble, Message: t.Summary + " (allocation " + a.Short() + ")", Details: details})
-}
-
-// stderr returns the end of a task's stderr, or says why it cannot.
-func (r *reporter) stderr(ctx context.Context, a jobstate.Alloc, task string) string {
-	if task == "" || a.TaskStates[task].StartedAt.IsZero() {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	log, err := r.engine.cluster.Client.OpenLog(ctx, nomad.Key(r.key).Scope(), nomad.Log{Allocation: a.ID, Task: task, Stream: nomad.Stderr, Tail: stderrBytes})
-	if err != nil {
-		return "(cannot be shown: " + err.Error() + ")"
-	}
-	defer log.Close()
-	text, _ := io.ReadAll(io.LimitReader(log, 2*stderrBytes)) // what has come is still worth showing
-	if _, rest, cut := strings.Cut(string(text), "\n"); cut && len(text) >= stderrBytes {
-		return rest // half a line may hold half a secret, which nothing would mask
-	}
-	return string(text)
 }
 
 func (r *reporter) acted(step decide.Step) {

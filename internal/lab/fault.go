@@ -46,7 +46,7 @@ type Fault struct {
 	// Before runs, and Delay passes, while the request is held back from Nomad.
 	Before func(Request)
 	Delay  time.Duration
-	// Cut closes the connection, and Status answers with that code. Nomad sees nothing.
+	// Cut closes the connection, and Status answers with that code; 200 has no body. Nomad sees nothing.
 	Cut    bool
 	Status int
 	// After runs when Nomad has answered, while the reply is held back.

@@ -118,6 +118,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case fault.Cut:
 		cut()
+	case fault.Status == http.StatusOK:
 	case fault.Status != 0:
 		http.Error(w, http.StatusText(fault.Status), fault.Status)
 	case fault.LoseReply || fault.After != nil:

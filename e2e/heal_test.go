@@ -69,6 +69,22 @@ func TestASystemJobThatLostAnAllocationIsHealed(t *testing.T) {
 	})
 }
 
+func TestAHealWaitsForThePortOfATaskThatIsShuttingDown(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	tasks, linger := p.watch("ingress"), lab.NewFlag(t).Set()
+	p.apply(lab.Job{ID: "ingress", Type: "system", Port: lab.FreePort(t), LingerWhile: linger.Path, Constraints: onFirstClient}).Want(exitDone)
+	_, err := p.cluster.API.Allocations().Stop(&api.Allocation{ID: tasks.Live()[0].AllocID}, nil)
+	lab.Must(t, err)
+
+	apply := p.start("apply")
+	apply.WaitFor(`port \S+ is taken`)
+	lab.Consistently(t, 2*time.Second, "apply waits", apply.Running)
+	linger.Clear()
+	apply.Wait().Want(exitDone)
+	wantStarted(t, tasks, lab.Counts{"v1": 2})
+}
+
 func TestOnlyNodesThatShouldRunASystemJobAreMissing(t *testing.T) {
 	t.Parallel()
 	c := lab.New(t, lab.Options{Clients: 4, QuickHeartbeat: true, Nodes: []lab.Node{
@@ -128,7 +144,7 @@ func TestAServiceShortOfItsCountIsHealed(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, lab.Latest)
 	tasks := p.watch("web")
-	p.apply(lab.Job{ID: "web", Count: 2, Reschedules: 1, Constraints: onFirstClient}).Want(exitDone)
+	p.apply(lab.Job{ID: "web", Count: 2, Reschedules: 1, RescheduleSoon: true, Constraints: onFirstClient}).Want(exitDone)
 	survivor := tasks.Live()[1].PID
 
 	// Its one reschedule is used up by the second crash.

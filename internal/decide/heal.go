@@ -2,9 +2,13 @@ package decide
 
 import (
 	"slices"
+	"time"
 
 	"github.com/jobctl/jobctl/internal/jobstate"
 )
+
+// shutdownPatience is well above the 30 s that a client gives a task to exit by default.
+const shutdownPatience = 5 * time.Minute
 
 // healLive does what an apply would if Git had the live spec. Unlike a force, it tries
 // nothing again that has failed or finished.
@@ -39,6 +43,9 @@ func (p *pass) heal() Step {
 	case t.Starting > 0 && (p.open() || t.Ready+t.Starting >= t.Desired):
 		return p.awaitSteady(shaky)
 	case p.memory.Rung > 0 && recent:
+		return p.progress()
+	case t.Stopping > 0 && len(p.Placement()) > 0 && p.Stuck < shutdownPatience:
+		// What is shutting down still has its ports and memory.
 		return p.progress()
 	case p.Nowhere() && p.Expected != nil:
 		return finish(Exhausted, "%s", p.Explain(p.Shortage()))

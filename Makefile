@@ -10,8 +10,9 @@ build:
 programs:
 	go run ./internal/lab/cmd/install
 
-test: programs
-	go test -timeout 30m ./... $(ARGS)
+# One package at a time, since e2e fills the machine by itself. Building first still compiles in parallel.
+test: programs build
+	go test -p 1 -timeout 30m ./... $(ARGS)
 
 lint:
 	go vet ./...

@@ -14,7 +14,7 @@ func TestGateIgnoresADisconnectedNode(t *testing.T) {
 	c := lab.New(t, lab.Options{Clients: 1, QuickHeartbeat: true})
 	p := projectOn(t, c)
 	tasks := p.watch("web")
-	job := lab.Job{ID: "web", LostAfter: time.Hour}
+	job := lab.Job{ID: "web", LostAfter: time.Hour, RescheduleSoon: true}
 	p.apply(job).Want(exitDone)
 	_, err := c.AddClient(lab.Node{})
 	lab.Must(t, err)

@@ -58,8 +58,7 @@ func (p *project) edit(id string, change func(*api.Job)) {
 	p.t.Helper()
 	job := p.cluster.Job(p.t, id)
 	change(job)
-	_, _, err := p.cluster.API.Jobs().Register(job, nil)
-	lab.Must(p.t, err)
+	p.cluster.Store(p.t, job)
 }
 
 func (p *project) wantEnv(id, name, want string) {

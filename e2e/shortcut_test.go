@@ -55,13 +55,8 @@ func TestTheShortcutMissesNoChange(t *testing.T) {
 			t.Fatalf("the plan took no shortcut: %v", reads)
 		}
 
-		register := func(job *api.Job, change func(*api.Job)) {
-			change(job)
-			_, _, err := jobs.Register(job, nil)
-			lab.Must(t, err)
-		}
 		edit := func(job *api.Job) { job.TaskGroups[0].Tasks[0].Env["GREETING"] = "by hand" }
-		register(p.cluster.Job(t, "edited"), edit)
+		p.edit("edited", edit)
 		_, _, err := jobs.Scale("scaled", "main", new(1), "", false, nil, nil)
 		lab.Must(t, err)
 		old := p.cluster.Job(t, "registered-anew")
@@ -70,7 +65,8 @@ func TestTheShortcutMissesNoChange(t *testing.T) {
 			_, _, err := jobs.Deregister(id, purge, nil)
 			lab.Must(t, err)
 		}
-		register(old, edit)
+		edit(old)
+		p.cluster.Store(t, old)
 		p.repo.Write("variable.vars.hcl", `greeting = "goodbye"`)
 		p.repo.Write("file.txt", "farewell")
 		crashOn(p, service, "client1")

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -39,8 +40,11 @@ type Job struct {
 	Restarts     int
 	RestartDelay time.Duration // default 1s
 	// NoReschedule leaves a service's failed allocations dead. Otherwise they
-	// are replaced after 5 s, without limit.
+	// are replaced without limit, but only after a test has ended.
 	NoReschedule bool
+	// RescheduleSoon replaces them after 5 s. Nomad may then also replace one
+	// that a later version has already made up for.
+	RescheduleSoon bool
 	// Reschedules limits those replacements, and allows them to a batch job.
 	Reschedules int
 	// LostAfter keeps allocations on a silent node "unknown" for that long. Nomad 1.8 and later.
@@ -86,7 +90,7 @@ type Update struct {
 	Canary          int
 	AutoPromote     bool
 	AutoRevert      bool
-	MinHealthy      time.Duration // default 1s
+	MinHealthy      time.Duration // default 1s, or 3s for tasks that may crash
 	HealthyDeadline time.Duration // default 5m
 	// ProgressDeadline must exceed HealthyDeadline, whose default shrinks to fit.
 	// Without it, the first unhealthy allocation fails the deployment.
@@ -114,6 +118,10 @@ func (j Job) API() *api.Job {
 		Namespace: unlessZero(j.Namespace), NodePool: unlessZero(j.NodePool), Priority: unlessZero(j.Priority),
 		Datacenters: j.Datacenters, Meta: j.Meta, Constraints: j.Constraints,
 	}
+	if j.mayCrash() {
+		// A busy client that hears of a crash too late has called the task healthy by then.
+		j.Update.MinHealthy = cmp.Or(j.Update.MinHealthy, 3*time.Second)
+	}
 	if !j.isBatch() {
 		job.Update = j.Update.api()
 	}
@@ -134,6 +142,10 @@ func (j Job) API() *api.Job {
 
 func (j Job) isBatch() bool  { return j.Type == api.JobTypeBatch || j.Type == api.JobTypeSysbatch }
 func (j Job) isSystem() bool { return j.Type == api.JobTypeSystem || j.Type == api.JobTypeSysbatch }
+
+func (j Job) mayCrash() bool {
+	return j.Crash || j.CrashWhile != "" || j.StartFailsWhile != "" || slices.ContainsFunc(j.Groups, func(g Group) bool { return g.CrashWhile != "" })
+}
 
 func (j Job) group(g Group) *api.TaskGroup {
 	j.Version = cmp.Or(g.Version, j.Version, "v1")
@@ -161,11 +173,15 @@ func (j Job) group(g Group) *api.TaskGroup {
 }
 
 func (j Job) reschedule() *api.ReschedulePolicy {
+	delay := 30 * time.Minute
+	if j.RescheduleSoon {
+		delay = 5 * time.Second // the least that Nomad accepts
+	}
 	return &api.ReschedulePolicy{
 		Attempts:      &j.Reschedules,
 		Unlimited:     new(!j.isBatch() && !j.NoReschedule && j.Reschedules == 0),
 		Interval:      new(time.Hour),
-		Delay:         new(5 * time.Second), // the least that Nomad accepts
+		Delay:         &delay,
 		DelayFunction: new("constant"),
 	}
 }

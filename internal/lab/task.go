@@ -46,7 +46,8 @@ func (j Job) task(name, script string) *api.Task {
 		Config:     map[string]any{"command": "/bin/sh", "args": []any{"-c", script}},
 		KillSignal: "SIGTERM",
 		Resources:  &api.Resources{CPU: new(10), MemoryMB: new(cmp.Or(j.MemoryMB, 16))},
-		LogConfig:  &api.LogConfig{MaxFiles: new(1), MaxFileSizeMB: new(1)},
+		// Collecting logs takes a second process, which costs as much as the task's supervisor.
+		LogConfig: &api.LogConfig{MaxFiles: new(1), MaxFileSizeMB: new(1), Disabled: new(!j.mayCrash())},
 	}
 }
 

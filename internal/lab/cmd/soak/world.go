@@ -54,7 +54,7 @@ func newWorld(ctx context.Context, cluster *lab.Cluster, seed uint64) (w *world,
 		{ID: "canary", Linger: time.Second, Update: lab.Update{Canary: 1}},
 		{ID: "batch", Type: api.JobTypeBatch, RunFor: 2 * time.Second},
 	} {
-		j.Env = map[string]string{"DB_PASSWORD": secret}
+		j.Env, j.RescheduleSoon = map[string]string{"DB_PASSWORD": secret}, true
 		w.jobs = append(w.jobs, &job{Job: j, tasks: cluster.WatchUntil(ctx, j.ID), crashing: map[string]bool{}})
 	}
 	if w.binary, err = lab.Build(ctx, cluster.Dir); err != nil {

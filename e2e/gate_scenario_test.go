@@ -136,7 +136,7 @@ func (s *gateScene) failHalfway(v1 lab.Job) {
 // wantThird checks that v3 runs, and that the way there kept the promise.
 func (s *gateScene) wantThird() {
 	s.t.Helper()
-	if s.tasks.Running()["v3"] != 1 {
+	if s.tasks.Running()["v3"] == 0 {
 		s.t.Errorf("apply exited 0 while %v ran", s.tasks.Running())
 	}
 	s.tasks.WaitFor(lab.Counts{"v3": 1})

@@ -86,7 +86,6 @@ func TestMonitorFollowsLogsAsRedactedText(t *testing.T) {
 		job := lab.Job{ID: "talker", Env: map[string]string{"DB_PASSWORD": "hunter2-hunter2"}}.API()
 		job.TaskGroups[0].Tasks[0].Config["args"] = []string{"-c", fmt.Sprintf(
 			`printf 'using %%s \033]0;owned\007\n' "$DB_PASSWORD"; until [ -e %q ]; do sleep 0.1; done; echo afterwards >&2; exec sleep 600`, later.Path)}
-		job.TaskGroups[0].Tasks[0].LogConfig.Disabled = nil
 		p.cluster.Store(t, job)
 
 		c := onTerminal(t, p.jobctl, 80, 24, "watch", "talker").sees(`task \S+ started`)

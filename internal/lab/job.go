@@ -42,8 +42,7 @@ type Job struct {
 	// NoReschedule leaves a service's failed allocations dead. Otherwise they
 	// are replaced without limit, but only after a test has ended.
 	NoReschedule bool
-	// RescheduleSoon replaces them after 5 s. Nomad may then also replace one
-	// that a later version has already made up for.
+	// RescheduleSoon replaces them after 5 s, which is in the middle of a test.
 	RescheduleSoon bool
 	// Reschedules limits those replacements, and allows them to a batch job.
 	Reschedules int

@@ -46,8 +46,7 @@ func (j Job) task(name, script string) *api.Task {
 		Config:     map[string]any{"command": "/bin/sh", "args": []any{"-c", script}},
 		KillSignal: "SIGTERM",
 		Resources:  &api.Resources{CPU: new(10), MemoryMB: new(cmp.Or(j.MemoryMB, 16))},
-		// Collecting logs takes a second process, which costs as much as the task's supervisor.
-		LogConfig: &api.LogConfig{MaxFiles: new(1), MaxFileSizeMB: new(1), Disabled: new(!j.mayCrash())},
+		LogConfig:  &api.LogConfig{MaxFiles: new(1), MaxFileSizeMB: new(1)},
 	}
 }
 

@@ -81,7 +81,7 @@ func TestAHealWaitsForThePortOfATaskThatIsShuttingDown(t *testing.T) {
 	apply.WaitFor(`port \S+ is taken`)
 	lab.Consistently(t, 2*time.Second, "apply waits", apply.Running)
 	linger.Clear()
-	apply.Wait().Want(exitDone)
+	apply.Wait().Want(exitDone).Omits("rules out")
 	wantStarted(t, tasks, lab.Counts{"v1": 2})
 }
 

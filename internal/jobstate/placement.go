@@ -28,7 +28,8 @@ func (s *State) Placement() []string {
 	if last == nil {
 		return nil
 	}
-	return Unplaced(last.FailedTGAllocs, s.Job, len(s.With(Ready, Starting, Done)) > 0)
+	fitsSomewhere := len(s.With(Ready, Starting, Done)) > 0 || (s.Expected != nil && len(s.Missing()) > 0)
+	return Unplaced(last.FailedTGAllocs, s.Job, fitsSomewhere)
 }
 
 func (s *State) stillBlocked(e *api.Evaluation) bool {
@@ -38,12 +39,12 @@ func (s *State) stillBlocked(e *api.Evaluation) bool {
 }
 
 // Unplaced puts the scheduler's metrics into words, one line a group. For a system
-// job that runs somewhere, nodes that are merely filtered are no failure.
-func Unplaced(failures map[string]*api.AllocationMetric, job *api.Job, runs bool) (lines []string) {
+// job that fits somewhere, nodes that are merely filtered are no failure.
+func Unplaced(failures map[string]*api.AllocationMetric, job *api.Job, fits bool) (lines []string) {
 	kind := KindOf(job)
 	for _, group := range slices.Sorted(maps.Keys(failures)) {
 		m := failures[group]
-		if m == nil || ((kind == System || kind == Sysbatch) && runs && m.NodesExhausted == 0) {
+		if m == nil || ((kind == System || kind == Sysbatch) && fits && m.NodesExhausted == 0) {
 			continue
 		}
 		lines = append(lines, fmt.Sprintf("group %s cannot be placed: %s", group, strings.Join(obstacles(m, job.LookupTaskGroup(group)), ", ")))

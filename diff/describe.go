@@ -44,14 +44,7 @@ func observed(s *jobstate.State, record ledger.Record, canary spec.Canary) *Job 
 // commitOf returns the latest commit that the ledger has for a version's spec, so a
 // revert has that of the version it repeats.
 func commitOf(s *jobstate.State, version uint64) string {
-	r := s.Record
-	if s.Job == nil || r.Applied.Created != s.Created() {
-		return ""
-	}
-	if s.SpecOf(r.Applied.Version) == s.SpecOf(version) {
-		return r.Applied.Commit
-	}
-	for _, past := range slices.Backward(r.Past) {
+	for _, past := range slices.Backward(s.Record.Outcomes(s.Created())) {
 		if s.SpecOf(past.Version) == s.SpecOf(version) {
 			return past.Commit
 		}

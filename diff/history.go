@@ -128,11 +128,9 @@ func readableRecord(ctx context.Context, book *ledger.Book, k nomad.Key) (ledger
 func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deployment, record ledger.Record) Version {
 	v := Version{Version: *job.Version, Stable: *job.Stable}
 	var recorded ledger.Outcome
-	if record.Applied.Created == *job.CreateIndex {
-		all := append(slices.Clone(record.Past), ledger.Past{Version: record.Applied.Version, Commit: record.Applied.Commit, Outcome: record.Applied.Outcome})
-		if i := slices.IndexFunc(all, func(p ledger.Past) bool { return p.Version == v.Version }); i >= 0 {
-			v.Commit, recorded = all[i].Commit, all[i].Outcome
-		}
+	all := record.Outcomes(*job.CreateIndex)
+	if i := slices.IndexFunc(all, func(p ledger.Past) bool { return p.Version == v.Version }); i >= 0 {
+		v.Commit, recorded = all[i].Commit, all[i].Outcome
 	}
 	var deployment *api.Deployment
 	for _, d := range deployments {

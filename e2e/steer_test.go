@@ -104,3 +104,34 @@ func TestSteeringAnUnknownJob(t *testing.T) {
 		p.run(command, "missing").Want(exitError).Says("missing")
 	}
 }
+
+func TestRollbackPassesOverASpecThatFailed(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		version string
+		job     lab.Job
+	}{
+		"a service without deployments": {lab.Latest, lab.Job{ID: "web", Update: lab.Update{MaxParallel: lab.Zero}}},
+		"a system job":                  {lab.Middle, lab.Job{ID: "web", Type: api.JobTypeSystem, Constraints: onFirstClient}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, tc.version)
+			p.apply(tc.job).Want(exitDone)
+			p.apply(tc.job.At("v2").Crashing()).Want(exitFailed).Says("jobctl rollback")
+			p.apply(tc.job.At("v3")).Want(exitDone)
+			p.run("rollback", "web").Want(exitDone).Omits(lab.CrashMessage)
+			p.watch("web").WaitFor(lab.Counts{"v1": 1})
+		})
+	}
+}
+
+func TestADeploymentThatEndsShortIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	s := newFailedScene(t, lab.Latest, func(j *lab.Job) { j.NoReschedule = true })
+	s.job.Count = 2
+	s.apply(s.job).Want(exitFailed)
+	s.run("history", "web").Says(`(?m)^2 .* failed`)
+	s.apply(lab.Job{ID: "web", Version: "v3"}).Want(exitDone)
+	s.run("rollback", "web", "--dry-run").Want(exitDone).Says("reverting to version 0")
+}

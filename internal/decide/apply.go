@@ -107,6 +107,8 @@ func (p *pass) conclude(step Step) Step {
 		}
 	case step.Outcome == Failed && p.Applied() && applied.Outcome == ledger.Open:
 		p.fail(cmp.Or(p.Failure(), "its allocations failed"))
+	case step.Outcome == Exhausted && p.memory.Sent != nil && p.Applied() && applied.Outcome == ledger.Succeeded && p.Kind() == jobstate.Service:
+		p.fail("its deployment ended short of the count")
 	}
 	return step
 }

@@ -37,7 +37,10 @@ func (p *pass) goBack() Step {
 	step := p.tend()
 	if step.Outcome.Good() {
 		p.Record.Step = ledger.Step{}
-		step.Reason += "; the spec that it replaces is held until it changes, or until " + p.command("force")
+		// What force --replace has made is the same spec, so nothing is held.
+		if left := p.Stored(hold.Version); left == nil || !jobstate.Alike(p.Job, left.Job) {
+			step.Reason += "; the spec that it replaces is held until it changes, or until " + p.command("force")
+		}
 	}
 	return step
 }

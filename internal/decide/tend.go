@@ -113,7 +113,7 @@ func (p *pass) failed() Step {
 		cause = "its allocations failed"
 	}
 	advice := "mend the cause, then run " + p.command("force")
-	if len(p.With(jobstate.Old)) > 0 {
+	if p.earlier() != nil {
 		advice += ", or go back with " + p.command("rollback")
 	}
 	return finish(Failed, "version %d failed: %s; %s", p.Version(), p.Explain(cause+", with "+p.Progress()), advice)

@@ -22,7 +22,9 @@ type Trouble struct {
 // Troubled returns the allocations of the live spec that have failed and are not
 // replaced, are unhealthy, or wait for a restart or a template, oldest first.
 func (s *State) Troubled() []Alloc {
-	return slices.DeleteFunc(s.TroubledIn(s.Version()), func(a Alloc) bool { return a.NextAllocation != "" })
+	return slices.DeleteFunc(s.TroubledIn(s.Version()), func(a Alloc) bool {
+		return a.NextAllocation != "" || (!a.Wanted() && a.JobVersion != s.Version())
+	})
 }
 
 // TroubledIn is Troubled for the spec of any version, with the replaced ones.

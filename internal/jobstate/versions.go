@@ -1,11 +1,13 @@
 package jobstate
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/jobdiff"
+	"github.com/jobctl/jobctl/internal/ledger"
 )
 
 // A SpecID is equal for versions whose tasks are alike: a scale or a revert keeps it.
@@ -92,6 +94,10 @@ func (s *State) Returned(since uint64) bool {
 // Proven reports whether a spec is one to go back to: it has been stable, or the job
 // never gets to be, and its last rollout did not fail.
 func (s *State) Proven(spec SpecID) bool {
+	recorded := s.lastOutcome(spec)
+	if recorded == ledger.Failed || recorded == ledger.Aborted {
+		return false
+	}
 	newest := true
 	for _, v := range s.Versions {
 		if v.Spec != spec {
@@ -100,12 +106,23 @@ func (s *State) Proven(spec SpecID) bool {
 		if newest && Is(s.DeploymentOf(v.Number), api.DeploymentStatusFailed) {
 			return false
 		}
-		if Value(v.Job.Stable) || !deploys(v.Job) {
+		if Value(v.Job.Stable) || (!deploys(v.Job) && recorded != ledger.Superseded) {
 			return true
 		}
 		newest = false
 	}
 	return false
+}
+
+// lastOutcome returns how a spec's last rollout ended, where the record knows. Nomad does
+// not without a deployment, and calls one successful that is short of its count.
+func (s *State) lastOutcome(spec SpecID) ledger.Outcome {
+	for _, ended := range slices.Backward(s.Record.Outcomes(s.Created())) {
+		if s.SpecOf(ended.Version) == spec {
+			return ended.Outcome
+		}
+	}
+	return ""
 }
 
 // deploys reports whether every rollout of the job ends by marking it stable or failing.

@@ -151,6 +151,14 @@ func (r Record) Succeed(next Applied) Record {
 	return r
 }
 
+// Outcomes returns Past and then Applied, if they are of the job with that CreateIndex.
+func (r Record) Outcomes(created uint64) []Past {
+	if created == 0 || r.Applied.Created != created {
+		return nil
+	}
+	return append(slices.Clone(r.Past), Past{r.Applied.Version, r.Applied.Commit, r.Applied.Outcome})
+}
+
 // Brief cuts free text to the length that a record has room for.
 func Brief(text string) string {
 	if len(text) > longestText {

@@ -227,3 +227,20 @@ func TestDriftIsCorrectedOrReported(t *testing.T) {
 	p.apply().Want(exitDone)
 	tasks.WaitFor(lab.Counts{"v1": 1})
 }
+
+func TestAChangeThatNomadDoesNotRunASysbatchJobForKeepsItsResult(t *testing.T) {
+	t.Parallel()
+	lab.EachVersion(t, func(t *testing.T, version string) {
+		p := newProject(t, version)
+		for id, want := range map[string]int{"sound": exitDone, "broken": exitFailed} {
+			job := lab.Job{ID: id, Type: api.JobTypeSysbatch, Crash: want == exitFailed, Constraints: onFirstClient}
+			for _, job.Priority = range []int{50, 60} {
+				p.repo.CommitJob(job)
+				p.run("apply", "--job", id).Want(want)
+			}
+		}
+		if health := p.entry("status", "sound").Health; health != "complete" {
+			t.Errorf("status shows %s", health)
+		}
+	})
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/internal/ledger"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -116,11 +118,25 @@ func (s *State) diagnoseRun() Diagnosis {
 	case Value(s.Job.Status) != "dead" && (s.Kind() == Batch || s.Quiet < Settle):
 		// Nomad calls a job dead only when no reschedule or placement is left to come.
 		return Diagnosis{Working, s.Explain(s.Progress())}
+	case s.Kind() == Sysbatch && t.Desired == 0 && s.keptItsResult():
+		return Diagnosis{Health: Complete}
 	case t.Failed == 0 && len(s.Evals) == 0:
 		// Garbage collection has taken the allocations, and the result with them.
 		return Diagnosis{Health: Complete}
 	}
 	return Diagnosis{Failed, s.Explain("its run failed, with " + s.Progress())}
+}
+
+// keptItsResult reports whether the last run of a sysbatch job succeeded and still counts.
+// Nomad does not run one again for a version that leaves its tasks as they are.
+func (s *State) keptItsResult() bool {
+	if len(s.Allocs) == 0 {
+		return false
+	}
+	last := s.Allocs[len(s.Allocs)-1]
+	return last.CreateIndex > s.Created() && !slices.ContainsFunc(s.Allocs, func(a Alloc) bool {
+		return a.JobVersion == last.JobVersion && a.CreateIndex > s.Created() && (a.ClientStatus != api.AllocClientStatusComplete || !a.Wanted())
+	})
 }
 
 // Progress says how far the live spec has come.

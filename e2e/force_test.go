@@ -287,3 +287,26 @@ func TestForceSaysWhyAJobCannotBePlaced(t *testing.T) {
 	p.keepEvaluating("web")
 	p.run("force", "web").Want(exitFailed).Says("not enough memory")
 }
+
+func TestForceSaysWhenItBringsBackASpecThatWasRolledBack(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	p.apply(idleWeb).Want(exitDone)
+	job := idleWeb.At("v2")
+	p.apply(job).Want(exitDone)
+	p.run("rollback", "web", "--to", "0").Want(exitDone)
+	p.run("force", "web", "--replace", "--dry-run").Want(exitDone).Says("held spec", "rolled back.*outside the repository")
+	p.nomadCLI("job", "stop", "-detach", "web")
+	p.run("force", "web", "--dry-run").Want(exitDone).Says("held spec", "rolled back.*outside the repository")
+	p.jobctl.In(t.TempDir()).Run("force", "web").Want(exitDone)
+	wantRegistered(p, "web", "v1")
+}
+
+func TestForceNamesADisabledPeriodicJob(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	job := lab.Job{ID: "report", Type: "batch", Cron: "@yearly"}.API()
+	job.Periodic.Enabled = new(false)
+	p.cluster.Store(t, job)
+	p.run("force", "report").Want(exitError).Says("enabled = false")
+}

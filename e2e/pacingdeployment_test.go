@@ -89,6 +89,15 @@ func failedDeploymentOnRecord(t *testing.T, c *lab.Cluster) {
 	f.run("apply", "--pacing", "native").Want(exitDone).Says("left the rollout standing")
 	f.wantOnly(job.At("v3"))
 
+	// With canaries, no evaluation gets it any further.
+	canary := job.At("canary")
+	canary.Update.Canary = 50
+	f.repo.CommitJob(canary)
+	f.run("apply", "--pacing", "native").Want(exitFailed).Says("does not move.*nomad system gc")
+	f.repo.CommitJob(job.At("v3"))
+	f.run("apply", "--pacing", "native").Want(exitDone)
+	f.wantOnly(job.At("v3"))
+
 	untouched := f.untouched("ingress")
 	f.apply(job.At("v4")).Want(exitBlocked).Says("nomad system gc", "--pacing native")
 	untouched()

@@ -116,7 +116,11 @@ func (p *pass) forceGit() Step {
 	switch {
 	case p.goal.Command == Replace && p.Job != nil && !p.Stopped():
 		c.rescue = false
+		p.warn("%s; to replace the allocations of the live version instead, run this outside the repository", p.heldBecause())
 		return p.begin(p.renewed(c), "submitting the held spec again, and replacing every allocation")
+	case p.Stopped() && p.held() && !p.goal.Desired.Matches[p.Version()]:
+		p.warn("%s; to start the version that ran last instead, run this outside the repository", p.heldBecause())
+		return p.begin(c, "starting the stopped job with the held spec")
 	case p.Stopped() && p.Kind() == jobstate.Sysbatch:
 		return p.begin(p.renewed(c), "running the stopped job again")
 	case p.Stopped():
@@ -164,6 +168,9 @@ func (p *pass) rerun() Step {
 }
 
 func (p *pass) launch() Step {
+	if enabled := p.Job.Periodic.Enabled; enabled != nil && !*enabled && p.Launch == nil {
+		return finish(Errored, "Nomad does not launch a periodic job with enabled = false; enable it in Git and apply that first")
+	}
 	if p.Record.Step.Kind != ledger.Launch {
 		p.Record.Step = ledger.Step{Kind: ledger.Launch, Created: p.Created(), From: p.Version(), After: p.Launched}
 	}

@@ -79,12 +79,22 @@ func reads(g *api.TaskGroup, path string) bool {
 	})
 }
 
+// staleDeployment returns the deployment that keeps a system job from getting another, or
+// nil. The scheduler takes the latest for its own, whichever version it was made for.
+func (p *pass) staleDeployment() *api.Deployment {
+	if len(p.Deployments) > 0 && slices.Contains([]string{api.DeploymentStatusFailed, api.DeploymentStatusCancelled}, p.Deployments[0].Status) {
+		return p.Deployments[0]
+	}
+	return nil
+}
+
+func inTheWay(d *api.Deployment) string {
+	return fmt.Sprintf("Nomad makes no new deployment while the %s one of version %d is on record; remove that with `nomad system gc`", d.Status, d.JobVersion)
+}
+
 func (p *pass) undeployable(st jobstate.Stage) string {
-	if len(p.Deployments) > 0 {
-		// The scheduler takes the latest for its own, whichever version it was made for.
-		if d := p.Deployments[0]; jobstate.Is(d, api.DeploymentStatusFailed) || jobstate.Is(d, api.DeploymentStatusCancelled) {
-			return fmt.Sprintf("Nomad makes no new deployment while the %s one of version %d is on record; remove that with `nomad system gc`", d.Status, d.JobVersion)
-		}
+	if d := p.staleDeployment(); d != nil {
+		return inTheWay(d)
 	}
 	if old := p.oldClients(st.New); len(old) > 0 {
 		return fmt.Sprintf("Nomad makes no deployment while clients are older than %s; upgrade %s", deploymentsSince, jobstate.List(old))

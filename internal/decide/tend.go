@@ -152,7 +152,11 @@ func (p *pass) drive() Step {
 		if p.Quiet < jobstate.Settle {
 			return p.progress()
 		}
-		return finish(Exhausted, "%s; mend the cause, then run this again", p.Explain("the rollout of version "+p.number()+" does not move, with "+p.Progress()))
+		advice := "mend the cause"
+		if d := p.staleDeployment(); d != nil && p.Kind() == jobstate.System && d.JobVersion != p.Version() {
+			advice = inTheWay(d)
+		}
+		return finish(Exhausted, "%s; %s, then run this again", p.Explain("the rollout of version "+p.number()+" does not move, with "+p.Progress()), advice)
 	}
 	p.memory.Driven = p.LastPlaced() + 1
 	return act(Evaluate, "moving the next batch, since Nomad has left the rollout standing with %s", p.Progress())

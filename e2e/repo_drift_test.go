@@ -137,7 +137,10 @@ func TestRepoSuspension(t *testing.T) {
 	t.Parallel()
 	p := serverProject(t)
 	web := lab.Job{ID: "web", Count: lab.Zero}
-	p.apply(web).Want(exitDone)
+	p.repo.CommitJob(web)
+	p.run("suspend", "web").Want(exitDone).Says("no such job in namespace", "--target")
+	p.run("unsuspend", "web").Want(exitDone)
+	p.run("apply").Want(exitDone)
 	outside := p.jobctl.In(t.TempDir())
 	outside.Run("suspend", "web", "--reason", "disk is full").Want(exitDone)
 	outside.Run("status", "web").Want(exitDone).Says(`suspended: by \S+ since .*: disk is full`)

@@ -79,6 +79,9 @@ func (p *pass) suspend(suspend bool) Step {
 	case suspend && p.Job == nil && p.goal.Desired == nil && p.Record.File == "":
 		return noSuchJob()
 	case suspend:
+		if p.Job == nil {
+			p.warn("Nomad has no such job in namespace %s, so this only keeps it from being created; for another, use --target or NAMESPACE/ID", p.Key.Namespace)
+		}
 		p.Record.Suspension = p.goal.Suspension
 		p.Record.Suspension.Reason = cmp.Or(p.goal.Suspension.Reason, was.Reason)
 		return finish(Succeeded, "suspended: apply and sync leave it alone until %s", p.command("unsuspend"))

@@ -35,7 +35,7 @@ func (a *assessor) detail(ctx context.Context, j *Job, s *jobstate.State, d *job
 		a.unplanned.Store(true)
 	default:
 		kind := jobstate.KindOf(d.Job)
-		e := estimate(run, s, kind)
+		e := estimate(run, s, d.Job)
 		j.Placement = jobstate.Unplaced(run.FailedTGAllocs, d.Job, e.Create+e.Replace+e.InPlace > 0)
 		if !kind.Parent() {
 			j.Estimate = e
@@ -60,15 +60,25 @@ func victims(a *api.PlanAnnotations) string {
 }
 
 // estimate counts to the rollout's end. The scheduler only counts its first batch.
-func estimate(run *api.JobPlanResponse, s *jobstate.State, kind jobstate.Kind) *Estimate {
-	e, groups := &Estimate{}, s.Groups()
+func estimate(run *api.JobPlanResponse, s *jobstate.State, job *api.Job) *Estimate {
+	e, kind, alive := &Estimate{}, jobstate.KindOf(job), map[string]int{}
+	for _, a := range s.With(jobstate.Ready, jobstate.Starting, jobstate.Unhealthy, jobstate.Old) {
+		alive[a.TaskGroup]++
+	}
 	for name, u := range jobstate.Value(run.Annotations).DesiredTGUpdates {
-		e.Create += jobstate.Placements(u, kind, s.Servers)
 		e.InPlace += int(u.InPlaceUpdate)
 		e.Stop += int(u.Stop)
 		e.Canaries += int(u.Canary)
-		if t := jobstate.Value(groups[name]); u.DestructiveUpdate+u.Canary > 0 {
-			e.Replace += max(int(u.DestructiveUpdate), t.Ready+t.Starting+t.Old-int(u.Stop+u.InPlaceUpdate))
+		if g := job.LookupTaskGroup(name); kind == jobstate.Service && g != nil {
+			// The first batch may be all placements or all canaries, but in the end the count runs.
+			kept := min(alive[name], jobstate.CountOf(g))
+			e.Create += jobstate.CountOf(g) - kept
+			e.Replace += max(0, kept-int(u.InPlaceUpdate))
+			continue
+		}
+		e.Create += jobstate.Placements(u, kind, s.Servers)
+		if u.DestructiveUpdate+u.Canary > 0 {
+			e.Replace += max(int(u.DestructiveUpdate), alive[name]-int(u.Stop+u.InPlaceUpdate))
 		}
 	}
 	return e

@@ -46,6 +46,26 @@ func TestPlanReportsAndWritesNothing(t *testing.T) {
 	})
 }
 
+func TestPlanCountsAllocationsToTheRolloutsEnd(t *testing.T) {
+	t.Parallel()
+	lab.EachVersion(t, func(t *testing.T, version string) {
+		p := newProject(t, version)
+		p.apply(lab.Job{ID: "web", Count: 2}).Want(exitDone)
+		for want, job := range map[string]lab.Job{
+			`2 replaced`:            {Count: 2, Version: "v2"},
+			`1 created, 2 replaced`: {Count: 3, Version: "v2"},
+			`1 created, 2 replaced \(1 canary first\)`: {Count: 3, Version: "v2", Update: lab.Update{Canary: 1}},
+			`1 replaced, 1 stopped`:                    {Count: 1, Version: "v2"},
+			`1 created, 2 updated in place`:            {Count: 3},
+			`2 stopped`:                                {Count: lab.Zero},
+		} {
+			job.ID = "web"
+			p.repo.WriteJob(job)
+			p.run("plan").Want(exitDone).Says(`allocations: ` + want + `$`)
+		}
+	})
+}
+
 // jobWith returns an idle job with more HCL in its job, group or task block.
 func jobWith(block, hcl string) string {
 	text := lab.Job{ID: "web", Count: lab.Zero}.HCL()

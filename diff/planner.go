@@ -230,8 +230,11 @@ func arrange(plan *Plan) {
 	slices.SortStableFunc(plan.Errors, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Job, b.Job))
 	})
-	ready := make(map[Key]bool, len(plan.Jobs))
+	ready, held := make(map[Key]bool, len(plan.Jobs)), map[Key]bool{}
 	for _, j := range plan.Jobs {
+		if j.Action == Hold {
+			held[j.Key] = true
+		}
 		ready[j.Key] = j.Action == None && (j.Health == Healthy || j.Health == Complete)
 	}
 	for i, j := range plan.Jobs {
@@ -243,6 +246,9 @@ func arrange(plan *Plan) {
 			if state := "healthy"; !ready[KeyOf(need)] {
 				if jobstate.KindOf(need.Job).Finishes() {
 					state = "complete"
+				}
+				if held[KeyOf(need)] {
+					state = "no longer held, and " + state
 				}
 				waits = append(waits, KeyOf(need).String()+" to be "+state)
 			}

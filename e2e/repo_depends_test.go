@@ -68,3 +68,20 @@ func TestRepoCycleIsShown(t *testing.T) {
 	p.push().Want(exitError).Says(`cycle`, `a (→|->) \S*b (→|->) \S*a`)
 	p.wantLive("other")
 }
+
+func TestRepoAHeldDependencyKeepsNoJobFromBeingHealed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	p.settings("rollout \"agent\" { depends_on = [\"migrate\"] }\nrollout \"web\" { depends_on = [\"migrate\"] }")
+	migrate, agent := lab.Job{ID: "migrate", Type: api.JobTypeBatch}, lab.Job{ID: "agent", Type: api.JobTypeSystem}
+	agents := p.watch("agent")
+	p.apply(migrate, agent, idleWeb).Want(exitDone)
+	p.apply(migrate.At("v2").Crashing(), agent.At("v2")).Want(exitFailed)
+
+	crashOn(p, agents, "client1")
+	p.nomadCLI("job", "stop", "-detach", "web")
+	p.run("plan").Says(`waits: \S*migrate to be no longer held`)
+	p.run("apply").Want(exitFailed).Says(`agent +blocked.*migrate`)
+	agents.Want(lab.Counts{"v1": lab.SharedClients})
+	p.wantLive("agent", "migrate", "web")
+}

@@ -53,7 +53,8 @@ func (o *order) apply(ctx context.Context, j *diff.Job) (result Result) {
 		if submits {
 			t.obstacle = o.await(ctx, j.Spec, l.reporter)
 		}
-		if t.obstacle != "" {
+		// Only the new spec is held back: the one that was applied is still healed and restored.
+		if l.goal.Withheld = t.obstacle; t.obstacle != "" && j.Sync != diff.Drifted && j.Health != diff.Degraded && j.Health != diff.Stalled {
 			result = l.reporter.finish(Blocked, "not applied, since "+t.obstacle, 0)
 		} else {
 			result = l.run(ctx)

@@ -14,6 +14,8 @@ func (p *pass) await() Step {
 	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
 	case !p.live() && p.ranBefore() && p.Record.Applied.Outcome == ledger.Succeeded:
 		return finish(Unchanged, "it has run")
+	case !p.live() && p.held():
+		return finish(Blocked, "%s", p.heldBecause())
 	case !p.live() && (p.compare().Sync != Drift || p.goal.Settings.Drift != spec.DriftReport):
 		return finish(Blocked, "its spec in Git is not applied; include it in this run")
 	case diagnosis.Health == jobstate.Healthy || diagnosis.Health == jobstate.Complete:

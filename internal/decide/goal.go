@@ -46,6 +46,8 @@ type Goal struct {
 	Supersede, AllowMixed, RetryFailed, Adopt bool
 	Promote, WaitPromotion                    bool
 	Purge                                     bool
+	// Withheld says why a new spec may not be submitted: a job that it depends on is not well.
+	Withheld string
 	// To is the version that a rollback is asked to return to.
 	To *uint64
 	// By is who asks, and Suspension what a suspend stores.

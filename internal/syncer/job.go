@@ -88,7 +88,8 @@ func withHeal(s *diff.Job) *diff.Job {
 }
 
 func (j *job) observe(status *diff.Job, goal, state string, now time.Time) {
-	if goal != j.goal {
+	// A file that breaks and is mended brings no new spec.
+	if goal != j.goal && !unloaded(status) {
 		*j = job{pass: j.pass, goal: goal}
 	}
 	if j.status != nil && j.calm(now) {
@@ -125,17 +126,20 @@ func (j *job) due(commit string, arrived time.Time) (time.Time, bool) {
 	default:
 		at = j.ended.Add(doubled(firstRepeat, j.repeats, maxRepeat))
 	}
-	// Any run may heal, since the status lags. A new spec starts with no heals.
-	if resume := j.healsResume(); j.status.Sync != diff.Changed && resume.After(at) {
+	if resume := j.healsResume(); resume.After(at) {
 		at = resume
 	}
 	return at, true
 }
 
+// healsResume holds back any run that may heal, which even a healthy job's may, since the status lags.
 func (j *job) healsResume() time.Time {
 	switch {
-	case j.heals == 0:
+	case j.heals == 0 || (j.status.Sync == diff.Changed && len(j.status.Waits) == 0):
 		return time.Time{}
+	case j.status.Action == diff.None && j.status.Health == diff.Healthy:
+		// Someone else has mended it, and it is settled only once a run has recorded that.
+		return j.changed.Add(steady)
 	case j.exhausted:
 		return j.lastHeal.Add(doubled(exhaustedPause, j.heals-1, maxHealPause))
 	}

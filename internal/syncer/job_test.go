@@ -131,6 +131,29 @@ func TestAMomentOfHealthDoesNotEndAnExhaustedHeal(t *testing.T) {
 	}
 }
 
+func TestAJobThatSomeoneHasMendedIsRecordedSoon(t *testing.T) {
+	s := newStory(t).sees(degraded).runs(rollout.Exhausted)
+	s.sees(diff.Job{Action: diff.None, Health: diff.Healthy, Sync: diff.Synced}).waits(steady).runs(rollout.Unchanged).sees(settled)
+	s.now = s.now.Add(steady)
+	s.sees(drifted).waits(0)
+}
+
+func TestHealsBackOffAlsoWhileANewSpecWaits(t *testing.T) {
+	waiting := diff.Job{Action: diff.Update, Health: diff.Degraded, Sync: diff.Changed, Waits: []string{"db to be healthy"}}
+	s := newStory(t).sees(waiting)
+	for _, pause := range []int{0, 5, 10, 20} {
+		s.waits(time.Duration(pause) * time.Second).runs(rollout.Healed)
+	}
+	s.sees(changed).waits(catchUp)
+}
+
+func TestABrokenFileDoesNotResetTheBackOff(t *testing.T) {
+	s := newStory(t).sees(degraded).runs(rollout.Exhausted)
+	broken := withHeal(&diff.Job{Action: diff.None, Health: diff.Degraded, Sync: diff.Untracked, Settled: true})
+	s.push("c2", "v1").observe(broken, "", stateOf(broken), s.now)
+	s.push("c3", "v1").sees(degraded).waits(exhaustedPause)
+}
+
 func TestAnInterruptedJobIsRunAgainAtOnce(t *testing.T) {
 	s := newStory(t).sees(changed)
 	s.start(&pass{commit: s.commit})

@@ -62,7 +62,7 @@ func (t teller) pass(plan *diff.Plan, results []rollout.Result) {
 		case rollout.Pruned:
 			t.say(notify.Gone, topic, "", "")
 		default:
-			t.result(result, status)
+			t.result(result, goalOf(status.Spec))
 		}
 	}
 }

@@ -159,7 +159,7 @@ func (l *loop) finish(j *job, result rollout.Result, now time.Time) {
 	j.finish(result, now)
 	// One error may be an outage, which is told once and not for every job.
 	if result.Outcome != rollout.Errored || (j.errors > 1 && l.snapshot.Stale == nil) {
-		l.tell.result(result, j.status)
+		l.tell.result(result, j.goal)
 	}
 }
 

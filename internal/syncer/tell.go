@@ -25,12 +25,12 @@ func (t teller) say(kind notify.Kind, topic notify.Topic, episode, reason string
 	t.Tell(notify.Notice{Kind: kind, Topic: topic, Project: t.project, Commit: t.commit, Episode: episode, Reason: reason})
 }
 
-func (t teller) result(result rollout.Result, status *diff.Job) {
+func (t teller) result(result rollout.Result, goal string) {
 	switch result.Outcome {
 	case rollout.Failed, rollout.Errored:
-		t.say(notify.Failed, topicOf(result.Key), goalOf(status.Spec), result.Reason)
+		t.say(notify.Failed, topicOf(result.Key), goal, result.Reason)
 	case rollout.Exhausted:
-		t.say(notify.HealExhausted, topicOf(result.Key), goalOf(status.Spec), result.Reason)
+		t.say(notify.HealExhausted, topicOf(result.Key), goal, result.Reason)
 	}
 }
 

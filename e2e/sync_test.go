@@ -242,3 +242,19 @@ func TestSyncEndpoints(t *testing.T) {
 		t.Errorf("without a secret, /webhook gives %d", got)
 	}
 }
+
+func TestSyncNamesTheJobThatHoldsBackPruning(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	p.writeIdle("web", "old")
+	d := p.sync("--prune")
+	d.waitSynced("web", "old")
+	p.run("suspend", "web").Want(exitDone)
+	d.waitIdle("web", "suspended blocked")
+	p.repo.Remove("old.nomad.hcl")
+	d.push()
+	d.WaitFor(`pruning waits.* id=web`)
+	p.wantLive("old", "web")
+	p.run("unsuspend", "web").Want(exitDone)
+	lab.Eventually(t, "old is stopped", func() bool { return *p.cluster.Job(t, "old").Stop })
+}

@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/jobctl/jobctl/internal/gitsource"
@@ -113,7 +114,7 @@ func (f *follower) adopt(snapshot *gitsource.Snapshot) error {
 	source, err := f.o.Load(snapshot)
 	if err != nil {
 		_ = snapshot.Close()
-		return err
+		return fmt.Errorf("commit %.7s: %w", snapshot.Commit, err)
 	}
 	next := newRevision(source, snapshot, f.current, f.wake)
 	f.current.close()

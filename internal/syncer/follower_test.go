@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -49,8 +50,8 @@ func TestTheLastGoodCommitStaysCurrent(t *testing.T) {
 		t.Errorf("an unchanged commit was loaded again: %+v", p)
 	}
 	repo.Write("unloadable", "")
-	pushed(repo)
-	if p := f.poll(t.Context()); p.loadErr == nil || p.revision != good {
+	bad := pushed(repo)
+	if p := f.poll(t.Context()); !strings.Contains(errorText(p.loadErr), bad[:7]) || p.revision != good {
 		t.Errorf("after a commit that does not load: %+v", p)
 	}
 	lab.Must(t, os.RemoveAll(repo.Origin))

@@ -13,6 +13,8 @@ type pruneAttempt struct {
 	what         string
 	since, tried time.Time
 	repeats      int
+	// behind is the job that was last named as being in the way.
+	behind diff.Key
 }
 
 func (l *loop) prunable() (keys []diff.Key, what string) {
@@ -38,7 +40,11 @@ func (l *loop) pruneDue(now time.Time) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	for _, status := range l.snapshot.Status.Jobs {
-		if status.Spec != nil && !l.jobs[status.Key].succeeded() {
+		if j := l.jobs[status.Key]; status.Spec != nil && !j.succeeded() {
+			if j.result.Outcome != "" && l.prune.behind != status.Key {
+				l.prune.behind = status.Key
+				l.o.Log.Warn("pruning waits until this job has succeeded", append(jobAttrs(status.Key), "outcome", j.result.Outcome)...)
+			}
 			return time.Time{}, false
 		}
 	}

@@ -79,6 +79,8 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 		j.Waits = []string{step.Reason}
 	case submits && jobstate.Temporary(s.Job):
 		j.Waits = []string{"`jobctl apply` to go on with it, or `jobctl abort " + decide.Argument(s.Key) + "` to unwind it"}
+	case submits && step.Do == decide.Wait:
+		j.Waits = []string{step.Reason}
 	case submits && step.Do != decide.Submit:
 		j.Waits = []string{"jobctl, which starts by " + step.Reason}
 	case submits:

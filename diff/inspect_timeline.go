@@ -19,8 +19,12 @@ const (
 
 func (in inspection) timeline() []Moment {
 	var moments []Moment
-	for _, v := range in.Versions {
-		moments = append(moments, Moment{Time: time.Unix(0, jobstate.Value(v.Job.SubmitTime)), Message: in.submission(v)})
+	var earlier []*api.Job
+	for _, v := range slices.Backward(in.Versions) {
+		if at := madeAt(v.Job, earlier, in.DeploymentOf(v.Number)); !at.IsZero() {
+			moments = append(moments, Moment{Time: at, Message: in.submission(v)})
+		}
+		earlier = append(earlier, v.Job)
 	}
 	for _, d := range in.Deployments {
 		// Older servers do not time deployments.

@@ -88,8 +88,14 @@ func TestMonitorFollowsLogsAsRedactedText(t *testing.T) {
 			`printf 'using %%s \033]0;owned\007\n' "$DB_PASSWORD"; until [ -e %q ]; do sleep 0.1; done; echo afterwards >&2; exec sleep 600`, later.Path)}
 		p.cluster.Store(t, job)
 
+		proxy := p.proxy()
 		c := onTerminal(t, p.jobctl, 80, 24, "watch", "talker").sees(`task \S+ started`)
 		c.press("l").sees(regexp.QuoteMeta(`using (redacted) \x1b]0;owned\a`))
+		mend := proxy.Inject(lab.Fault{Cut: true})
+		proxy.CutConnections()
+		c.sees(`stale for`, `ended`)
+		mend()
+		c.sees(`● live`, `following`)
 		later.Set()
 		c.sees(`afterwards`).press("q").ends(exitDone)
 		if strings.Contains(c.written(), "hunter2") || c.screen.Title() != "" {

@@ -44,7 +44,8 @@ func (a *activity) compare(before *diff.Plan, s diff.Snapshot) {
 		switch old, j := was[key], is[key]; {
 		case j == nil:
 			a.add(key, a.faint.Render("· gone"))
-		case old == nil || old.Health != j.Health || old.Sync != j.Sync || old.Version != j.Version:
+		// After a push, every job is ahead of the monitor's commit for a moment.
+		case old == nil || old.Health != j.Health || old.Version != j.Version || (old.Sync != j.Sync && old.Sync != diff.Ahead && j.Sync != diff.Ahead):
 			a.add(key, a.state(j))
 		}
 	}

@@ -25,6 +25,8 @@ type logs struct {
 	tails []*tail
 	// only is the one tail on screen, counted from 1; 0 shows both.
 	only int
+	// outage says that Nomad was last heard to be away.
+	outage bool
 
 	ctx  context.Context
 	stop context.CancelFunc
@@ -97,6 +99,13 @@ func (l *logs) receive(msg tea.Msg) tea.Cmd {
 		if l.detail, l.err = msg.detail, msg.err; l.err == nil {
 			return l.begin()
 		}
+	case diff.Snapshot:
+		over := l.outage && msg.Stale == nil
+		if l.outage = msg.Stale != nil; over && l.detail == nil {
+			return l.start(l.ctx)
+		} else if over {
+			return l.choose(l.at)
+		}
 	case written:
 		if slices.Contains(l.tails, msg.to) {
 			msg.to.add(msg.lines)
@@ -145,6 +154,8 @@ func (l *logs) draw(room size) []string {
 		return indent(wrap(l.bad, l.err.Error(), room.width-2))
 	case l.detail == nil:
 		return []string{l.faint.Render(" Reading…")}
+	case l.detail.Job.Type == "periodic" || l.detail.Job.Type == "parameterized":
+		return indent(wrap(l.plain, "Each run of "+l.job.String()+" is a job of its own. `nomad job status` lists them, and `jobctl watch` opens one by its ID.", room.width-2))
 	case len(l.tasks) == 0:
 		return []string{" " + printable.Line(l.job.String()) + " has no task that has started, so there is no log."}
 	}

@@ -216,3 +216,20 @@ func TestSyncOutlastsARevokedToken(t *testing.T) {
 	issue()
 	tasks.WaitFor(lab.Counts{"v2": 1})
 }
+
+func TestSyncHealsAJobWhileWhatItDependsOnRuns(t *testing.T) {
+	t.Parallel()
+	p, migrating := newProject(t, lab.Latest), lab.NewFlag(t)
+	p.settings(`rollout "agent" { depends_on = ["migrate"] }`)
+	migrate := lab.Job{ID: "migrate", Type: "batch", RunWhile: migrating.Path}
+	agents := p.watch("agent")
+	p.repo.WriteJob(migrate, lab.Job{ID: "agent", Type: "system", Constraints: onFirstClient})
+	d := p.sync()
+	d.waitSynced("migrate", "agent")
+
+	migrating.Set()
+	d.push(migrate.At("v2"))
+	p.watch("migrate").WaitFor(lab.Counts{"v2": 1})
+	crashOn(p, agents, "client1")
+	agents.WaitFor(lab.Counts{"v1": 1})
+}

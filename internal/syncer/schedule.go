@@ -34,7 +34,7 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 			l.startHeal(ctx, status)
 		case l.isOwn(status.Key):
 			own = status
-		case !l.needsRunningJob(status):
+		case status.Action == diff.Heal || !l.needsRunningJob(status):
 			work = append(work, status.Key)
 		}
 	}

@@ -242,5 +242,9 @@ func TestAChangeThatNomadDoesNotRunASysbatchJobForKeepsItsResult(t *testing.T) {
 		if health := p.entry("status", "sound").Health; health != "complete" {
 			t.Errorf("status shows %s", health)
 		}
+		// What it did on nodes that it no longer matches does not count.
+		nowhere := []*api.Constraint{api.NewConstraint("${node.unique.name}", "=", "none")}
+		p.repo.CommitJob(lab.Job{ID: "sound", Type: api.JobTypeSysbatch, Constraints: nowhere})
+		p.run("apply", "--job", "sound").Want(exitFailed).Says("cannot be placed.*constraint")
 	})
 }

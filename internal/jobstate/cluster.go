@@ -117,6 +117,22 @@ func (c *Cluster) expect(ctx context.Context, s *State) error {
 	return nil
 }
 
+// displaced looks at the nodes on which a sysbatch job has run. Before 1.11 the scheduler
+// reports a job that has nothing left to run as it does one that fits nowhere.
+func (c *Cluster) displaced(ctx context.Context, s *State) (bool, error) {
+	if s.Nodes == nil || len(s.With(Done)) > 0 || !s.keptItsResult() {
+		return false, nil
+	}
+	for _, a := range s.Allocs {
+		if g, node := s.Job.LookupTaskGroup(a.TaskGroup), s.Nodes[a.NodeID]; g != nil && node != nil {
+			if fits, err := c.Fits(ctx, s.Key.Region, s.Job, g, node); fits || err != nil {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
 // confirmMissing asks the scheduler about the groups whose needs only it can judge.
 func (c *Cluster) confirmMissing(ctx context.Context, s *State) error {
 	if s.Expected == nil || s.Stopped() || s.Active() != nil || len(s.With(Old)) > 0 {

@@ -118,7 +118,9 @@ func (s *State) diagnoseRun() Diagnosis {
 	case Value(s.Job.Status) != "dead" && (s.Kind() == Batch || s.Quiet < Settle):
 		// Nomad calls a job dead only when no reschedule or placement is left to come.
 		return Diagnosis{Working, s.Explain(s.Progress())}
-	case s.Kind() == Sysbatch && t.Desired == 0 && s.keptItsResult():
+	case t.Desired == 0 && s.Displaced:
+		return Diagnosis{Failed, "it cannot be placed: " + matchesNoNode}
+	case t.Desired == 0 && s.keptItsResult():
 		return Diagnosis{Health: Complete}
 	case t.Failed == 0 && len(s.Evals) == 0:
 		// Garbage collection has taken the allocations, and the result with them.
@@ -130,7 +132,7 @@ func (s *State) diagnoseRun() Diagnosis {
 // keptItsResult reports whether the last run of a sysbatch job succeeded and still counts.
 // Nomad does not run one again for a version that leaves its tasks as they are.
 func (s *State) keptItsResult() bool {
-	if len(s.Allocs) == 0 {
+	if s.Kind() != Sysbatch || len(s.Allocs) == 0 || s.Displaced {
 		return false
 	}
 	last := s.Allocs[len(s.Allocs)-1]
@@ -163,13 +165,15 @@ func (s *State) Progress() string {
 	return text
 }
 
+const matchesNoNode = "it matches no node that is ready and eligible; check its datacenters, node pool, drivers and constraints"
+
 // Shortage says what a job that is not whole lacks.
 func (s *State) Shortage() string {
 	switch missing := s.Missing(); {
 	case s.Nowhere() && s.Expected == nil:
 		return "it runs on no node"
 	case s.Nowhere():
-		return "it matches no node that is ready and eligible; check its datacenters, node pool, drivers and constraints"
+		return matchesNoNode
 	case len(missing) > 0:
 		return "no allocation on " + List(missing)
 	}

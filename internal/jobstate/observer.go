@@ -135,6 +135,9 @@ func (o *Observer) nodes(ctx context.Context, s *State) (err error) {
 	if err := o.cluster.expect(ctx, s); err != nil {
 		return err
 	}
+	if s.Displaced, err = o.cluster.displaced(ctx, s); err != nil {
+		return err
+	}
 	return o.cluster.confirmMissing(ctx, s)
 }
 

@@ -28,7 +28,7 @@ func (s *State) Placement() []string {
 	if last == nil {
 		return nil
 	}
-	fitsSomewhere := len(s.With(Ready, Starting, Done)) > 0 || (s.Expected != nil && len(s.Missing()) > 0)
+	fitsSomewhere := len(s.With(Ready, Starting, Done)) > 0 || s.keptItsResult() || (s.Expected != nil && len(s.Missing()) > 0)
 	return Unplaced(last.FailedTGAllocs, s.Job, fitsSomewhere)
 }
 

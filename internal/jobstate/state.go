@@ -30,7 +30,9 @@ type State struct {
 	// Expected holds the nodes on which each group of a system job should run.
 	// It is nil if the nodes are unknown.
 	Expected map[string][]string
-	Servers  nomad.Servers
+	// Displaced says that a sysbatch job no longer fits any node that it has run on.
+	Displaced bool
+	Servers   nomad.Servers
 	// Launch is the run of a periodic job that the record's step has started.
 	Launch *State
 	// Launched is the index that any later launch of a periodic job comes after.

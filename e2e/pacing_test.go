@@ -47,6 +47,7 @@ func TestPacing(t *testing.T) {
 		together(t, "afterwards", c, map[string]func(*testing.T, *lab.Cluster){
 			"where Nomad breaks it": func(t *testing.T, c *lab.Cluster) {
 				t.Run("a failed deployment on record", func(t *testing.T) { failedDeploymentOnRecord(t, c) })
+				t.Run("canaries behind it", func(t *testing.T) { canariesBehindFailedDeployment(t, c) })
 				t.Run("a drain in transition", func(t *testing.T) { drainInTransitionIsReported(t, c) })
 			},
 			"static ports": func(t *testing.T, c *lab.Cluster) {

@@ -73,13 +73,28 @@ func keepsCanaries(t *testing.T, c *lab.Cluster) {
 	f.wantPaced("v2")
 }
 
-func failedDeploymentOnRecord(t *testing.T, c *lab.Cluster) {
-	job := ingressOn(2)
-	f := newFleet(t, c, job, 2)
-	f.cluster.Register(t, job.At("v2").Crashing())
+// afterFailedDeployment returns a fleet that is whole again, with the failure still on record.
+func afterFailedDeployment(t *testing.T, c *lab.Cluster) *fleet {
+	f := newFleet(t, c, ingressOn(2), 2)
+	f.cluster.Register(t, f.job.At("v2").Crashing())
 	f.cluster.WaitDeployment(t, "ingress", api.DeploymentStatusFailed)
 	f.run("apply", "--pacing", "native").Want(exitDone)
-	f.wantOnly(job.At("v1"))
+	f.wantOnly(f.job.At("v1"))
+	return f
+}
+
+func (f *fleet) collectFailedDeployment() {
+	f.t.Helper()
+	lab.Eventually(f.t, "the failed deployment is collected", func() bool {
+		lab.Must(f.t, f.cluster.API.System().GarbageCollect())
+		left, _, err := f.cluster.API.Jobs().Deployments("ingress", true, nil)
+		return err == nil && !slices.ContainsFunc(left, func(d *api.Deployment) bool { return d.Status == api.DeploymentStatusFailed })
+	})
+}
+
+func failedDeploymentOnRecord(t *testing.T, c *lab.Cluster) {
+	f := afterFailedDeployment(t, c)
+	job := f.job
 
 	// Nomad leaves the next version standing after its first batch.
 	f.cluster.Register(t, job.At("v3"))
@@ -89,25 +104,24 @@ func failedDeploymentOnRecord(t *testing.T, c *lab.Cluster) {
 	f.run("apply", "--pacing", "native").Want(exitDone).Says("left the rollout standing")
 	f.wantOnly(job.At("v3"))
 
-	// With canaries, no evaluation gets it any further.
-	canary := job.At("canary")
-	canary.Update.Canary = 50
-	f.repo.CommitJob(canary)
-	f.run("apply", "--pacing", "native").Want(exitFailed).Says("does not move.*nomad system gc")
-	f.repo.CommitJob(job.At("v3"))
-	f.run("apply", "--pacing", "native").Want(exitDone)
-	f.wantOnly(job.At("v3"))
-
 	untouched := f.untouched("ingress")
 	f.apply(job.At("v4")).Want(exitBlocked).Says("nomad system gc", "--pacing native")
 	untouched()
-	lab.Eventually(t, "the failed deployment is collected", func() bool {
-		lab.Must(t, c.API.System().GarbageCollect())
-		left, _, err := f.cluster.API.Jobs().Deployments("ingress", true, nil)
-		return err == nil && !slices.ContainsFunc(left, func(d *api.Deployment) bool { return d.Status == api.DeploymentStatusFailed })
-	})
+	f.collectFailedDeployment()
 	f.run("apply").Want(exitDone)
 	f.wantPaced("v4")
+}
+
+// No evaluation gets canaries any further.
+func canariesBehindFailedDeployment(t *testing.T, c *lab.Cluster) {
+	f := afterFailedDeployment(t, c)
+	next := f.job.At("v3")
+	next.Update.Canary = 50
+	f.repo.CommitJob(next)
+	f.run("apply", "--pacing", "native").Want(exitFailed).Says("does not move.*nomad system gc")
+	f.collectFailedDeployment()
+	f.run("apply", "--pacing", "native", "--promote").Want(exitDone)
+	f.wantOnly(next)
 }
 
 func drainInTransitionIsReported(t *testing.T, c *lab.Cluster) {

@@ -31,7 +31,7 @@ func verbsOf(args []cty.Value) (verbs []verb) {
 		}
 		width, _ := strconv.ParseFloat(m[1], 64)
 		precision, _ := strconv.ParseFloat(m[2], 64)
-		verbs = append(verbs, verb{width + precision, strings.Contains("bdoxXeEfgG", m[4]), args[next]})
+		verbs = append(verbs, verb{width + precision, strings.ContainsAny(m[4], "bdoxXeEfgG"), args[next]})
 		next++
 	}
 	return verbs

@@ -147,5 +147,5 @@ func (p *pass) heldBecause() string {
 }
 
 func (p *pass) askAgain() string {
-	return "change the spec, or try it again with " + p.command("force") + " or --retry-failed"
+	return "change the spec, or try it again with " + p.command("force") + " or `jobctl apply --retry-failed`"
 }

@@ -69,13 +69,19 @@ func TestASystemJobThatLostAnAllocationIsHealed(t *testing.T) {
 	})
 }
 
-func TestAHealWaitsForThePortOfATaskThatIsShuttingDown(t *testing.T) {
-	t.Parallel()
+// lingeringOnItsPort stops the one allocation of a system job, whose task exits once the flag is cleared.
+func lingeringOnItsPort(t *testing.T) (*project, *lab.Watcher, lab.Flag) {
 	p := newProject(t, lab.Latest)
 	tasks, linger := p.watch("ingress"), lab.NewFlag(t).Set()
 	p.apply(lab.Job{ID: "ingress", Type: "system", Port: lab.FreePort(t), LingerWhile: linger.Path, Constraints: onFirstClient}).Want(exitDone)
 	_, err := p.cluster.API.Allocations().Stop(&api.Allocation{ID: tasks.Live()[0].AllocID}, nil)
 	lab.Must(t, err)
+	return p, tasks, linger
+}
+
+func TestAHealWaitsForThePortOfATaskThatIsShuttingDown(t *testing.T) {
+	t.Parallel()
+	p, tasks, linger := lingeringOnItsPort(t)
 
 	apply := p.start("apply")
 	apply.WaitFor(`port \S+ is taken`)
@@ -83,6 +89,21 @@ func TestAHealWaitsForThePortOfATaskThatIsShuttingDown(t *testing.T) {
 	linger.Clear()
 	apply.Wait().Want(exitDone).Omits("rules out")
 	wantStarted(t, tasks, lab.Counts{"v1": 2})
+}
+
+// The scheduler's dry run has nothing to place on a node that has got its allocation since jobctl listed them.
+func TestANodeThatIsHealedDuringALookStillFits(t *testing.T) {
+	t.Parallel()
+	p, tasks, linger := lingeringOnItsPort(t)
+	lab.Eventually(t, "the job is degraded", func() bool { return p.entry("status", "ingress").Health == "degraded" })
+
+	status := p.freeze(lab.Route("/plan$"), "status")
+	linger.Clear()
+	lab.Eventually(t, "the job runs again", func() bool {
+		_, _, err := p.cluster.API.Jobs().ForceEvaluate("ingress", nil)
+		return err == nil && tasks.Started()["v1"] == 2
+	})
+	status.wake().Want(exitDone).Says("no allocation on client1").Omits("matches no node")
 }
 
 func TestOnlyNodesThatShouldRunASystemJobAreMissing(t *testing.T) {

@@ -150,6 +150,10 @@ func (c *Cluster) confirmMissing(ctx context.Context, s *State) error {
 	} else if err != nil || run.Annotations == nil {
 		return err
 	}
+	// Nor is there anything to place on a node that has got its allocation since they were listed.
+	if now, _, err := c.Client.Allocations(ctx, s.Key); err != nil || slices.ContainsFunc(now, s.lacks) {
+		return err
+	}
 	for _, g := range doubtful {
 		name := Value(g.Name)
 		failure := run.FailedTGAllocs[name]
@@ -159,6 +163,10 @@ func (c *Cluster) confirmMissing(ctx context.Context, s *State) error {
 		}
 	}
 	return nil
+}
+
+func (s *State) lacks(stub *api.AllocationListStub) bool {
+	return !slices.ContainsFunc(s.Allocs, func(a Alloc) bool { return a.ID == stub.ID })
 }
 
 // Placements returns how many allocations a dry run adds. From 1.11 the system

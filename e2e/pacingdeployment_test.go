@@ -83,15 +83,6 @@ func afterFailedDeployment(t *testing.T, c *lab.Cluster) *fleet {
 	return f
 }
 
-func (f *fleet) collectFailedDeployment() {
-	f.t.Helper()
-	lab.Eventually(f.t, "the failed deployment is collected", func() bool {
-		lab.Must(f.t, f.cluster.API.System().GarbageCollect())
-		left, _, err := f.cluster.API.Jobs().Deployments("ingress", true, nil)
-		return err == nil && !slices.ContainsFunc(left, func(d *api.Deployment) bool { return d.Status == api.DeploymentStatusFailed })
-	})
-}
-
 func failedDeploymentOnRecord(t *testing.T, c *lab.Cluster) {
 	f := afterFailedDeployment(t, c)
 	job := f.job
@@ -107,7 +98,7 @@ func failedDeploymentOnRecord(t *testing.T, c *lab.Cluster) {
 	untouched := f.untouched("ingress")
 	f.apply(job.At("v4")).Want(exitBlocked).Says("nomad system gc", "--pacing native")
 	untouched()
-	f.collectFailedDeployment()
+	f.collectFailedDeployment("ingress")
 	f.run("apply").Want(exitDone)
 	f.wantPaced("v4")
 }
@@ -119,7 +110,7 @@ func canariesBehindFailedDeployment(t *testing.T, c *lab.Cluster) {
 	next.Update.Canary = 50
 	f.repo.CommitJob(next)
 	f.run("apply", "--pacing", "native").Want(exitFailed).Says("does not move.*nomad system gc")
-	f.collectFailedDeployment()
+	f.collectFailedDeployment("ingress")
 	f.run("apply", "--pacing", "native", "--promote").Want(exitDone)
 	f.wantOnly(next)
 }

@@ -54,6 +54,8 @@ tls {
 server {
   enabled          = true
   bootstrap_expect = {{len .Servers}}
+  # Nomad 1.9 and 1.11 date an ended deployment to 1970, and would collect it in mid-test.
+  deployment_gc_threshold = "876000h"
   {{- if .Options.QuickHeartbeat}}
   min_heartbeat_ttl = "3s"
   heartbeat_grace   = "5s"

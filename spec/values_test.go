@@ -88,6 +88,8 @@ func TestAFaultInAJobsOwnVariableFile(t *testing.T) {
 		`count = two`:         `only a constant is allowed here`,
 		`variable "count" {}`: `a variable file holds one name = value`,
 		"# a\rcount = 2\r":    "lines end in CR alone",
+		"count\u00a0= 2\n":    "invisible character U+00A0",
+		"count = \u200b2\n":   "invisible character U+200B",
 		"count = 2\r":         "lines end in CR alone",
 		"-> missing":          `web.vars.hcl: cannot read the variable file`,
 	} {

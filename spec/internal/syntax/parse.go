@@ -3,6 +3,7 @@ package syntax
 import (
 	"bytes"
 	"fmt"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -59,7 +60,7 @@ func Parse(name string, src []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	}
 	file, diags := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
 	if diags.HasErrors() {
-		return nil, orEncoding(name, src, diags[:1])
+		return nil, orEncoding(name, src, orInvisible(src, diags[:1]))
 	}
 	return file.Body.(*hclsyntax.Body), nil
 }
@@ -87,6 +88,16 @@ func orEncoding(name string, src []byte, diags hcl.Diagnostics) hcl.Diagnostics 
 			at.Start.Line = diags[0].Subject.Start.Line
 		}
 		return Errorf(at, "the file is not UTF-8 text; save it with the encoding UTF-8")
+	}
+	return diags
+}
+
+// orInvisible names a character that no excerpt can show, as pasted from a web page.
+func orInvisible(src []byte, diags hcl.Diagnostics) hcl.Diagnostics {
+	if at := diags[0].Subject; at != nil && diags[0].Summary == "Invalid character" {
+		if r, _ := utf8.DecodeRune(src[min(at.Start.Byte, len(src)):]); unicode.In(r, unicode.Z, unicode.Cf) {
+			return Errorf(*at, "the line has the invisible character %U, such as a no-break space; delete it, or type a plain space", r)
+		}
 	}
 	return diags
 }

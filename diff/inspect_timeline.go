@@ -27,10 +27,9 @@ func (in inspection) timeline() []Moment {
 		earlier = append(earlier, v.Job)
 	}
 	for _, d := range in.Deployments {
-		// Older servers do not time deployments.
-		if text := deploymentNews(d); text != "" && d.ModifyTime > 0 {
+		if text, at := deploymentNews(d), in.changedAt(d); text != "" && at > 0 {
 			failed := d.Status == api.DeploymentStatusFailed
-			moments = append(moments, Moment{Time: time.Unix(0, d.ModifyTime), Message: fmt.Sprintf("version %d: %s", d.JobVersion, text), Trouble: failed})
+			moments = append(moments, Moment{Time: time.Unix(0, at), Message: fmt.Sprintf("version %d: %s", d.JobVersion, text), Trouble: failed})
 		}
 	}
 	for _, a := range in.Allocs {
@@ -42,6 +41,21 @@ func (in inspection) timeline() []Moment {
 		moments[i].Message = in.redactor.Text(moments[i].Message)
 	}
 	return moments
+}
+
+// changedAt returns when a deployment last changed, or 0. Old servers do not time
+// deployments, and newer ones erase the time when one fails; both evaluate the job then.
+func (in inspection) changedAt(d *api.Deployment) int64 {
+	if d.ModifyTime > 0 || d.Status != api.DeploymentStatusFailed {
+		return d.ModifyTime
+	}
+	var latest int64
+	for _, e := range in.Evals {
+		if e.DeploymentID == d.ID && e.TriggeredBy == "deployment-watcher" && e.CreateIndex <= d.ModifyIndex {
+			latest = max(latest, e.CreateTime)
+		}
+	}
+	return latest
 }
 
 func (in inspection) submission(v jobstate.Version) string {

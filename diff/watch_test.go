@@ -190,6 +190,23 @@ func TestWatchAndInspectSeeARolloutStall(t *testing.T) {
 	}
 }
 
+func TestTheTimelineHasTheFailureOfADeployment(t *testing.T) {
+	t.Parallel()
+	lab.EachVersion(t, func(t *testing.T, version string) {
+		c := lab.Shared(t, version)
+		c.Register(t, lab.Job{ID: "web"}.Crashing())
+		c.WaitDeployment(t, "web", api.DeploymentStatusFailed)
+		d, err := diff.NewPlanner(c.API).Inspect(t.Context(), diff.Source{}, keyIn(c, "web"), diff.Options{})
+		lab.Must(t, err)
+		at := slices.IndexFunc(d.Timeline, func(m diff.Moment) bool {
+			return m.Trouble && m.Message == "version 0: its deployment failed on unhealthy allocations"
+		})
+		if at < 1 {
+			t.Errorf("the failure does not follow the submission in %+v", d.Timeline)
+		}
+	})
+}
+
 func TestWatchListsARegionOnceAndDoesWithoutALostOne(t *testing.T) {
 	t.Parallel()
 	c := lab.SharedWith(t, lab.Options{})

@@ -7,18 +7,19 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/contain"
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // An assessor judges jobs by one source.
 type assessor struct {
-	cluster  *jobstate.Cluster
+	cluster  *cluster.Cluster
 	source   Source
 	options  Options
 	goal     decide.Goal
@@ -83,14 +84,14 @@ func (a *assessor) problem(k Key, want *spec.Spec, err error) Problem {
 
 // assess judges one job, which has no spec if it is not in Git. A survey, if there
 // is one, spares most requests for a job that is unchanged and well.
-func (a *assessor) assess(ctx context.Context, v *jobstate.Survey, k Key, want *spec.Spec) (_ *Job, err error) {
+func (a *assessor) assess(ctx context.Context, v *cluster.Survey, k Key, want *spec.Spec) (_ *Job, err error) {
 	defer contain.Panic(&err)
 	if v != nil {
-		if job, err := a.atGlance(ctx, v, k, want); job != nil || err != nil {
+		if job, err := a.fromSurvey(ctx, v, k, want); job != nil || err != nil {
 			return job, err
 		}
 	}
-	s, err := a.cluster.Observe(ctx, nomad.Key(k))
+	s, err := a.cluster.Observe(ctx, job.Key(k))
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func (a *assessor) assess(ctx context.Context, v *jobstate.Survey, k Key, want *
 }
 
 // judge is assess for a job that has been observed.
-func (a *assessor) judge(ctx context.Context, s *jobstate.State, want *spec.Spec) (job *Job, err error) {
+func (a *assessor) judge(ctx context.Context, s *state.State, want *spec.Spec) (job *Job, err error) {
 	if want == nil {
 		job = a.untracked(s)
 	} else if job, err = a.tracked(ctx, s, want); err != nil {
@@ -113,40 +114,40 @@ func (a *assessor) judge(ctx context.Context, s *jobstate.State, want *spec.Spec
 	return job, nil
 }
 
-// atGlance returns nil unless the survey shows that there is nothing to look into.
-func (a *assessor) atGlance(ctx context.Context, v *jobstate.Survey, k Key, want *spec.Spec) (*Job, error) {
-	key := nomad.Key(k)
+// fromSurvey returns nil unless the survey shows that there is nothing to look into.
+func (a *assessor) fromSurvey(ctx context.Context, v *cluster.Survey, k Key, want *spec.Spec) (*Job, error) {
+	key := job.Key(k)
 	record, err := a.cluster.Book.Cached(key)
 	if err != nil || v.Leases.Has(key) {
 		return nil, err
 	}
 	stub := v.Jobs[key]
 	if stub == nil {
-		return a.absent(ctx, v, &jobstate.State{Key: key, Record: record}, want)
+		return a.absent(ctx, v, &state.State{Key: key, Record: record}, want)
 	}
 	if want != nil && record.Applied.Hash != "" && record.Applied.Hash != want.Hash() {
 		return nil, nil
 	}
-	s := &jobstate.State{}
+	s := &state.State{}
 	if want != nil {
-		s.Job = jobstate.Assume(want.Job, want.Hash(), stub, record.Applied)
+		s.Job = state.ProvenJob(want.Job, want.Hash(), stub, record.Applied)
 	}
 	if s.Job == nil {
 		if s.Job, err = a.cluster.Client.Job(ctx, key); s.Job == nil {
 			return nil, err
 		}
 	}
-	if s, err = a.cluster.Sketch(ctx, v, key, s.Job, record); s == nil || err != nil {
+	if s, err = a.cluster.FromSurvey(ctx, v, key, s.Job, record); s == nil || err != nil {
 		return nil, err
 	}
 	health := s.Diagnose("").Health
 	switch {
-	case want == nil && (health == jobstate.Healthy || health == jobstate.Complete || health == jobstate.Stopped):
+	case want == nil && (health == state.Healthy || health == state.Complete || health == state.Stopped):
 		return a.untracked(s), nil
-	case want == nil || (health != jobstate.Healthy && health != jobstate.Complete):
+	case want == nil || (health != state.Healthy && health != state.Complete):
 		return nil, nil
 	}
-	if d := jobstate.Compare(s, want); d.Live {
+	if d := state.Compare(s, want); d.Live {
 		if step := a.next(s, d); step.Outcome.Good() {
 			return a.describe(s, want, d, step), nil
 		}
@@ -156,8 +157,8 @@ func (a *assessor) atGlance(ctx context.Context, v *jobstate.Survey, k Key, want
 
 // absent judges a job that the survey lacks. So does a namespace that the token may
 // not read, which a plan must not take for an empty one; applying finds that out anyway.
-func (a *assessor) absent(ctx context.Context, v *jobstate.Survey, s *jobstate.State, want *spec.Spec) (_ *Job, err error) {
-	finished := want != nil && s.Record.Applied.Hash == want.Hash() && jobstate.KindOf(want.Job).Finishes()
+func (a *assessor) absent(ctx context.Context, v *cluster.Survey, s *state.State, want *spec.Spec) (_ *Job, err error) {
+	finished := want != nil && s.Record.Applied.Hash == want.Hash() && state.KindOf(want.Job).Finishes()
 	if want == nil || len(v.Allocs[s.Key]) > 0 || (!a.options.Quick && !finished) {
 		return nil, nil
 	}
@@ -167,15 +168,15 @@ func (a *assessor) absent(ctx context.Context, v *jobstate.Survey, s *jobstate.S
 	return a.tracked(ctx, s, want)
 }
 
-func (a *assessor) next(s *jobstate.State, d *jobstate.Desired) decide.Step {
+func (a *assessor) next(s *state.State, d *state.Desired) decide.Step {
 	goal := a.goal
 	goal.Desired, goal.Settings = d, d.Settings
 	goal.Settings.Pacing = cmp.Or(a.options.Pacing, d.Settings.Pacing)
 	return decide.Next(s, goal, decide.Memory{})
 }
 
-func (a *assessor) tracked(ctx context.Context, s *jobstate.State, want *spec.Spec) (*Job, error) {
-	d, err := a.cluster.Desire(ctx, s, want)
+func (a *assessor) tracked(ctx context.Context, s *state.State, want *spec.Spec) (*Job, error) {
+	d, err := a.cluster.Compare(ctx, s, want)
 	if err != nil {
 		return nil, err
 	}

@@ -6,19 +6,20 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // observed describes a job by the cluster alone, and the record as that has settled it.
-func observed(s *jobstate.State, record ledger.Record, canary spec.Canary) *Job {
+func observed(s *state.State, r record.Record, canary spec.Canary) *Job {
 	settled := *s
-	settled.Record = record
+	settled.Record = r
 	diagnosis, t := settled.Diagnose(canary), s.Tally()
 	j := &Job{
-		Key: Key(s.Key), File: record.File, Type: string(s.Kind()), Action: None,
+		Key: Key(s.Key), File: r.File, Type: string(s.Kind()), Action: None,
 		Health: Health(diagnosis.Health), Cause: diagnosis.Cause, Version: s.Version(), Index: s.Index(),
 		Progress:   Progress{Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries},
 		Deployment: s.DeploymentID(), Commit: commitOf(&settled, s.Version()),
@@ -35,7 +36,7 @@ func observed(s *jobstate.State, record ledger.Record, canary spec.Canary) *Job 
 	if j.Health != Healthy && j.Health != Complete {
 		j.Placement = s.Placement()
 	}
-	if by := record.Suspension; by != (ledger.Suspension{}) {
+	if by := r.Suspension; by != (record.Suspension{}) {
 		j.Suspended = &Suspension{By: by.By, Reason: by.Reason, Since: time.Unix(by.Since, 0).UTC()}
 	}
 	return j
@@ -43,7 +44,7 @@ func observed(s *jobstate.State, record ledger.Record, canary spec.Canary) *Job 
 
 // commitOf returns the latest commit that the ledger has for a version's spec, so a
 // revert has that of the version it repeats.
-func commitOf(s *jobstate.State, version uint64) string {
+func commitOf(s *state.State, version uint64) string {
 	for _, past := range slices.Backward(s.Record.Outcomes(s.Created())) {
 		if s.SpecOf(past.Version) == s.SpecOf(version) {
 			return past.Commit
@@ -52,8 +53,8 @@ func commitOf(s *jobstate.State, version uint64) string {
 	return ""
 }
 
-func (a *assessor) untracked(s *jobstate.State) *Job {
-	j := observed(s, decide.Settled(s, nil), "")
+func (a *assessor) untracked(s *state.State) *Job {
+	j := observed(s, decide.CurrentRecord(s, nil), "")
 	j.Sync, j.Reason, j.Settled = Untracked, "not in the source", true
 	if a.broken[j.File] {
 		j.Reason = "its file does not load"
@@ -65,9 +66,9 @@ func (a *assessor) untracked(s *jobstate.State) *Job {
 	return j
 }
 
-func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desired, step decide.Step) *Job {
-	j := observed(s, decide.Settled(s, d), want.Settings.Canary)
-	j.Spec, j.File, j.Type = want, want.File, string(jobstate.KindOf(want.Job))
+func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, step decide.Step) *Job {
+	j := observed(s, decide.CurrentRecord(s, d), want.Settings.Canary)
+	j.Spec, j.File, j.Type = want, want.File, string(state.KindOf(want.Job))
 	j.Action, j.Sync, j.Reason = Action(step.Verdict.Action), Sync(step.Verdict.Sync), step.Verdict.Reason
 	j.Settled = step.Outcome.Good() && !s.Leased && step.Record.Equal(a.goal.Cover(s.Record, want.File))
 	j.Warnings, j.Duration = step.Warnings, step.Verdict.Duration
@@ -77,7 +78,7 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 	switch submits := j.Action == Create || j.Action == Update; {
 	case step.Do == decide.Wait && (step.For == decide.Gate || step.For == decide.Person):
 		j.Waits = []string{step.Reason}
-	case submits && jobstate.Temporary(s.Job):
+	case submits && state.Temporary(s.Job):
 		j.Waits = []string{"`jobctl apply` to go on with it, or `jobctl abort " + decide.Argument(s.Key) + "` to unwind it"}
 	case submits && step.Do == decide.Wait:
 		j.Waits = []string{step.Reason}
@@ -87,7 +88,7 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 		j.Waits = nil
 	}
 	if len(d.Unsupported) > 0 {
-		j.Warnings = append(j.Warnings, "Nomad "+s.Release()+" ignores "+jobstate.List(d.Unsupported))
+		j.Warnings = append(j.Warnings, "Nomad "+s.Release()+" ignores "+words.List(d.Unsupported))
 	}
 	if d.Live && want.Volatile() {
 		j.Warnings = append(j.Warnings, "values from uuidv4() or bcrypt() stay as they are while the spec is unchanged; to replace every allocation, run `jobctl force --replace "+decide.Argument(s.Key)+"`")
@@ -97,7 +98,7 @@ func (a *assessor) describe(s *jobstate.State, want *spec.Spec, d *jobstate.Desi
 }
 
 // mask hides secrets in the texts that quote task events.
-func (a *assessor) mask(j *Job, s *jobstate.State) {
+func (a *assessor) mask(j *Job, s *state.State) {
 	if j.Cause == "" && j.Action == None {
 		return
 	}

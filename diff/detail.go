@@ -7,44 +7,46 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobdiff"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // detail adds what would change in the job, and what that does to its allocations.
-func (a *assessor) detail(ctx context.Context, j *Job, s *jobstate.State, d *jobstate.Desired) error {
+func (a *assessor) detail(ctx context.Context, j *Job, s *state.State, d *state.Desired) error {
 	if s.Job == nil && a.options.Quick {
 		return nil
 	}
-	run, desired, live := d.DryRun, d.Job, jobstate.Unstaged(s.Job)
+	run, desired, live := d.DryRun, d.Job, state.Unstaged(s.Job)
 	if s.Job == nil {
 		var err error
 		if run, err = a.cluster.Client.DryRun(ctx, s.Key, d.Job); err != nil && !errors.Is(err, nomad.ErrForbidden) {
 			return err
 		}
 	} else {
-		desired = jobdiff.Settle(live, desired, jobstate.Value(run).Diff)
+		desired = compare.AsStored(live, desired, ptr.Value(run).Diff)
 	}
-	for _, c := range jobdiff.Compare(live, desired, a.redactor) {
+	for _, c := range compare.Changes(live, desired, a.redactor) {
 		j.Changes = append(j.Changes, Change{c.Path, ChangeKind(c.Kind), c.Old, c.New, c.Unified, c.Redacted})
 	}
 	switch {
-	case (j.Action != Create && j.Action != Update) || jobstate.Temporary(s.Job):
+	case (j.Action != Create && j.Action != Update) || state.Temporary(s.Job):
 	case run == nil:
 		a.unplanned.Store(true)
 	default:
-		kind := jobstate.KindOf(d.Job)
+		kind := state.KindOf(d.Job)
 		e := estimate(run, s, d.Job)
-		j.Placement = jobstate.Unplaced(run.FailedTGAllocs, d.Job, e.Create+e.Replace+e.InPlace > 0)
+		j.Placement = state.Unplaced(run.FailedTGAllocs, d.Job, e.Create+e.Replace+e.InPlace > 0)
 		if !kind.Parent() {
 			j.Estimate = e
 		}
 		for _, warning := range nomad.Warnings(run.Warnings) {
 			j.Warnings = append(j.Warnings, "Nomad warns: "+a.redactor.Text(warning))
 		}
-		if preempted := len(jobstate.Value(run.Annotations).PreemptedAllocs); preempted > 0 {
-			j.Warnings = append(j.Warnings, "it would preempt "+jobstate.Count(preempted, "allocation", "allocations")+" of "+victims(run.Annotations))
+		if preempted := len(ptr.Value(run.Annotations).PreemptedAllocs); preempted > 0 {
+			j.Warnings = append(j.Warnings, "it would preempt "+words.Count(preempted, "allocation", "allocations")+" of "+victims(run.Annotations))
 		}
 	}
 	return nil
@@ -56,27 +58,27 @@ func victims(a *api.PlanAnnotations) string {
 		jobs = append(jobs, alloc.JobID)
 	}
 	slices.Sort(jobs)
-	return jobstate.List(slices.Compact(jobs))
+	return words.List(slices.Compact(jobs))
 }
 
 // estimate counts to the rollout's end. The scheduler only counts its first batch.
-func estimate(run *api.JobPlanResponse, s *jobstate.State, job *api.Job) *Estimate {
-	e, kind, alive := &Estimate{}, jobstate.KindOf(job), map[string]int{}
-	for _, a := range s.With(jobstate.Ready, jobstate.Starting, jobstate.Unhealthy, jobstate.Old) {
+func estimate(run *api.JobPlanResponse, s *state.State, job *api.Job) *Estimate {
+	e, kind, alive := &Estimate{}, state.KindOf(job), map[string]int{}
+	for _, a := range s.With(state.Ready, state.Starting, state.Unhealthy, state.Old) {
 		alive[a.TaskGroup]++
 	}
-	for name, u := range jobstate.Value(run.Annotations).DesiredTGUpdates {
+	for name, u := range ptr.Value(run.Annotations).DesiredTGUpdates {
 		e.InPlace += int(u.InPlaceUpdate)
 		e.Stop += int(u.Stop)
 		e.Canaries += int(u.Canary)
-		if g := job.LookupTaskGroup(name); kind == jobstate.Service && g != nil {
+		if g := job.LookupTaskGroup(name); kind == state.Service && g != nil {
 			// The first batch may be all placements or all canaries, but in the end the count runs.
-			kept := min(alive[name], jobstate.CountOf(g))
-			e.Create += jobstate.CountOf(g) - kept
+			kept := min(alive[name], state.CountOf(g))
+			e.Create += state.CountOf(g) - kept
 			e.Replace += max(0, kept-int(u.InPlaceUpdate))
 			continue
 		}
-		e.Create += jobstate.Placements(u, kind, s.Servers)
+		e.Create += state.Placements(u, kind, s.Servers)
 		if u.DestructiveUpdate+u.Canary > 0 {
 			e.Replace += max(int(u.DestructiveUpdate), alive[name]-int(u.Stop+u.InPlaceUpdate))
 		}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/agext/levenshtein"
 
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
 )
 
 // Find resolves "id" or "namespace/id" to one job: from the source if that has it,
@@ -85,7 +86,7 @@ func elsewhere(found []Key, name string, within Key) bool {
 // so what the name could mean is also asked for directly.
 func (p *Planner) liveKeys(ctx context.Context, name string, within Key) ([]Key, error) {
 	client := p.cluster.Client
-	stubs, _, listErr := client.ListJobs(ctx, nomad.Scope{Region: within.Region, Namespace: nomad.AllNamespaces}, 0)
+	stubs, _, listErr := client.ListJobs(ctx, job.Scope{Region: within.Region, Namespace: nomad.AllNamespaces}, 0)
 	if listErr != nil && !errors.Is(listErr, nomad.ErrForbidden) {
 		return nil, listErr
 	}
@@ -101,7 +102,7 @@ func (p *Planner) liveKeys(ctx context.Context, name string, within Key) ([]Key,
 		guesses = append(guesses, Key{within.Region, namespace, id})
 	}
 	for _, k := range guesses {
-		job, err := client.Job(ctx, nomad.Key(k))
+		job, err := client.Job(ctx, job.Key(k))
 		if job != nil {
 			return append(keys, k), nil
 		}

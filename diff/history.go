@@ -10,11 +10,12 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobdiff"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -60,7 +61,7 @@ const (
 // History reads a job's versions. The source and the options only say what to
 // redact, and may be zero.
 func (p *Planner) History(ctx context.Context, source Source, key Key, options Options) (*History, error) {
-	client, k := p.cluster.Client, nomad.Key(key)
+	client, k := p.cluster.Client, job.Key(key)
 	jobs, err := client.Versions(ctx, k)
 	if err != nil {
 		return nil, err
@@ -87,11 +88,11 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 	for i, job := range jobs {
 		v := describeVersion(job, jobs[i+1:], deployments, record)
 		v.Live = i == 0
-		if jobstate.Temporary(job) {
+		if state.Temporary(job) {
 			v.Note = cmp.Or(v.Note, "a stage of a strictly paced rollout")
 		}
 		if earlier := jobs[i+1:]; len(earlier) > 0 {
-			for _, c := range jobdiff.Compare(jobstate.Unstaged(earlier[0]), jobstate.Unstaged(job), secrets) {
+			for _, c := range compare.Changes(state.Unstaged(earlier[0]), state.Unstaged(job), secrets) {
 				v.Changes = append(v.Changes, Change{c.Path, ChangeKind(c.Kind), c.Old, c.New, c.Unified, c.Redacted})
 			}
 			v.Note = cmp.Or(v.Note, repeatNote(job, earlier, len(v.Changes) > 0))
@@ -107,13 +108,13 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 func inheritCommits(versions []Version, jobs []*api.Job) {
 	commits := map[string]string{}
 	for i, job := range slices.Backward(jobs) {
-		fingerprint := jobdiff.Fingerprint(job)
+		fingerprint := compare.Fingerprint(job)
 		versions[i].Commit = cmp.Or(versions[i].Commit, commits[fingerprint])
 		commits[fingerprint] = versions[i].Commit
 	}
 }
 
-func readableRecord(ctx context.Context, book *ledger.Book, k nomad.Key) (ledger.Record, error) {
+func readableRecord(ctx context.Context, book *ledger.Book, k job.Key) (record.Record, error) {
 	record, _, err := book.Fetch(ctx, k)
 	if err != nil {
 		return record, err
@@ -125,11 +126,11 @@ func readableRecord(ctx context.Context, book *ledger.Book, k nomad.Key) (ledger
 	return record, err
 }
 
-func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deployment, record ledger.Record) Version {
+func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deployment, r record.Record) Version {
 	v := Version{Version: *job.Version, Stable: *job.Stable}
-	var recorded ledger.Outcome
-	all := record.Outcomes(*job.CreateIndex)
-	if i := slices.IndexFunc(all, func(p ledger.Past) bool { return p.Version == v.Version }); i >= 0 {
+	var recorded record.Outcome
+	all := r.Outcomes(*job.CreateIndex)
+	if i := slices.IndexFunc(all, func(p record.Past) bool { return p.Version == v.Version }); i >= 0 {
 		v.Commit, recorded = all[i].Commit, all[i].Outcome
 	}
 	var deployment *api.Deployment
@@ -158,25 +159,25 @@ func madeAt(job *api.Job, earlier []*api.Job, d *api.Deployment) time.Time {
 
 // endingOf believes the ledger about a bad end, which it knows better than Nomad.
 // For the rest Nomad may know of an end that no run saw.
-func endingOf(job *api.Job, d *api.Deployment, recorded ledger.Outcome) Ending {
+func endingOf(job *api.Job, d *api.Deployment, recorded record.Outcome) Ending {
 	switch {
 	case *job.Stop:
 		return EndedStopped
-	case recorded == ledger.Aborted:
+	case recorded == record.Aborted:
 		return EndedAborted
-	case recorded == ledger.RolledBack:
+	case recorded == record.RolledBack:
 		return EndedRolledBack
-	case recorded == ledger.Failed:
+	case recorded == record.Failed:
 		return EndedFailed
 	case d != nil && d.Status == api.DeploymentStatusSuccessful:
 		return EndedWell
-	case recorded == ledger.Superseded || (d != nil && d.Status == api.DeploymentStatusCancelled):
+	case recorded == record.Superseded || (d != nil && d.Status == api.DeploymentStatusCancelled):
 		return EndedSuperseded
 	case d != nil && d.Status == api.DeploymentStatusFailed:
 		return EndedFailed
 	case d != nil:
 		return NotEnded
-	case recorded == ledger.Succeeded || recorded == ledger.Adopted || *job.Stable:
+	case recorded == record.Succeeded || recorded == record.Adopted || *job.Stable:
 		return EndedWell
 	}
 	return ""
@@ -184,8 +185,8 @@ func endingOf(job *api.Job, d *api.Deployment, recorded ledger.Outcome) Ending {
 
 // repeatNote explains a version that brought no spec of its own.
 func repeatNote(job *api.Job, earlier []*api.Job, changed bool) string {
-	fingerprint := jobdiff.Fingerprint(job)
-	i := slices.IndexFunc(earlier, func(e *api.Job) bool { return jobdiff.Fingerprint(e) == fingerprint })
+	fingerprint := compare.Fingerprint(job)
+	i := slices.IndexFunc(earlier, func(e *api.Job) bool { return compare.Fingerprint(e) == fingerprint })
 	switch {
 	case *job.Stop:
 		return ""

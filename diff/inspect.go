@@ -8,9 +8,11 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/text/redact"
 )
 
 // A Detail is a close look at one job.
@@ -25,7 +27,7 @@ type Detail struct {
 
 	client   *nomad.Client
 	redactor *redact.Redactor
-	observer *jobstate.Observer
+	observer *cluster.Observer
 }
 
 // A RunningVersion is one spec of a job that runs, or is meant to.
@@ -85,9 +87,9 @@ type Moment struct {
 }
 
 // Inspect looks closely at one job, which need not be in the source.
-func (p *Planner) Inspect(ctx context.Context, source Source, job Key, options Options) (*Detail, error) {
-	options.Only = []Key{job}
-	a, observer := p.assessor(source, options), p.cluster.Observer(nomad.Key(job))
+func (p *Planner) Inspect(ctx context.Context, source Source, key Key, options Options) (*Detail, error) {
+	options.Only = []Key{key}
+	a, observer := p.assessor(source, options), p.cluster.Observer(job.Key(key))
 	s, err := observer.Observe(ctx)
 	if err != nil {
 		return nil, err
@@ -106,11 +108,11 @@ func (p *Planner) Inspect(ctx context.Context, source Source, job Key, options O
 }
 
 // inspected judges a job. What runs is worth a look even if its spec cannot be applied.
-func (a *assessor) inspected(ctx context.Context, s *jobstate.State) (*Job, error) {
+func (a *assessor) inspected(ctx context.Context, s *state.State) (*Job, error) {
 	want := a.subjects()[0].spec
 	job, err := a.judge(ctx, s, want)
 	switch {
-	case err != nil && spoils(ctx, err):
+	case err != nil && fatal(ctx, err):
 		return nil, err
 	case err != nil:
 		job = a.untracked(s)

@@ -9,13 +9,14 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/text/redact"
 )
 
 // An inspection turns an observed state into the parts of a Detail.
 type inspection struct {
-	*jobstate.State
+	*state.State
 	redactor *redact.Redactor
 }
 
@@ -55,21 +56,21 @@ func (in inspection) deadline(group string) time.Time {
 }
 
 func (in inspection) allocations(group string) []Allocation {
-	var current, ended []jobstate.Alloc
+	var current, ended []state.Alloc
 	for _, a := range in.Allocs {
 		switch {
 		case a.TaskGroup != group:
-		case in.Role(a) == jobstate.Ended:
+		case in.Role(a) == state.Ended:
 			ended = append(ended, a)
 		default:
 			current = append(current, a)
 		}
 	}
 	if len(current) > 0 {
-		ended = slices.DeleteFunc(ended, func(a jobstate.Alloc) bool { return !unwell(a) })
+		ended = slices.DeleteFunc(ended, func(a state.Alloc) bool { return !unwell(a) })
 	}
 	// The length first puts web[9] before web[10].
-	slices.SortStableFunc(current, func(a, b jobstate.Alloc) int {
+	slices.SortStableFunc(current, func(a, b state.Alloc) int {
 		return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name), cmp.Compare(a.NodeName, b.NodeName))
 	})
 	slices.Reverse(ended)
@@ -80,13 +81,13 @@ func (in inspection) allocations(group string) []Allocation {
 	return list
 }
 
-func unwell(a jobstate.Alloc) bool {
+func unwell(a state.Alloc) bool {
 	healthy, judged := a.Judged()
 	return a.ClientStatus == api.AllocClientStatusFailed || (judged && !healthy) ||
 		(a.ClientStatus == api.AllocClientStatusPending && a.Restarts() > 0)
 }
 
-func (in inspection) allocation(a jobstate.Alloc) Allocation {
+func (in inspection) allocation(a state.Alloc) Allocation {
 	out := Allocation{
 		ID: a.ID, Node: cmp.Or(a.NodeName, a.NodeID), Version: in.versionOf(a), Role: in.role(a), Created: time.Unix(0, a.CreateTime),
 	}
@@ -105,12 +106,12 @@ func (in inspection) allocation(a jobstate.Alloc) Allocation {
 	return out
 }
 
-var publicRoles = map[jobstate.Role]Role{
-	jobstate.Starting: RoleStarting, jobstate.Ready: RoleHealthy, jobstate.Unhealthy: RoleFailed, jobstate.Crashed: RoleFailed,
-	jobstate.Done: RoleComplete, jobstate.Old: RoleOld, jobstate.Stopping: RoleStopping, jobstate.Stranded: RoleStranded, jobstate.Ended: RoleEnded,
+var publicRoles = map[state.Role]Role{
+	state.Starting: RoleStarting, state.Ready: RoleHealthy, state.Unhealthy: RoleFailed, state.Crashed: RoleFailed,
+	state.Done: RoleComplete, state.Old: RoleOld, state.Stopping: RoleStopping, state.Stranded: RoleStranded, state.Ended: RoleEnded,
 }
 
-func (in inspection) role(a jobstate.Alloc) Role {
+func (in inspection) role(a state.Alloc) Role {
 	role := publicRoles[in.Role(a)]
 	if role == RoleHealthy && a.Canary() {
 		return RoleCanary
@@ -120,8 +121,8 @@ func (in inspection) role(a jobstate.Alloc) Role {
 
 // versionOf returns the newest version with the allocation's spec, so that a
 // scale or a revert does not look like one more.
-func (in inspection) versionOf(a jobstate.Alloc) uint64 {
-	if at := slices.IndexFunc(in.Versions, func(v jobstate.Version) bool { return v.Spec == in.SpecOfAlloc(a) }); at >= 0 && in.Role(a) != jobstate.Ended {
+func (in inspection) versionOf(a state.Alloc) uint64 {
+	if at := slices.IndexFunc(in.Versions, func(v state.Version) bool { return v.Spec == in.SpecOfAlloc(a) }); at >= 0 && in.Role(a) != state.Ended {
 		return in.Versions[at].Number
 	}
 	return a.JobVersion
@@ -133,7 +134,7 @@ func (in inspection) versions(liveCommit string) []RunningVersion {
 		numbers[in.Version()] = true
 	}
 	for _, a := range in.Allocs {
-		if in.Role(a) != jobstate.Ended {
+		if in.Role(a) != state.Ended {
 			numbers[in.versionOf(a)] = true
 		}
 	}
@@ -144,7 +145,7 @@ func (in inspection) versions(liveCommit string) []RunningVersion {
 			v.Commit = cmp.Or(liveCommit, v.Commit)
 		}
 		if stored := in.Stored(n); stored != nil {
-			v.Stable = jobstate.Value(stored.Job.Stable)
+			v.Stable = ptr.Value(stored.Job.Stable)
 		}
 		versions = append(versions, v)
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
 )
 
 const (
@@ -58,8 +59,8 @@ func (in inspection) changedAt(d *api.Deployment) int64 {
 	return latest
 }
 
-func (in inspection) submission(v jobstate.Version) string {
-	if jobstate.Value(v.Job.Stop) {
+func (in inspection) submission(v state.Version) string {
+	if ptr.Value(v.Job.Stop) {
 		return fmt.Sprintf("version %d stops the job", v.Number)
 	}
 	for _, earlier := range in.Versions {
@@ -73,7 +74,7 @@ func (in inspection) submission(v jobstate.Version) string {
 func deploymentNews(d *api.Deployment) string {
 	switch d.Status {
 	case api.DeploymentStatusFailed:
-		return jobstate.DeploymentFailure(d)
+		return state.DeploymentFailure(d)
 	case api.DeploymentStatusSuccessful:
 		return "its deployment succeeded"
 	case api.DeploymentStatusPaused, api.DeploymentStatusCancelled:
@@ -82,7 +83,7 @@ func deploymentNews(d *api.Deployment) string {
 	return ""
 }
 
-func momentsOf(a jobstate.Alloc) []Moment {
+func momentsOf(a state.Alloc) []Moment {
 	moments := []Moment{{Time: time.Unix(0, a.CreateTime), Message: "placed on " + a.NodeName}}
 	if healthy, _ := a.Judged(); healthy && !a.DeploymentStatus.Timestamp.IsZero() {
 		moments = append(moments, Moment{Time: a.DeploymentStatus.Timestamp, Message: "healthy"})
@@ -120,7 +121,7 @@ func taskNews(e *api.TaskEvent, killed bool) (text string, trouble bool) {
 		if killed {
 			return "", false
 		}
-		return " " + jobstate.Exit(e), e.ExitCode != 0 || e.Signal != 0
+		return " " + state.Exit(e), e.ExitCode != 0 || e.Signal != 0
 	}
 	failures := []string{api.TaskDriverFailure, api.TaskSetupFailure, api.TaskFailedValidation, api.TaskArtifactDownloadFailed}
 	return strings.TrimSuffix(": "+strings.ToLower(e.Type)+": "+message, ": "), e.FailsTask || slices.Contains(failures, e.Type)

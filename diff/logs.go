@@ -9,8 +9,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/text/redact"
 )
 
 // A Log names one output of one task.
@@ -31,7 +32,7 @@ const (
 // FollowLog passes on the last lines of a log, and then new ones as they are
 // written, with secrets masked. It returns when the log or ctx ends.
 func (d *Detail) FollowLog(ctx context.Context, log Log, lines func([]string)) error {
-	scope := nomad.Key(d.Job.Key).Scope()
+	scope := job.Key(d.Job.Key).Scope()
 	request := nomad.Log{Allocation: log.Allocation, Task: log.Task, Stream: nomad.Stdout, Tail: logTail}
 	if log.Stderr {
 		request.Stream = nomad.Stderr
@@ -56,7 +57,7 @@ func (d *Detail) FollowLog(ctx context.Context, log Log, lines func([]string)) e
 }
 
 // longLog reports whether the tail starts after the log does, most likely within a line.
-func (d *Detail) longLog(ctx context.Context, scope nomad.Scope, request nomad.Log) (bool, error) {
+func (d *Detail) longLog(ctx context.Context, scope job.Scope, request nomad.Log) (bool, error) {
 	body, err := d.client.OpenLog(ctx, scope, request)
 	if err != nil {
 		return false, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/text/redact"
 )
 
 func TestLogLinesAreMaskedHoweverTheyArrive(t *testing.T) {

@@ -11,17 +11,19 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // A Planner reads one cluster. It is safe for concurrent use, and gets faster
 // when it is used again.
-type Planner struct{ cluster *jobstate.Cluster }
+type Planner struct{ cluster *cluster.Cluster }
 
 // NewPlanner returns a Planner for the cluster behind client.
-func NewPlanner(client *api.Client) *Planner { return &Planner{jobstate.NewCluster(client)} }
+func NewPlanner(client *api.Client) *Planner { return &Planner{cluster.NewCluster(client)} }
 
 // Plan says what applying the source would do. Trouble with one file or job is in
 // the plan's Errors; the error is for what spoils the whole plan.
@@ -128,7 +130,7 @@ func (a *assessor) unloaded(regions []string) (subjects []subject) {
 }
 
 // everyJob leaves out the children of periodic and parameterized jobs.
-func everyJob(v *jobstate.Survey) (subjects []subject) {
+func everyJob(v *cluster.Survey) (subjects []subject) {
 	for k, stub := range v.Jobs {
 		if stub.ParentID == "" {
 			subjects = append(subjects, subject{key: Key(k)})
@@ -138,7 +140,7 @@ func everyJob(v *jobstate.Survey) (subjects []subject) {
 }
 
 // survey lists each region that has more than a few of the jobs. The others map to nil.
-func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*jobstate.Survey, error) {
+func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*cluster.Survey, error) {
 	counts := map[string]int{}
 	for _, s := range subjects {
 		counts[s.key.Region]++
@@ -150,7 +152,7 @@ func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*
 	default:
 		counts[a.source.Project.Target.Region] = 0
 	}
-	surveys := map[string]*jobstate.Survey{}
+	surveys := map[string]*cluster.Survey{}
 	for region, n := range counts {
 		surveys[region] = nil
 		if n <= fewJobs {
@@ -158,26 +160,26 @@ func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*
 		}
 		var err error
 		// A region that cannot be listed fails its own jobs, one by one, and no others.
-		if surveys[region], err = a.cluster.Survey(ctx, region); err != nil && (len(counts) == 1 && region == "" || spoils(ctx, err)) {
+		if surveys[region], err = a.cluster.Survey(ctx, region); err != nil && (len(counts) == 1 && region == "" || fatal(ctx, err)) {
 			return nil, err
 		}
 	}
 	return surveys, nil
 }
 
-// spoils reports whether an error is not one job's alone.
-func spoils(ctx context.Context, err error) bool {
+// fatal reports whether an error is not one job's alone.
+func fatal(ctx context.Context, err error) bool {
 	return ctx.Err() != nil || errors.Is(err, nomad.ErrUnavailable) || errors.Is(err, nomad.ErrConnection)
 }
 
-func (a *assessor) assessAll(ctx context.Context, plan *Plan, subjects []subject, surveys map[string]*jobstate.Survey) error {
+func (a *assessor) assessAll(ctx context.Context, plan *Plan, subjects []subject, surveys map[string]*cluster.Survey) error {
 	var mu sync.Mutex
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(readers)
 	for _, s := range subjects {
 		g.Go(func() error {
 			job, err := a.assess(ctx, surveys[s.key.Region], s.key, s.spec)
-			if err != nil && spoils(ctx, err) {
+			if err != nil && fatal(ctx, err) {
 				return err
 			}
 			mu.Lock()
@@ -195,16 +197,16 @@ func (a *assessor) assessAll(ctx context.Context, plan *Plan, subjects []subject
 
 // addUnchecked says what the token was not allowed to look at.
 func (a *assessor) addUnchecked(ctx context.Context, plan *Plan) error {
-	scopes, system := map[nomad.Scope]bool{}, map[string]bool{}
+	scopes, system := map[job.Scope]bool{}, map[string]bool{}
 	for _, j := range plan.Jobs {
-		scopes[nomad.Key(j.Key).Scope()] = true
-		system[j.Region] = system[j.Region] || j.Type == string(jobstate.System)
+		scopes[job.Key(j.Key).Scope()] = true
+		system[j.Region] = system[j.Region] || j.Type == string(state.System)
 	}
 	note := func(namespace, message string) {
 		plan.Warnings = append(plan.Warnings, Problem{Namespace: namespace, Message: message})
 	}
-	for _, s := range slices.SortedFunc(maps.Keys(scopes), func(x, y nomad.Scope) int { return cmp.Compare(x.Namespace, y.Namespace) }) {
-		if forbidden, err := a.cluster.Book.Forbidden(ctx, s); err != nil && spoils(ctx, err) {
+	for _, s := range slices.SortedFunc(maps.Keys(scopes), func(x, y job.Scope) int { return cmp.Compare(x.Namespace, y.Namespace) }) {
+		if forbidden, err := a.cluster.Book.Forbidden(ctx, s); err != nil && fatal(ctx, err) {
 			return err
 		} else if forbidden {
 			note(s.Namespace, "could not check the ledger of namespace "+s.Namespace+
@@ -243,14 +245,14 @@ func arrange(plan *Plan) {
 		}
 		var waits []string
 		for _, need := range j.Spec.Needs() {
-			if state := "healthy"; !ready[KeyOf(need)] {
-				if jobstate.KindOf(need.Job).Finishes() {
-					state = "complete"
+			if until := "healthy"; !ready[KeyOf(need)] {
+				if state.KindOf(need.Job).Finishes() {
+					until = "complete"
 				}
 				if held[KeyOf(need)] {
-					state = "no longer held, and " + state
+					until = "no longer held, and " + until
 				}
-				waits = append(waits, KeyOf(need).String()+" to be "+state)
+				waits = append(waits, KeyOf(need).String()+" to be "+until)
 			}
 		}
 		if len(waits) > 0 {

@@ -6,10 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
 )
 
 // removal is what the ledger says has left Git.
@@ -30,16 +31,16 @@ func (a *assessor) removed(region string) (r removal) {
 	keys, unreadable := a.cluster.Book.Keys(region)
 	r.unreadable = unreadable
 	for _, k := range keys {
-		record, err := a.cluster.Book.Cached(k)
+		stored, err := a.cluster.Book.Cached(k)
 		if err != nil {
 			r.unreadable = append(r.unreadable, err)
 		}
-		if err != nil || record.Owner != a.goal.Owner || record.Project == "" {
+		if err != nil || stored.Owner != a.goal.Owner || stored.Project == "" {
 			continue
 		}
-		r.behind = r.behind || a.goal.Behind(record)
-		recorded := record.Applied.Created != 0 && (record.Applied.Outcome != ledger.Pruned || a.options.Purge)
-		if (recorded || record.Intent != ledger.Intent{}) && project.Left(record.File, k.Namespace, k.ID) {
+		r.behind = r.behind || a.goal.Behind(stored)
+		recorded := stored.Applied.Created != 0 && (stored.Applied.Outcome != record.Pruned || a.options.Purge)
+		if (recorded || stored.Intent != record.Intent{}) && project.Left(stored.File, k.Namespace, k.ID) {
 			r.keys = append(r.keys, Key(k))
 		}
 	}
@@ -47,16 +48,16 @@ func (a *assessor) removed(region string) (r removal) {
 }
 
 // addRemoved lists the jobs to prune, in every namespace of the project's regions.
-func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[string]*jobstate.Survey) error {
+func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[string]*cluster.Survey) error {
 	var all removal
 	seen := map[string]bool{}
 	for _, region := range slices.Sorted(maps.Keys(surveys)) {
 		// The agent's own region may be there twice: by its name, and without one.
 		servers, err := a.cluster.Client.Servers(ctx, region)
 		if err == nil && surveys[region] == nil {
-			_, _, err = a.cluster.Refresh(ctx, region, jobstate.Variables, 0)
+			_, _, err = a.cluster.Refresh(ctx, region, cluster.Variables, 0)
 		}
-		if err != nil && spoils(ctx, err) {
+		if err != nil && fatal(ctx, err) {
 			return err
 		}
 		if err == nil && !seen[servers.Region] {
@@ -66,9 +67,9 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 	}
 	var jobs []*Job
 	for _, k := range all.keys {
-		s, err := a.cluster.Observe(ctx, nomad.Key(k))
+		s, err := a.cluster.Observe(ctx, job.Key(k))
 		switch {
-		case err != nil && spoils(ctx, err):
+		case err != nil && fatal(ctx, err):
 			return err
 		case err != nil:
 			plan.Errors = append(plan.Errors, a.problem(k, nil, err))
@@ -85,8 +86,8 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 
 // toPrune describes a job that has left Git. It is nil if there is nothing to say:
 // the job is gone, stopped, or no longer the one that was recorded.
-func (a *assessor) toPrune(s *jobstate.State) *Job {
-	over := s.Job == nil || decide.Settled(s, nil).Applied.Created != s.Created() || (s.Stopped() && !a.options.Purge)
+func (a *assessor) toPrune(s *state.State) *Job {
+	over := s.Job == nil || decide.CurrentRecord(s, nil).Applied.Created != s.Created() || (s.Stopped() && !a.options.Purge)
 	if over && !a.options.Prune {
 		return nil
 	}
@@ -106,7 +107,7 @@ func (a *assessor) toPrune(s *jobstate.State) *Job {
 	case over:
 		j.Reason = "it has left Git and no longer runs"
 	default:
-		j.Estimate = &Estimate{Stop: len(s.With(jobstate.Ready, jobstate.Starting, jobstate.Unhealthy, jobstate.Old))}
+		j.Estimate = &Estimate{Stop: len(s.With(state.Ready, state.Starting, state.Unhealthy, state.Old))}
 	}
 	return j
 }

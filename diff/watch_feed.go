@@ -8,13 +8,14 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
 )
 
 const (
-	lists = int(jobstate.Nodes) + 1
+	lists = int(cluster.Nodes) + 1
 	// pulse is the feed after the lists.
 	pulse = lists
 
@@ -28,7 +29,7 @@ const (
 
 // A feed keeps the survey of one region current.
 type feed struct {
-	survey jobstate.Survey
+	survey cluster.Survey
 	// answered says which lists have been read, and failures which reads last failed.
 	answered [lists]bool
 	failures [lists + 1]error
@@ -41,16 +42,16 @@ type reading struct {
 	void   <-chan struct{}
 	feed   *feed
 	part   int
-	update func(*jobstate.Survey)
+	update func(*cluster.Survey)
 	err    error
 }
 
-func (f *feed) start(ctx context.Context, cluster *jobstate.Cluster, readings chan<- reading) {
+func (f *feed) start(ctx context.Context, c *cluster.Cluster, readings chan<- reading) {
 	if f.stop != nil {
 		f.stop()
 	}
 	ctx, f.stop = context.WithCancel(ctx)
-	tell := func(part int, update func(*jobstate.Survey), err error) {
+	tell := func(part int, update func(*cluster.Survey), err error) {
 		select {
 		case readings <- reading{ctx.Done(), f, part, update, err}:
 		case <-ctx.Done():
@@ -58,15 +59,15 @@ func (f *feed) start(ctx context.Context, cluster *jobstate.Cluster, readings ch
 	}
 	region := f.survey.Region
 	for part := range lists {
-		go followList(ctx, cluster, region, jobstate.Part(part), func(update func(*jobstate.Survey), err error) { tell(part, update, err) })
+		go followList(ctx, c, region, cluster.Part(part), func(update func(*cluster.Survey), err error) { tell(part, update, err) })
 	}
-	go takePulse(ctx, cluster.Client, region, func(err error) { tell(pulse, nil, err) })
+	go takePulse(ctx, c.Client, region, func(err error) { tell(pulse, nil, err) })
 }
 
-func followList(ctx context.Context, cluster *jobstate.Cluster, region string, part jobstate.Part, tell func(func(*jobstate.Survey), error)) {
+func followList(ctx context.Context, c *cluster.Cluster, region string, part cluster.Part, tell func(func(*cluster.Survey), error)) {
 	pace := rate.NewLimiter(rate.Every(listEvery), listBurst)
 	for after := uint64(0); pace.Wait(ctx) == nil; {
-		update, index, err := cluster.Refresh(ctx, region, part, after)
+		update, index, err := c.Refresh(ctx, region, part, after)
 		tell(update, err)
 		switch {
 		case err != nil && after > 0:
@@ -86,7 +87,7 @@ func takePulse(ctx context.Context, client *nomad.Client, region string, tell fu
 	silent := fmt.Errorf("no answer from Nomad at %s; check the network and the agent", client.Address())
 	for pause := pulseEvery; nomad.Sleep(ctx, pause) == nil; {
 		asking, cancel := context.WithTimeoutCause(ctx, pulsePatience, silent)
-		_, _, err := client.ListVariables(asking, nomad.Scope{Region: region, Namespace: nomad.AllNamespaces}, ledger.Prefix+"pulse/", 0)
+		_, _, err := client.ListVariables(asking, job.Scope{Region: region, Namespace: nomad.AllNamespaces}, ledger.Prefix+"pulse/", 0)
 		cancel()
 		if pause = afterFailure; !errors.Is(err, silent) {
 			pause, err = pulseEvery, nil

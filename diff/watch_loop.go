@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/cluster"
 )
 
 const (
@@ -79,7 +79,7 @@ func (l *watchLoop) read(ctx context.Context, r reading) {
 	if r.feed.take(r) {
 		r.feed.start(ctx, l.planner.cluster, l.readings)
 	}
-	l.ledgerMoved = l.ledgerMoved || r.part == int(jobstate.Variables)
+	l.ledgerMoved = l.ledgerMoved || r.part == int(cluster.Variables)
 	if r.update != nil || failed != (r.feed.failure() != nil) {
 		l.due = earlier(l.due, time.Now().Add(gather))
 	}
@@ -136,7 +136,7 @@ func (l *watchLoop) followRegions(ctx context.Context) {
 	}
 	for _, region := range l.roster.regions {
 		if l.feeds[region] == nil {
-			l.feeds[region] = &feed{survey: jobstate.Survey{Region: region}}
+			l.feeds[region] = &feed{survey: cluster.Survey{Region: region}}
 			l.feeds[region].start(ctx, l.planner.cluster, l.readings)
 		}
 	}
@@ -164,7 +164,7 @@ func (l *watchLoop) surveyed() (answered bool) {
 }
 
 func (l *watchLoop) startReview(ctx context.Context) {
-	in := findings{surveys: map[string]*jobstate.Survey{}, failures: map[string]error{}, ledgerMoved: l.ledgerMoved}
+	in := findings{surveys: map[string]*cluster.Survey{}, failures: map[string]error{}, ledgerMoved: l.ledgerMoved}
 	for region, f := range l.feeds {
 		if survey, err := f.survey, f.failure(); err != nil {
 			in.failures[region] = err

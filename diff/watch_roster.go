@@ -9,9 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/contain"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/ptr"
 )
 
 // A roster is the jobs that one source is watched for, with the last verdict on each.
@@ -37,12 +38,12 @@ func newRoster(p *Planner, source *Source, o WatchOptions, previous *roster) *ro
 		regions[s.key.Region] = true
 	}
 	if len(regions) == 0 {
-		regions[jobstate.Value(source.Project).Target.Region] = true
+		regions[ptr.Value(source.Project).Target.Region] = true
 	}
 	r.regions = slices.Sorted(maps.Keys(regions))
 
 	// A job that no source knows is judged alike by any, and each costs a request.
-	if previous != nil && slices.Equal(jobstate.Value(previous.source.Project).Sensitive, jobstate.Value(source.Project).Sensitive) {
+	if previous != nil && slices.Equal(ptr.Value(previous.source.Project).Sensitive, ptr.Value(source.Project).Sensitive) {
 		r.verdicts = maps.Clone(previous.verdicts)
 		maps.DeleteFunc(r.verdicts, func(_ Key, v *verdict) bool {
 			return v.spec != nil || v.removed || previous.broken[v.record.File] != r.broken[v.record.File]
@@ -53,7 +54,7 @@ func newRoster(p *Planner, source *Source, o WatchOptions, previous *roster) *ro
 
 // findings are what the feeds know at one moment, by region.
 type findings struct {
-	surveys     map[string]*jobstate.Survey
+	surveys     map[string]*cluster.Survey
 	failures    map[string]error
 	ledgerMoved bool
 }
@@ -156,7 +157,7 @@ func (r *roster) regionNames(ctx context.Context, in findings) (names map[string
 		}
 		if region == "" && len(r.regions) > 1 {
 			servers, err := r.cluster.Client.Servers(ctx, region)
-			if err != nil && spoils(ctx, err) {
+			if err != nil && fatal(ctx, err) {
 				return nil, nil, err
 			}
 			names[region] = servers.Region
@@ -183,11 +184,11 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 			verdicts[m.key] = &verdict{member: m, err: in.failures[m.key.Region], offline: true}
 			continue
 		}
-		v := &verdict{member: m, trace: traceOf(survey, nomad.Key(m.key), nodes[m.key.Region])}
+		v := &verdict{member: m, trace: traceOf(survey, job.Key(m.key), nodes[m.key.Region])}
 		if last != nil && !last.offline && !in.ledgerMoved {
 			v.record = last.record
 		} else {
-			v.record, _ = r.cluster.Book.Cached(nomad.Key(m.key)) // the assessment reports the error
+			v.record, _ = r.cluster.Book.Cached(job.Key(m.key)) // the assessment reports the error
 		}
 		unchanged := last != nil && last.sameInputs(v)
 		if unchanged && (last.again.IsZero() || time.Now().Before(last.again)) {
@@ -206,7 +207,7 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 	return nil
 }
 
-func (r *roster) decide(ctx context.Context, survey *jobstate.Survey, v *verdict) error {
+func (r *roster) decide(ctx context.Context, survey *cluster.Survey, v *verdict) error {
 	defer v.schedule()
 	defer contain.Panic(&v.err)
 	if v.removed {
@@ -214,17 +215,17 @@ func (r *roster) decide(ctx context.Context, survey *jobstate.Survey, v *verdict
 	} else {
 		v.job, v.err = r.assess(ctx, survey, v.key, v.spec)
 	}
-	if v.err != nil && spoils(ctx, v.err) {
+	if v.err != nil && fatal(ctx, v.err) {
 		return v.err
 	}
 	return nil
 }
 
-func (r *roster) assessRemoved(ctx context.Context, survey *jobstate.Survey, k Key) (*Job, error) {
-	if survey.Jobs[nomad.Key(k)] == nil && !r.options.Prune {
+func (r *roster) assessRemoved(ctx context.Context, survey *cluster.Survey, k Key) (*Job, error) {
+	if survey.Jobs[job.Key(k)] == nil && !r.options.Prune {
 		return nil, nil
 	}
-	s, err := r.cluster.Observe(ctx, nomad.Key(k))
+	s, err := r.cluster.Observe(ctx, job.Key(k))
 	if err != nil {
 		return nil, err
 	}

@@ -6,16 +6,18 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
 )
 
 // A verdict is a job's status, and what that was made from.
 type verdict struct {
 	member
 	trace  uint64
-	record ledger.Record
+	record record.Record
 	// offline says that its region did not answer.
 	offline bool
 
@@ -33,8 +35,8 @@ func (v *verdict) sameInputs(other *verdict) bool {
 // schedule plans the next look. A rollout stalls by standing still and evaluations
 // are in no list, so a job under way is looked at again, ever more rarely.
 func (v *verdict) schedule() {
-	const soon, doublings = jobstate.Settle + 250*time.Millisecond, 6
-	health := jobstate.Value(v.job).Health
+	const soon, doublings = state.Grace + 250*time.Millisecond, 6
+	health := ptr.Value(v.job).Health
 	moving := v.err != nil || health == Rolling || health == Running
 	if moving || (v.looks == 0 && (health.Troubled() || health == AwaitingPromotion)) {
 		v.again = time.Now().Add(soon << min(v.looks, doublings))
@@ -51,7 +53,7 @@ func mark(id string, index uint64) uint64 {
 	}{id, index})
 }
 
-func traceOfNodes(v *jobstate.Survey) (trace uint64) {
+func traceOfNodes(v *cluster.Survey) (trace uint64) {
 	for id, node := range v.Nodes {
 		trace += mark(id, node.ModifyIndex)
 	}
@@ -59,7 +61,7 @@ func traceOfNodes(v *jobstate.Survey) (trace uint64) {
 }
 
 // traceOf returns a number that changes with anything that the survey says of a job.
-func traceOf(v *jobstate.Survey, k nomad.Key, nodes uint64) (trace uint64) {
+func traceOf(v *cluster.Survey, k job.Key, nodes uint64) (trace uint64) {
 	if stub := v.Jobs[k]; stub != nil {
 		trace = mark("job", stub.ModifyIndex) + mark("spec", stub.JobModifyIndex)
 		// A parent's summary counts its children, which do not change its health.

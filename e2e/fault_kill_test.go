@@ -8,16 +8,18 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/lab"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
 )
 
 var everyKill = flag.Bool("every-kill", false, "also try each kill on its own, which takes some minutes")
 
-func (p *project) record(id string) ledger.Record {
+func (p *project) record(id string) record.Record {
 	p.t.Helper()
-	r, _, err := ledger.NewBook(nomad.New(p.cluster.API)).Fetch(p.t.Context(), nomad.Key{Namespace: p.cluster.Namespace, ID: id})
+	r, _, err := ledger.NewBook(nomad.New(p.cluster.API)).Fetch(p.t.Context(), job.Key{Namespace: p.cluster.Namespace, ID: id})
 	lab.Must(p.t, err)
 	return r
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
+	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
@@ -135,7 +135,7 @@ func TestUnplaceableJobNeverExitsZero(t *testing.T) {
 			for range 2 {
 				apply := p.start("apply", "--output", "json")
 				if apply.WaitFor(trouble); tc.code == exitBlocked {
-					lab.Consistently(t, jobstate.Settle+time.Second, "apply waits", apply.Running)
+					lab.Consistently(t, state.Grace+time.Second, "apply waits", apply.Running)
 					apply.Signal(os.Interrupt)
 				}
 				apply.Wait().Want(tc.code)

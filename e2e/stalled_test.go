@@ -6,8 +6,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
 	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/internal/ptr"
 )
 
 // A stallScene is the job "web" at v1, with two auto-promoted canaries of v2 that
@@ -80,7 +80,7 @@ func (p *project) waitCanariesPassedOver() *api.Deployment {
 	lab.Eventually(p.t, "Nomad has looked at the healthy canaries", func() bool {
 		var judged uint64
 		for _, a := range p.cluster.Allocs(p.t, "web") {
-			judged = max(judged, jobstate.Value(a.DeploymentStatus).ModifyIndex)
+			judged = max(judged, ptr.Value(a.DeploymentStatus).ModifyIndex)
 		}
 		evals, _, err := p.cluster.API.Jobs().Evaluations("web", nil)
 		return err == nil && slices.ContainsFunc(evals, func(e *api.Evaluation) bool {

@@ -7,14 +7,14 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/state"
 )
 
 // carryOut stores the step's record and then acts, each only while the lease is held.
-func (l *loop) carryOut(ctx context.Context, s *jobstate.State, step decide.Step) error {
+func (l *loop) carryOut(ctx context.Context, s *state.State, step decide.Step) error {
 	book := l.engine.cluster.Book
 	recorded := !step.Record.Equal(s.Record)
 	if recorded {
@@ -51,7 +51,7 @@ func (l *loop) mayWrite(ctx context.Context) error {
 }
 
 // act makes the step's write. Each carries the index, version or deployment that was observed.
-func (l *loop) act(ctx context.Context, s *jobstate.State, step decide.Step) error {
+func (l *loop) act(ctx context.Context, s *state.State, step decide.Step) error {
 	c, k := l.engine.cluster.Client, l.key
 	do := step.Do
 	if do == decide.Revert && step.Job != nil {
@@ -99,9 +99,9 @@ func (l *loop) act(ctx context.Context, s *jobstate.State, step decide.Step) err
 
 // rescale first marks a service's failed allocations, or the new deployment would
 // wait out their reschedule delay or succeed without them.
-func (l *loop) rescale(ctx context.Context, s *jobstate.State, group string) error {
+func (l *loop) rescale(ctx context.Context, s *state.State, group string) error {
 	c := l.engine.cluster.Client
-	if s.Kind() == jobstate.Service {
+	if s.Kind() == state.Service {
 		if err := c.Evaluate(ctx, l.key, true); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (l *loop) rescale(ctx context.Context, s *jobstate.State, group string) err
 			return err
 		}
 	}
-	return c.Rescale(ctx, l.key, group, jobstate.CountOf(s.Group(group)), s.Index())
+	return c.Rescale(ctx, l.key, group, state.CountOf(s.Group(group)), s.Index())
 }
 
 // submission is the source text for people to read in Nomad's UI, less secret variables.

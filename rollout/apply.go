@@ -7,9 +7,11 @@ import (
 	"sync"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
 )
 
 // Apply carries out a plan and follows each rollout to its end. It returns one
@@ -52,10 +54,10 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 func (m *mission) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff.Key]bool, err error) {
 	book := m.engine.cluster.Book
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *diff.Job) bool { return j.Spec == nil })
-	edits, leases := map[nomad.Key]ledger.Edit{}, map[nomad.Scope]ledger.LeaseSet{}
+	edits, leases := map[job.Key]ledger.Edit{}, map[job.Scope]ledger.LeaseSet{}
 	for _, j := range jobs {
-		k := nomad.Key(j.Key)
-		edits[k] = func(r ledger.Record) (ledger.Record, error) { return m.goal.Cover(r, j.File), nil }
+		k := job.Key(j.Key)
+		edits[k] = func(r record.Record) (record.Record, error) { return m.goal.Cover(r, j.File), nil }
 		if leases[k.Scope()] == nil {
 			if leases[k.Scope()], err = m.load(ctx, k.Scope()); err != nil {
 				return nil, err
@@ -64,14 +66,14 @@ func (m *mission) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff
 	}
 	failures, touched := book.UpdateAll(ctx, edits), map[diff.Key]bool{}
 	for _, j := range jobs {
-		k := nomad.Key(j.Key)
+		k := job.Key(j.Key)
 		if err := failures[k]; errors.Is(err, nomad.ErrForbidden) || errors.Is(err, nomad.ErrUnavailable) {
 			return nil, err
 		}
 		// Any other failure is one job's own, and its loop reports it.
 		r, err := book.Cached(k)
 		moved := j.Index != 0 && r.Applied.Index != j.Index
-		if err != nil || failures[k] != nil || moved || r.Intent != (ledger.Intent{}) || leases[k.Scope()].Has(k) {
+		if err != nil || failures[k] != nil || moved || r.Intent != (record.Intent{}) || leases[k.Scope()].Has(k) {
 			touched[j.Key] = true
 		}
 	}
@@ -79,7 +81,7 @@ func (m *mission) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff
 }
 
 // load reads a namespace's ledger, and returns its leases.
-func (m *mission) load(ctx context.Context, scope nomad.Scope) (ledger.LeaseSet, error) {
+func (m *mission) load(ctx context.Context, scope job.Scope) (ledger.LeaseSet, error) {
 	listing, index, err := m.engine.cluster.Client.ListVariables(ctx, scope, ledger.Prefix, 0)
 	if err == nil {
 		err = m.engine.cluster.Book.Sync(ctx, scope, listing, index)

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/text/redact"
 )
 
 // Options configure an Engine.
@@ -40,7 +40,7 @@ const DefaultParallel = 8
 
 // An Engine changes one cluster. It is safe for concurrent use.
 type Engine struct {
-	cluster *jobstate.Cluster
+	cluster *cluster.Cluster
 	options Options
 	// slots bounds the jobs that roll at a time, and looks those being observed.
 	slots, looks *semaphore.Weighted
@@ -57,7 +57,7 @@ func New(client *api.Client, options Options) *Engine {
 		options.Parallel = DefaultParallel
 	}
 	return &Engine{
-		cluster: jobstate.NewCluster(client), options: options,
+		cluster: cluster.NewCluster(client), options: options,
 		slots: semaphore.NewWeighted(int64(options.Parallel)), looks: semaphore.NewWeighted(16),
 	}
 }

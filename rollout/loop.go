@@ -8,18 +8,20 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/contain"
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // A loop takes one job to one goal: observe, decide, act.
 type loop struct {
 	*mission
-	key  nomad.Key
+	key  job.Key
 	spec *spec.Spec // nil if the job is not in Git
 	goal decide.Goal
 	// seen is the job as the person who asked saw it.
@@ -27,11 +29,11 @@ type loop struct {
 	// eager takes the lease before the first look, when a write is all but certain.
 	eager bool
 
-	observer *jobstate.Observer
+	observer *cluster.Observer
 	reporter *reporter
 	memory   decide.Memory
 	// desiredFor is the state that goal.Desired was made for.
-	desiredFor *jobstate.State
+	desiredFor *state.State
 	lease      *ledger.Lease
 	slot       bool
 	wrote      bool
@@ -41,7 +43,7 @@ type loop struct {
 }
 
 func (m *mission) loop(command decide.Command, k diff.Key, want *spec.Spec) *loop {
-	l := &loop{mission: m, key: nomad.Key(k), spec: want, goal: m.goal, observer: m.engine.cluster.Observer(nomad.Key(k))}
+	l := &loop{mission: m, key: job.Key(k), spec: want, goal: m.goal, observer: m.engine.cluster.Observer(job.Key(k))}
 	l.goal.Command = command
 	if want != nil {
 		l.goal.Settings = want.Settings
@@ -117,7 +119,7 @@ func (e staleError) Error() string {
 	return fmt.Sprintf("the job has changed since it was shown, and is now at version %d; look again", e.version)
 }
 
-func (l *loop) decide(ctx context.Context) (*jobstate.State, decide.Step, error) {
+func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	// A look under a lease, or for a person, does not queue behind a thousand others.
 	if l.lease == nil && l.goal.Command == decide.Apply {
 		if err := l.engine.looks.Acquire(ctx, 1); err != nil {
@@ -140,7 +142,7 @@ func (l *loop) decide(ctx context.Context) (*jobstate.State, decide.Step, error)
 }
 
 // desire sets the spec against the job, again whenever that has a new version.
-func (l *loop) desire(ctx context.Context, s *jobstate.State) (err error) {
+func (l *loop) desire(ctx context.Context, s *state.State) (err error) {
 	if last := l.desiredFor; l.spec == nil || (last != nil && last.Index() == s.Index() && last.Created() == s.Created()) {
 		return nil
 	}
@@ -148,9 +150,9 @@ func (l *loop) desire(ctx context.Context, s *jobstate.State) (err error) {
 	switch command := l.goal.Command; {
 	case l.memory.Sent != nil || (command != decide.Apply && command != decide.Await && command != decide.Force && command != decide.Replace):
 		// Nothing more is submitted from Git, so the server need not be asked.
-		l.goal.Desired = jobstate.Compare(s, l.spec)
+		l.goal.Desired = state.Compare(s, l.spec)
 	default:
-		l.goal.Desired, err = l.engine.cluster.Desire(ctx, s, l.spec)
+		l.goal.Desired, err = l.engine.cluster.Compare(ctx, s, l.spec)
 		if nomad.Refused(err) && ctx.Err() == nil && (command == decide.Force || command == decide.Replace) {
 			l.reporter.warn("working from the live spec, since the one in Git cannot be used: " + err.Error())
 			return nil
@@ -160,7 +162,7 @@ func (l *loop) desire(ctx context.Context, s *jobstate.State) (err error) {
 }
 
 // wait lets go of what others may need, until the job changes or the time comes to look.
-func (l *loop) wait(ctx context.Context, s *jobstate.State, step decide.Step) error {
+func (l *loop) wait(ctx context.Context, s *state.State, step decide.Step) error {
 	l.waiting = step
 	if step.For != decide.Scheduler {
 		l.release(ctx)
@@ -170,7 +172,7 @@ func (l *loop) wait(ctx context.Context, s *jobstate.State, step decide.Step) er
 	}
 	// A change is soon followed by the next, and not every one touches an allocation.
 	const soonest, latest = 25 * time.Millisecond, time.Second
-	return l.observer.Await(ctx, min(max(s.Quiet/2, soonest), latest))
+	return l.observer.Await(ctx, min(max(s.SinceActivity/2, soonest), latest))
 }
 
 func waitingFor(step decide.Step) string {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/decide"
+	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/spec"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -23,7 +23,7 @@ type reporter struct {
 	spec   *spec.Spec
 	silent bool
 
-	state    *jobstate.State
+	state    *state.State
 	told     map[string]bool
 	detailed int
 	lastWait string
@@ -42,9 +42,9 @@ const (
 )
 
 // masker knows the secrets of every version, since a task may print one without its name.
-func (r *reporter) masker(s *jobstate.State) *redact.Redactor {
+func (r *reporter) masker(s *state.State) *redact.Redactor {
 	if s == nil {
-		s = &jobstate.State{}
+		s = &state.State{}
 	}
 	if r.mask == nil || r.maskedAt != s.Index() {
 		var jobs []*api.Job
@@ -95,7 +95,7 @@ func (r *reporter) warn(message string) {
 }
 
 // observe reports what is new in the job, before the step is carried out.
-func (r *reporter) observe(ctx context.Context, s *jobstate.State, step decide.Step) {
+func (r *reporter) observe(ctx context.Context, s *state.State, step decide.Step) {
 	r.state = s
 	for _, warning := range step.Warnings {
 		r.warn(warning)
@@ -127,7 +127,7 @@ func (r *reporter) waiting(step decide.Step) {
 	}
 }
 
-func (r *reporter) troubles(ctx context.Context, s *jobstate.State, step decide.Step) {
+func (r *reporter) troubles(ctx context.Context, s *state.State, step decide.Step) {
 	if s.Launch != nil {
 		s = s.Launch
 	}
@@ -135,7 +135,7 @@ func (r *reporter) troubles(ctx context.Context, s *jobstate.State, step decide.
 	if step.Memory.Sent != nil {
 		allocs = s.TroubledIn(s.Version())
 	}
-	if hold := step.Record.Hold; hold.Outcome == ledger.Failed && s.SpecOf(hold.Version) != s.Spec() && step.Verdict.Sync != decide.Changed {
+	if hold := step.Record.Hold; hold.Outcome == record.Failed && s.SpecOf(hold.Version) != s.Spec() && step.Verdict.Sync != decide.Changed {
 		allocs = append(s.TroubledIn(hold.Version), allocs...)
 	}
 	// What failed before this run's own write is no news about that write.
@@ -154,7 +154,7 @@ func (r *reporter) troubles(ctx context.Context, s *jobstate.State, step decide.
 	}
 }
 
-func (r *reporter) trouble(ctx context.Context, a jobstate.Alloc) {
+func (r *reporter) trouble(ctx context.Context, a state.Alloc) {
 	t, mask := a.Trouble(), r.masker(r.state)
 	var details []string
 	for _, event := range t.Events {

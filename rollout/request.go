@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -74,7 +74,7 @@ func (e *Engine) loopFor(r Request) *loop {
 	}
 	l := e.mission(r.Source, r.Options).loop(command, r.Job, want)
 	l.seen, l.goal.To = r.Seen, r.To
-	l.goal.Suspension = ledger.Suspension{By: ledger.Brief(e.options.Holder), Reason: ledger.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
+	l.goal.Suspension = record.Suspension{By: record.Brief(e.options.Holder), Reason: record.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
 	return l
 }
 

@@ -6,14 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/state"
 )
 
 const stderrBytes = 4 << 10
 
 // stderr returns the end of a task's stderr, or says why it cannot.
-func (r *reporter) stderr(ctx context.Context, a jobstate.Alloc, task string) string {
+func (r *reporter) stderr(ctx context.Context, a state.Alloc, task string) string {
 	if task == "" || a.TaskStates[task].StartedAt.IsZero() {
 		return ""
 	}
@@ -33,7 +34,7 @@ func (r *reporter) stderr(ctx context.Context, a jobstate.Alloc, task string) st
 }
 
 func (r *reporter) readStderr(ctx context.Context, allocation, task string) (string, error) {
-	log, err := r.engine.cluster.Client.OpenLog(ctx, nomad.Key(r.key).Scope(), nomad.Log{Allocation: allocation, Task: task, Stream: nomad.Stderr, Tail: stderrBytes})
+	log, err := r.engine.cluster.Client.OpenLog(ctx, job.Key(r.key).Scope(), nomad.Log{Allocation: allocation, Task: task, Stream: nomad.Stderr, Tail: stderrBytes})
 	if err != nil {
 		return "", err
 	}

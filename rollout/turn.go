@@ -3,16 +3,16 @@ package rollout
 import (
 	"context"
 
-	"github.com/jobctl/jobctl/internal/decide"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/ledger"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/state"
 )
 
 // occupy takes one of the engine's slots, from the first write to the end of the
 // rollout. A person's steering never waits for one.
 func (l *loop) occupy(ctx context.Context) error {
 	switch l.goal.Command {
-	case decide.Apply, decide.Prune, decide.Tend, decide.Force, decide.Replace:
+	case decide.Apply, decide.Prune, decide.HealLive, decide.Force, decide.Replace:
 	default:
 		return nil
 	}
@@ -37,7 +37,7 @@ func (l *loop) yield() {
 // needsLease reports whether the step has to wait for the job's lease. Steering names
 // a deployment by its ID, and needs none. A record is checked as it is set, so it only
 // waits, as success does, for a holder whose write would make it untrue.
-func (l *loop) needsLease(s *jobstate.State, step decide.Step) bool {
+func (l *loop) needsLease(s *state.State, step decide.Step) bool {
 	switch command := l.goal.Command; {
 	case l.lease != nil || command == decide.Promote || command == decide.Pause || command == decide.Resume || command == decide.Await:
 		return false

@@ -15,8 +15,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"github.com/jobctl/jobctl/internal/printable"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/text/printable"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 )
 

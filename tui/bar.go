@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // bar draws a rollout's allocations: ready, starting, failed, and the rest.
@@ -31,7 +32,7 @@ func ratio(p diff.Progress) string { return fmt.Sprintf("%d/%d", p.Ready, p.Desi
 func (t *theme) counts(p diff.Progress) string {
 	parts := []string{ratio(p) + " ready"}
 	if p.Canaries > 0 {
-		parts = append(parts, t.waiting.Render(plural(p.Canaries, "canary", "canaries")))
+		parts = append(parts, t.waiting.Render(words.Count(p.Canaries, "canary", "canaries")))
 	}
 	if p.Starting > 0 {
 		parts = append(parts, t.busy.Render(fmt.Sprintf("%d starting", p.Starting)))

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/reload"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/source/reload"
 	"github.com/jobctl/jobctl/rollout"
 	"github.com/jobctl/jobctl/spec"
 )

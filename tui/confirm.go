@@ -10,7 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
+	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -132,7 +133,7 @@ func (c *confirmation) draw(room size) []string {
 	text := c.text(room.width - 4)
 	lines := c.scroll.window(text, room.height-3)
 	if more := len(text) - c.scroll.top - len(lines); more > 0 {
-		lines = append(slices.Clip(lines), c.faint.Render("↓ "+plural(more, "more line", "more lines")))
+		lines = append(slices.Clip(lines), c.faint.Render("↓ "+words.Count(more, "more line", "more lines")))
 	}
 	return c.box(border, c.dotted(c.bold.Render(strings.ToUpper(name[:1])+name[1:]), version, deployment), lines, room.width)
 }

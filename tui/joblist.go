@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
 // A jobList draws jobs as rows. Its columns are measured once for each status.

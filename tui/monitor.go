@@ -13,9 +13,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/printable"
-	"github.com/jobctl/jobctl/internal/reload"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/source/reload"
+	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/rollout"
 )
 

@@ -10,7 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
+	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -182,9 +183,9 @@ func (o *overview) table(room size) []string {
 
 // tally counts the jobs by health, or shows the filter in its place.
 func (o *overview) tally(width int) []string {
-	parts := []string{o.bold.Render(plural(len(o.jobs), "job", "jobs"))}
+	parts := []string{o.bold.Render(words.Count(len(o.jobs), "job", "jobs"))}
 	if o.filter.Focused() || o.filter.Value() != "" {
-		parts = []string{o.key.Render("/") + o.filterText(), o.faint.Render(fmt.Sprintf("%d of %s", len(o.shown), plural(len(o.jobs), "job", "jobs")))}
+		parts = []string{o.key.Render("/") + o.filterText(), o.faint.Render(fmt.Sprintf("%d of %s", len(o.shown), words.Count(len(o.jobs), "job", "jobs")))}
 	}
 	counts := map[diff.Health]int{}
 	for _, j := range o.shown {
@@ -196,9 +197,9 @@ func (o *overview) tally(width int) []string {
 		}
 	}
 	if n := len(o.status.Errors); n > 0 {
-		parts = append(parts, o.bad.Render(plural(n, "error", "errors")+" (press e)"))
+		parts = append(parts, o.bad.Render(words.Count(n, "error", "errors")+" (press e)"))
 	} else if n := len(o.status.Warnings); n > 0 {
-		parts = append(parts, o.warn.Render(plural(n, "warning", "warnings")+" (press e)"))
+		parts = append(parts, o.warn.Render(words.Count(n, "warning", "warnings")+" (press e)"))
 	}
 	return indent(flow(parts, "  ", width-1))
 }

@@ -3,7 +3,8 @@ package tui
 import (
 	"slices"
 
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
+	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // A tail is the end of one log.
@@ -69,7 +70,7 @@ func (t *tail) draw(th *theme, room size) []string {
 func (t *tail) state(th *theme) string {
 	switch {
 	case t.back > 0:
-		return th.warn.Render("↓ " + plural(t.back, "more line", "more lines"))
+		return th.warn.Render("↓ " + words.Count(t.back, "more line", "more lines"))
 	case t.ended:
 		return th.faint.Render("ended")
 	case len(t.lines) == 0:

@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
 // A size counts terminal cells.
@@ -128,10 +128,3 @@ func brief(d time.Duration) string {
 func shortCommit(commit string) string { return ansi.Truncate(printable.Line(commit), 7, "") }
 
 func shortID(id string) string { return ansi.Truncate(printable.Line(id), 8, "") }
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}

@@ -8,7 +8,8 @@ import (
 	"github.com/charmbracelet/lipgloss"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
+	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // A pane is one of the boxes that stand side by side.
@@ -117,7 +118,7 @@ func (t *theme) legend(counts map[diff.Role]int) string {
 	for _, r := range roles {
 		many := strings.Replace(string(r), "canary", "canaries", 1)
 		if counts[r] > 0 {
-			parts = append(parts, t.role(r).style.Render(plural(counts[r], string(r), many)))
+			parts = append(parts, t.role(r).style.Render(words.Count(counts[r], string(r), many)))
 		}
 	}
 	if len(parts) == 0 {
@@ -131,5 +132,5 @@ func (t *theme) missingPane(nodes []string, width int) pane {
 	for i, node := range nodes {
 		cells[i] = badge{"!", printable.Line(node), t.bad}.String()
 	}
-	return pane{title: t.bold.Render("missing"), border: t.bad, cells: flow(cells, "  ", width), legend: t.bad.Render(plural(len(nodes), "node", "nodes"))}
+	return pane{title: t.bold.Render("missing"), border: t.bad, cells: flow(cells, "  ", width), legend: t.bad.Render(words.Count(len(nodes), "node", "nodes"))}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jobctl/jobctl/internal/gitsource"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/source/git"
+	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -55,9 +55,9 @@ func (f *projectFlags) completeJobs(cmd *cobra.Command, given []string, prefix s
 
 // localProject returns an empty project if none loads.
 func (f *projectFlags) localProject(ctx context.Context) *spec.Project {
-	open := func() (*gitsource.Snapshot, error) { return f.source.open(ctx) }
+	open := func() (*git.Snapshot, error) { return f.source.open(ctx) }
 	if f.source.git.Repo != "" {
-		open = func() (*gitsource.Snapshot, error) { return gitsource.Cached(f.source.gitOptions()) }
+		open = func() (*git.Snapshot, error) { return git.Cached(f.source.gitOptions()) }
 	}
 	snapshot, err := open()
 	if err != nil {

@@ -12,11 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/importer"
-	"github.com/jobctl/jobctl/internal/jobstate"
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/cli/importer"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -109,7 +110,7 @@ func (w *workspace) importable(ctx context.Context, names []string) ([]diff.Key,
 	if len(names) > 0 {
 		return w.find(ctx, names)
 	}
-	scope := nomad.Scope{Region: w.scope.Region, Namespace: cmp.Or(w.scope.Namespace, nomad.AllNamespaces)}
+	scope := job.Scope{Region: w.scope.Region, Namespace: cmp.Or(w.scope.Namespace, nomad.AllNamespaces)}
 	stubs, _, err := nomad.New(w.client).ListJobs(ctx, scope, 0)
 	var keys []diff.Key
 	for _, stub := range stubs {
@@ -136,19 +137,19 @@ func fileOf(project *spec.Project, key diff.Key) string {
 }
 
 func renderLive(ctx context.Context, client *nomad.Client, key diff.Key, secrets *redact.Redactor) (*api.Job, importer.Result, error) {
-	job, err := client.Job(ctx, nomad.Key(key))
-	if err != nil || job == nil {
+	live, err := client.Job(ctx, job.Key(key))
+	if err != nil || live == nil {
 		return nil, importer.Result{}, cmp.Or(err, errors.New("it has left Nomad meanwhile"))
 	}
-	if jobstate.Temporary(job) {
+	if state.Temporary(live) {
 		return nil, importer.Result{}, errors.New("it is only a stage of a strictly paced rollout; finish that with `jobctl apply`, or unwind it with `jobctl abort`")
 	}
-	submission, err := client.Submission(ctx, nomad.Key(key), *job.Version)
+	submission, err := client.Submission(ctx, job.Key(key), *live.Version)
 	if err != nil {
 		return nil, importer.Result{}, err
 	}
-	result, err := importer.Render(job, submission, secrets)
-	return job, result, err
+	result, err := importer.Render(live, submission, secrets)
+	return live, result, err
 }
 
 func addImported(out *report.Import, key diff.Key, job *api.Job, into string, result importer.Result) {

@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/jobctl/jobctl/internal/gitsource"
+	"github.com/jobctl/jobctl/internal/source/git"
 )
 
 const settingsFile = "jobctl.hcl"
@@ -23,9 +23,9 @@ func (s *sourceFlags) located() bool { return s.git.Dir != "" || s.git.Path != "
 // open returns the project's files. Unless a flag says where they are, it looks
 // around the first PATH if that lies outside the current repository, and then
 // upwards for jobctl.hcl, without which the jobs would get other values.
-func (s *sourceFlags) open(ctx context.Context) (*gitsource.Snapshot, error) {
+func (s *sourceFlags) open(ctx context.Context) (*git.Snapshot, error) {
 	o := s.gitOptions()
-	snapshot, err := gitsource.Open(ctx, o)
+	snapshot, err := git.Open(ctx, o)
 	if err != nil || s.located() {
 		return snapshot, err
 	}
@@ -35,7 +35,7 @@ func (s *sourceFlags) open(ctx context.Context) (*gitsource.Snapshot, error) {
 			if o.Dir, err = folderOf(s.paths[0]); err != nil {
 				return nil, err
 			}
-			if snapshot, err = gitsource.Open(ctx, o); err != nil {
+			if snapshot, err = git.Open(ctx, o); err != nil {
 				return nil, err
 			}
 		}
@@ -45,11 +45,11 @@ func (s *sourceFlags) open(ctx context.Context) (*gitsource.Snapshot, error) {
 	}
 	_ = snapshot.Close()
 	s.start = snapshot.Dir
-	return gitsource.Open(ctx, o)
+	return git.Open(ctx, o)
 }
 
 // settingsAbove returns the way up to the nearest jobctl.hcl, or "" if there is none to go.
-func settingsAbove(snapshot *gitsource.Snapshot) string {
+func settingsAbove(snapshot *git.Snapshot) string {
 	for dir, up := snapshot.Dir, ""; ; dir, up = path.Dir(dir), path.Join(up, "..") {
 		if _, err := fs.Stat(snapshot.FS, path.Join(dir, settingsFile)); err == nil {
 			return up
@@ -86,7 +86,7 @@ func pathWithin(root, name string) (string, bool) {
 }
 
 // selection turns the PATH arguments into paths of the snapshot.
-func (s *sourceFlags) selection(snapshot *gitsource.Snapshot) ([]string, error) {
+func (s *sourceFlags) selection(snapshot *git.Snapshot) ([]string, error) {
 	if s.start != "" && len(s.paths) == 0 {
 		return []string{s.start}, nil
 	}
@@ -116,7 +116,7 @@ func exists(files fs.FS, name string) bool {
 
 // likelyProject keeps a command that only may use a project from searching a
 // whole disk, or a home folder, for one.
-func (s *sourceFlags) likelyProject(snapshot *gitsource.Snapshot) bool {
+func (s *sourceFlags) likelyProject(snapshot *git.Snapshot) bool {
 	if s.insisted() || snapshot.Commit != "" || exists(snapshot.FS, path.Join(snapshot.Dir, settingsFile)) {
 		return true
 	}

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
 

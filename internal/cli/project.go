@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/gitsource"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -27,7 +27,7 @@ func (f *projectFlags) register(cmd *cobra.Command) {
 }
 
 // parse loads the project in a snapshot. The cache may be nil.
-func (f *projectFlags) parse(snapshot *gitsource.Snapshot, cache *spec.Cache) (*spec.Project, error) {
+func (f *projectFlags) parse(snapshot *git.Snapshot, cache *spec.Cache) (*spec.Project, error) {
 	o, err := f.source.specOptions(snapshot)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (f *projectFlags) parse(snapshot *gitsource.Snapshot, cache *spec.Cache) (*
 
 // load is parse for a command that goes on to the cluster, which must be the
 // target's. The source is good for as long as the snapshot is open.
-func (f *projectFlags) load(snapshot *gitsource.Snapshot, cache *spec.Cache) (diff.Source, error) {
+func (f *projectFlags) load(snapshot *git.Snapshot, cache *spec.Cache) (diff.Source, error) {
 	project, err := f.parse(snapshot, cache)
 	if err != nil {
 		return diff.Source{}, err
@@ -50,7 +50,7 @@ func (f *projectFlags) load(snapshot *gitsource.Snapshot, cache *spec.Cache) (di
 	return sourceOf(snapshot, project), f.connection.check(project.Target)
 }
 
-func sourceOf(snapshot *gitsource.Snapshot, project *spec.Project) diff.Source {
+func sourceOf(snapshot *git.Snapshot, project *spec.Project) diff.Source {
 	return diff.Source{
 		Project: project, Name: snapshot.Project, Commit: snapshot.Commit, Time: snapshot.Time,
 		Older:      func(commit string, at time.Time) bool { return older(snapshot, commit, at) },
@@ -58,15 +58,15 @@ func sourceOf(snapshot *gitsource.Snapshot, project *spec.Project) diff.Source {
 	}
 }
 
-func older(snapshot *gitsource.Snapshot, commit string, at time.Time) bool {
+func older(snapshot *git.Snapshot, commit string, at time.Time) bool {
 	if snapshot.Tip || snapshot.Commit == "" {
 		return false
 	}
 	order := snapshot.Order(commit)
-	return order == gitsource.Older || (order == gitsource.Unknown && snapshot.Time.Before(at))
+	return order == git.Older || (order == git.Unknown && snapshot.Time.Before(at))
 }
 
-func incomplete(snapshot *gitsource.Snapshot) string {
+func incomplete(snapshot *git.Snapshot) string {
 	if snapshot.Sparse {
 		return "the checkout is sparse"
 	}
@@ -81,7 +81,7 @@ func incomplete(snapshot *gitsource.Snapshot) string {
 
 // A workspace is a loaded project and a way to its cluster.
 type workspace struct {
-	snapshot *gitsource.Snapshot // nil without a project
+	snapshot *git.Snapshot // nil without a project
 	source   diff.Source
 	client   *api.Client
 	planner  *diff.Planner

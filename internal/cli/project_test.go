@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jobctl/jobctl/internal/gitsource"
 	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/internal/source/git"
 )
 
 func TestOlder(t *testing.T) {
@@ -18,21 +18,21 @@ func TestOlder(t *testing.T) {
 	const unseen = "0123456789012345678901234567890123456789"
 	past, future := time.Unix(1, 0), time.Now().AddDate(100, 0, 0)
 	for name, tc := range map[string]struct {
-		source gitsource.Options
+		source git.Options
 		commit string
 		at     time.Time
 		want   bool
 	}{
-		"an ancestor, whatever the clocks say":  {gitsource.Options{Dir: repo.Dir}, second, past, true},
-		"a descendant, whatever the clocks say": {gitsource.Options{Dir: repo.Dir, Ref: second}, first, future, false},
-		"the same commit":                       {gitsource.Options{Dir: repo.Dir}, first, future, false},
-		"earlier than an unseen commit":         {gitsource.Options{Dir: repo.Dir}, unseen, future, true},
-		"later than an unseen commit":           {gitsource.Options{Dir: repo.Dir}, unseen, past, false},
-		"a remote's tip":                        {gitsource.Options{Repo: repo.Origin, Ref: "main"}, unseen, future, false},
-		"a remote's commit":                     {gitsource.Options{Repo: repo.Origin, Ref: first}, unseen, future, true},
-		"files outside Git":                     {gitsource.Options{Dir: t.TempDir()}, unseen, future, false},
+		"an ancestor, whatever the clocks say":  {git.Options{Dir: repo.Dir}, second, past, true},
+		"a descendant, whatever the clocks say": {git.Options{Dir: repo.Dir, Ref: second}, first, future, false},
+		"the same commit":                       {git.Options{Dir: repo.Dir}, first, future, false},
+		"earlier than an unseen commit":         {git.Options{Dir: repo.Dir}, unseen, future, true},
+		"later than an unseen commit":           {git.Options{Dir: repo.Dir}, unseen, past, false},
+		"a remote's tip":                        {git.Options{Repo: repo.Origin, Ref: "main"}, unseen, future, false},
+		"a remote's commit":                     {git.Options{Repo: repo.Origin, Ref: first}, unseen, future, true},
+		"files outside Git":                     {git.Options{Dir: t.TempDir()}, unseen, future, false},
 	} {
-		snapshot, err := gitsource.Open(t.Context(), tc.source)
+		snapshot, err := git.Open(t.Context(), tc.source)
 		lab.Must(t, err)
 		if got := sourceOf(snapshot, nil).Older(tc.commit, tc.at); got != tc.want {
 			t.Errorf("%s: got %v", name, got)

@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/jobctl/jobctl/internal/gitsource"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // sourceFlags say where the files are, and which values their variables get.
 type sourceFlags struct {
-	git          gitsource.Options
+	git          git.Options
 	gitTokenFile string
 
 	target                    string
@@ -62,7 +62,7 @@ func (s *sourceFlags) registerNarrowing(cmd *cobra.Command) {
 
 func (s *sourceFlags) targetName() string { return cmp.Or(s.target, os.Getenv("JOBCTL_TARGET")) }
 
-func (s *sourceFlags) gitOptions() gitsource.Options {
+func (s *sourceFlags) gitOptions() git.Options {
 	o := s.git
 	o.SSHPassphrase = os.Getenv("JOBCTL_SSH_PASSPHRASE")
 	if s.gitTokenFile != "" || os.Getenv("JOBCTL_GIT_TOKEN") != "" {
@@ -90,7 +90,7 @@ func (s *sourceFlags) onDisk(name string) string {
 	return filepath.Join(s.git.Dir, name)
 }
 
-func (s *sourceFlags) specOptions(snapshot *gitsource.Snapshot) (spec.Options, error) {
+func (s *sourceFlags) specOptions(snapshot *git.Snapshot) (spec.Options, error) {
 	o := spec.Options{
 		Dir: snapshot.Dir, Root: snapshot.Root, Ignored: snapshot.Ignored,
 		Target: s.targetName(), Vars: s.vars, Environ: os.Environ(), Jobs: s.jobs, Isolated: s.isolated,

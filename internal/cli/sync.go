@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/gitsource"
-	"github.com/jobctl/jobctl/internal/nomad"
-	"github.com/jobctl/jobctl/internal/redact"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/syncer"
 	"github.com/jobctl/jobctl/internal/syncer/login"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/rollout"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -119,7 +119,7 @@ func (o *syncOptions) daemon(t *terminal) (syncer.Options, error) {
 	cache := new(spec.Cache)
 	daemon := syncer.Options{
 		Git: o.source.gitOptions(),
-		Load: func(snapshot *gitsource.Snapshot) (diff.Source, error) {
+		Load: func(snapshot *git.Snapshot) (diff.Source, error) {
 			source, err := o.load(snapshot, cache)
 			if err != nil {
 				return source, errors.New(redact.New(nil).Text(err.Error()))

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/gitsource"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/spec"
 	"github.com/jobctl/jobctl/tui"
 )
@@ -92,7 +92,7 @@ func (o *watchOptions) reloader() func(context.Context) (diff.Source, error) {
 			return diff.Source{}, err
 		}
 		// A rollout may go on with this source long after the next has been loaded.
-		runtime.AddCleanup(source.Project, func(s *gitsource.Snapshot) { _ = s.Close() }, snapshot)
+		runtime.AddCleanup(source.Project, func(s *git.Snapshot) { _ = s.Close() }, snapshot)
 		return source, nil
 	}
 }

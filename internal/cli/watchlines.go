@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
-	"github.com/jobctl/jobctl/internal/reload"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/source/reload"
+	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/tui"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
 // GitHub describes the GitHub Actions step that jobctl runs in.

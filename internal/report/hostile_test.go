@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/rollout"
 )
 

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
 // jsonFormat rises only when a key is removed or changes its meaning.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
 // A tone is the parameter of an SGR sequence. The terminal's own palette reads

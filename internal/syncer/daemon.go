@@ -10,16 +10,16 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/gitsource"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/syncer/notify"
 	"github.com/jobctl/jobctl/rollout"
 )
 
 // Options configure Run and Once.
 type Options struct {
-	Git gitsource.Options
+	Git git.Options
 	// Load reads the project of a commit.
-	Load  func(*gitsource.Snapshot) (diff.Source, error)
+	Load  func(*git.Snapshot) (diff.Source, error)
 	Nomad *api.Client
 
 	Plan diff.Options

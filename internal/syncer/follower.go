@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jobctl/jobctl/internal/gitsource"
+	"github.com/jobctl/jobctl/internal/source/git"
 )
 
 const (
@@ -89,9 +89,9 @@ func (f *follower) poll(ctx context.Context) poll {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	p := poll{started: time.Now()}
-	snapshot, err := gitsource.Open(ctx, f.o.Git)
+	snapshot, err := git.Open(ctx, f.o.Git)
 	if p.fetchErr = err; err != nil && f.current == nil {
-		snapshot, _ = gitsource.Cached(f.o.Git) // without one, the fetch's error says it all
+		snapshot, _ = git.Cached(f.o.Git) // without one, the fetch's error says it all
 	}
 	tip := false
 	if snapshot != nil {
@@ -105,7 +105,7 @@ func (f *follower) poll(ctx context.Context) poll {
 }
 
 // adopt takes over the snapshot, and makes it current if it is new and loads.
-func (f *follower) adopt(snapshot *gitsource.Snapshot) error {
+func (f *follower) adopt(snapshot *git.Snapshot) error {
 	// Errors may have come from the cache vanishing under the last load.
 	if c := f.current; c != nil && c.source.Commit == snapshot.Commit && len(c.source.Project.Errors) == 0 {
 		_ = snapshot.Close()

@@ -11,14 +11,14 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/gitsource"
 	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/spec"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
 
-func load(s *gitsource.Snapshot) (diff.Source, error) {
+func load(s *git.Snapshot) (diff.Source, error) {
 	if _, err := fs.Stat(s.FS, "unloadable"); err == nil {
 		return diff.Source{}, errors.New("unloadable")
 	}
@@ -27,7 +27,7 @@ func load(s *gitsource.Snapshot) (diff.Source, error) {
 }
 
 func follow(t *testing.T, repo *lab.Repo, ref string) *follower {
-	f := newFollower(Options{Git: gitsource.Options{Repo: repo.Origin, Ref: ref}, Load: load, Interval: time.Hour})
+	f := newFollower(Options{Git: git.Options{Repo: repo.Origin, Ref: ref}, Load: load, Interval: time.Hour})
 	t.Cleanup(func() { f.current.close() })
 	return f
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/printable"
 	"github.com/jobctl/jobctl/internal/syncer/webhook"
+	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/rollout"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/gitsource"
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/syncer/notify"
 	"github.com/jobctl/jobctl/rollout"
 )
@@ -18,7 +18,7 @@ func Once(ctx context.Context, o Options) (*diff.Plan, []rollout.Result, error) 
 		return nil, nil, err
 	}
 	defer stopNotifier()
-	snapshot, err := gitsource.Open(ctx, o.Git)
+	snapshot, err := git.Open(ctx, o.Git)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/gitsource"
+	"github.com/jobctl/jobctl/internal/source/git"
 )
 
 // revision is a loaded commit.
@@ -16,7 +16,7 @@ import (
 // commit in the ledger counts as newer until a later fetch finds the same tip.
 type revision struct {
 	source   diff.Source
-	snapshot *gitsource.Snapshot
+	snapshot *git.Snapshot
 	refetch  func()
 
 	mu        sync.Mutex
@@ -26,7 +26,7 @@ type revision struct {
 	waiting   bool                 // a commit was met since the last answer
 }
 
-func newRevision(source diff.Source, snapshot *gitsource.Snapshot, previous *revision, refetch func()) *revision {
+func newRevision(source diff.Source, snapshot *git.Snapshot, previous *revision, refetch func()) *revision {
 	r := &revision{source: source, snapshot: snapshot, refetch: refetch, met: map[string]time.Time{}}
 	switch {
 	case previous == nil:
@@ -43,7 +43,7 @@ func newRevision(source diff.Source, snapshot *gitsource.Snapshot, previous *rev
 
 func (r *revision) older(commit string, at time.Time) bool {
 	order := r.snapshot.Order(commit)
-	if commit == "" || order == gitsource.Same || order == gitsource.Newer {
+	if commit == "" || order == git.Same || order == git.Newer {
 		return false
 	}
 	r.mu.Lock()
@@ -62,7 +62,7 @@ func (r *revision) older(commit string, at time.Time) bool {
 		return true
 	}
 	r.waiting = true
-	return order == gitsource.Older || (order == gitsource.Unknown && r.source.Time.Before(at))
+	return order == git.Older || (order == git.Unknown && r.source.Time.Before(at))
 }
 
 // answer takes in a fetch, and reports whether older has to be asked again.

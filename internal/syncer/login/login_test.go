@@ -17,8 +17,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/lab"
-	"github.com/jobctl/jobctl/internal/nomad"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }

@@ -11,7 +11,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
 )
 
 // memory holds, for each topic in trouble, the episode last told of each kind.
@@ -87,7 +88,7 @@ func (n *Notifier) claim(ctx context.Context, q queued) bool {
 }
 
 func (s *sharedMemory) load(ctx context.Context) (memory, uint64, error) {
-	variable, err := s.client.Variable(ctx, nomad.Scope{}, s.path)
+	variable, err := s.client.Variable(ctx, job.Scope{}, s.path)
 	if variable == nil || err != nil {
 		return memory{}, 0, err
 	}
@@ -122,7 +123,7 @@ func (s *sharedMemory) note(ctx context.Context, notice Notice) (bool, error) {
 		}
 		// Without a mark of its own, each of two equal writes would seem to have won.
 		items := api.VariableItems{"format": "1", "topics": string(topics), "write": rand.Text()}
-		if _, won, err := s.client.SwapVariable(ctx, nomad.Scope{}, s.path, items, index); won || err != nil {
+		if _, won, err := s.client.SwapVariable(ctx, job.Scope{}, s.path, items, index); won || err != nil {
 			return news, err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/lab"
-	"github.com/jobctl/jobctl/internal/nomad"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jobctl/jobctl/internal/printable"
+	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
 // Kind is what happened.

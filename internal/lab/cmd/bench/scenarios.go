@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/lab"
-	"github.com/jobctl/jobctl/internal/ledger"
 )
 
 func (b *bench) command(dir, says string, args ...string) command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/lab"
-	"github.com/jobctl/jobctl/internal/ledger"
 	"github.com/jobctl/jobctl/rollout"
 )
 

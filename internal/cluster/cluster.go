@@ -1,0 +1,168 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
+)
+
+// A Cluster is the way to one Nomad cluster and its ledger. It is safe for concurrent use.
+type Cluster struct {
+	Client *nomad.Client
+	Book   *ledger.Book
+
+	mu      sync.Mutex
+	lists   map[string]nodeList // by region
+	details map[string]*api.Node
+}
+
+type nodeList struct {
+	nodes map[string]*api.NodeListStub
+	read  time.Time
+}
+
+// NewCluster returns a Cluster with nothing cached.
+func NewCluster(client *api.Client) *Cluster {
+	c := nomad.New(client)
+	return &Cluster{Client: c, Book: ledger.NewBook(c), lists: map[string]nodeList{}, details: map[string]*api.Node{}}
+}
+
+// nodes returns a region's nodes, or nil if the token may not read them. Loops that
+// ask at about the same time share one list.
+func (c *Cluster) nodes(ctx context.Context, region string) (map[string]*api.NodeListStub, error) {
+	const shared = 200 * time.Millisecond
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if list := c.lists[region]; time.Since(list.read) < shared {
+		return list.nodes, nil
+	}
+	stubs, _, err := c.Client.ListNodes(ctx, region, 0)
+	if err != nil && !errors.Is(err, nomad.ErrForbidden) {
+		return nil, err
+	}
+	list := nodeList{read: time.Now()}
+	if err == nil {
+		list.nodes = NodesByID(stubs)
+	}
+	c.lists[region] = list
+	return list.nodes, nil
+}
+
+// NodesByID indexes a list of nodes. The result is never nil.
+func NodesByID(stubs []*api.NodeListStub) map[string]*api.NodeListStub {
+	nodes := make(map[string]*api.NodeListStub, len(stubs))
+	for _, n := range stubs {
+		nodes[n.ID] = n
+	}
+	return nodes
+}
+
+func (c *Cluster) detail(ctx context.Context, region string, stub *api.NodeListStub) (*api.Node, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if n := c.details[stub.ID]; n != nil && n.ModifyIndex >= stub.ModifyIndex {
+		return n, nil
+	}
+	n, err := c.Client.Node(ctx, region, stub.ID)
+	if n != nil {
+		c.details[stub.ID] = n
+	}
+	return n, err
+}
+
+// Fits reports whether the scheduler would consider a node for a group of job.
+func (c *Cluster) Fits(ctx context.Context, region string, job *api.Job, g *api.TaskGroup, stub *api.NodeListStub) (bool, error) {
+	if !state.Targets(job, stub) || !state.HasDrivers(g, stub) {
+		return false, nil
+	}
+	if len(state.ConstraintsOf(job, g))+len(g.Volumes) == 0 {
+		return true, nil
+	}
+	n, err := c.detail(ctx, region, stub)
+	return n != nil && state.Fits(job, g, n), err
+}
+
+// expect fills in the nodes on which a system job should run. Only nodes that
+// lack it are looked at closely.
+func (c *Cluster) expect(ctx context.Context, s *state.State) error {
+	if s.Kind() != state.System || s.Nodes == nil {
+		return nil
+	}
+	s.Expected = map[string][]string{}
+	ids := slices.Sorted(maps.Keys(s.Nodes))
+	for _, g := range s.Job.TaskGroups {
+		name := ptr.Value(g.Name)
+		covered := s.Covered(name)
+		for _, id := range ids {
+			fits := covered[id]
+			if !fits && state.CountOf(g) > 0 {
+				var err error
+				if fits, err = c.Fits(ctx, s.Key.Region, s.Job, g, s.Nodes[id]); err != nil {
+					return err
+				}
+			}
+			if fits {
+				s.Expected[name] = append(s.Expected[name], id)
+			}
+		}
+	}
+	return nil
+}
+
+// displaced looks at the nodes on which a sysbatch job has run. Before 1.11 the scheduler
+// reports a job that has nothing left to run as it does one that fits nowhere.
+func (c *Cluster) displaced(ctx context.Context, s *state.State) (bool, error) {
+	if s.Nodes == nil || len(s.With(state.Done)) > 0 || !s.KeptItsResult() {
+		return false, nil
+	}
+	for _, a := range s.Allocs {
+		if g, node := s.Job.LookupTaskGroup(a.TaskGroup), s.Nodes[a.NodeID]; g != nil && node != nil {
+			if fits, err := c.Fits(ctx, s.Key.Region, s.Job, g, node); fits || err != nil {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+// confirmMissing asks the scheduler about the groups whose needs only it can judge.
+func (c *Cluster) confirmMissing(ctx context.Context, s *state.State) error {
+	if s.Expected == nil || s.Stopped() || s.Active() != nil || len(s.With(state.Old)) > 0 {
+		return nil
+	}
+	doubtful := slices.DeleteFunc(slices.Clone(s.Job.TaskGroups), func(g *api.TaskGroup) bool {
+		return !state.JudgedByScheduler(s.Job, g) || len(s.MissingIn(ptr.Value(g.Name))) == 0
+	})
+	if len(doubtful) == 0 {
+		return nil
+	}
+	run, err := c.Client.DryRun(ctx, s.Key, s.Job)
+	if errors.Is(err, nomad.ErrForbidden) {
+		return nil
+	} else if err != nil || run.Annotations == nil {
+		return err
+	}
+	// Nor is there anything to place on a node that has got its allocation since they were listed.
+	if now, _, err := c.Client.Allocations(ctx, s.Key); err != nil || slices.ContainsFunc(now, s.Lacks) {
+		return err
+	}
+	for _, g := range doubtful {
+		name := ptr.Value(g.Name)
+		failure := run.FailedTGAllocs[name]
+		if state.Placements(run.Annotations.DesiredTGUpdates[name], state.System, s.Servers) == 0 && (failure == nil || failure.NodesExhausted == 0) {
+			missing := s.MissingIn(name)
+			s.Expected[name] = slices.DeleteFunc(s.Expected[name], func(id string) bool { return slices.Contains(missing, id) })
+		}
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/job/record"
+)
+
+// Records are packed into pages, which form a binary tree. A job's record is in the
+// first page on the path of its ID's hash that had room when the job came. A page
+// that once ran out of room is marked full for good, so two writers always agree on
+// where a record belongs, and no write ever spans two Variables.
+const (
+	rootPage   = Prefix + "records"
+	formatItem = "format"
+	fullItem   = "full"
+	jobItem    = "job:"
+
+	variableLimit = 64 << 10
+	// reserved is the room that a record is given beside its names, to grow into.
+	reserved = 800
+)
+
+// ErrUnreadable marks a record that is damaged or of a newer format. It is never overwritten.
+var ErrUnreadable = errors.New("the ledger cannot be read")
+
+const costOfLoss = "a job that loses its record keeps running, and loses its history, hold and suspension"
+
+// A page never changes once it is in the cache. Its index is 0 if it is not stored.
+type page struct {
+	path  string
+	index uint64
+	items api.VariableItems
+}
+
+func isPage(path string) bool {
+	bits, below := strings.CutPrefix(path, rootPage+"-")
+	return path == rootPage || (below && bits != "" && strings.Trim(bits, "01") == "")
+}
+
+func pageOf(path string, v *api.Variable) *page {
+	if v == nil {
+		return &page{path: path}
+	}
+	return &page{path, v.ModifyIndex, v.Items}
+}
+
+func (p *page) full() bool { return p.items[fullItem] != "" }
+
+// next returns the path of the page below p on a job's way.
+func (p *page) next(id string) string {
+	sum := sha256.Sum256([]byte(id))
+	path := p.path
+	if path == rootPage {
+		path += "-"
+	}
+	depth := len(path) - len(rootPage) - 1
+	return path + strconv.Itoa(int(sum[depth/8]>>(7-depth%8)&1))
+}
+
+func (p *page) check(namespace string) error {
+	if p.index == 0 {
+		return nil
+	}
+	return checkFormat(p.items, namespace, p.path)
+}
+
+func checkFormat(items api.VariableItems, namespace, path string) error {
+	switch n, err := strconv.Atoi(items[formatItem]); {
+	case err != nil || n < 1:
+		return fmt.Errorf("%w: the Variable %s has no format number; mend it, or delete it with `nomad var purge -namespace %s %s`; %s", ErrUnreadable, path, namespace, path, costOfLoss)
+	case n > format:
+		return fmt.Errorf("%w: the Variable %s in namespace %s has format %d, and this jobctl knows format %d; upgrade jobctl", ErrUnreadable, path, namespace, n, format)
+	}
+	return nil
+}
+
+func (p *page) record(namespace, id string) (record.Record, error) {
+	text, ok := p.items[jobItem+id]
+	if !ok {
+		return record.Record{}, nil
+	}
+	r, err := decode(text)
+	if err != nil {
+		return record.Record{}, fmt.Errorf("%w: the item %q of the Variable %s in namespace %s is damaged or from a newer jobctl (%w); upgrade jobctl, or mend or remove that item; %s",
+			ErrUnreadable, jobItem+id, p.path, namespace, err, costOfLoss)
+	}
+	return r, nil
+}
+
+// decode refuses a field that it does not know, since the next write would drop it.
+func decode(text string) (record.Record, error) {
+	var r *record.Record
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&r); err != nil {
+		return record.Record{}, err
+	}
+	if r == nil || strings.TrimSpace(text[decoder.InputOffset():]) != "" {
+		return record.Record{}, errors.New("it is not one JSON object")
+	}
+	return *r, nil
+}
+
+// A draft is a page with changes that are yet to be written.
+type draft struct {
+	page
+	changed bool
+	claimed int // bytes that its records have reserved; 0 until counted
+}
+
+func newDraft(p *page) *draft {
+	d := &draft{page: page{p.path, p.index, api.VariableItems{}}}
+	maps.Copy(d.items, p.items)
+	return d
+}
+
+func (d *draft) set(item, value string) {
+	if d.items[item] != value {
+		d.items[formatItem], d.items[item], d.changed = strconv.Itoa(format), value, true
+	}
+}
+
+func (d *draft) put(id string, r record.Record) {
+	text, _ := json.Marshal(r) // a record.Record has nothing that fails to marshal
+	d.set(jobItem+id, string(text))
+}
+
+func claim(id string, r record.Record) int {
+	return len(id) + len(r.Project) + len(r.Target) + len(r.File) + reserved
+}
+
+// admit reserves room for a new record, or marks the page full.
+func (d *draft) admit(id string, r record.Record) bool {
+	if d.claimed == 0 {
+		for item := range d.items {
+			if id, ok := strings.CutPrefix(item, jobItem); ok {
+				r, _ := d.record("", id) // a damaged record still takes its share
+				d.claimed += claim(id, r)
+			}
+		}
+	}
+	if d.claimed > 0 && d.claimed+claim(id, r) > variableLimit {
+		d.set(fullItem, "true")
+		return false
+	}
+	d.claimed += claim(id, r)
+	return true
+}
+
+func (d *draft) size() (n int) {
+	for item, value := range d.items {
+		n += len(item) + len(value)
+	}
+	return n
+}
+
+// savings are what records give up, in this order, when most of a page's outgrow their room.
+var savings = []func(*record.Record){
+	func(r *record.Record) { r.Past = nil },
+	// Without this proof, the job is compared with its spec instead.
+	func(r *record.Record) { r.Applied.Index, r.Applied.Counts = 0, nil },
+	func(r *record.Record) { r.Hold.Reason, r.Suspension.Reason = "", "" },
+}
+
+// squeeze reports whether it could make the page fit into a Variable.
+func (d *draft) squeeze() bool {
+	for _, save := range savings {
+		if d.size() <= variableLimit {
+			break
+		}
+		for item := range d.items {
+			id, ok := strings.CutPrefix(item, jobItem)
+			if r, err := d.record("", id); ok && err == nil {
+				save(&r)
+				d.put(id, r)
+			}
+		}
+	}
+	return d.size() <= variableLimit
+}

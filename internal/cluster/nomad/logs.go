@@ -1,0 +1,51 @@
+package nomad
+
+import (
+	"context"
+	"io"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/job"
+)
+
+// A Stream is one of a task's two outputs.
+type Stream string
+
+// The streams.
+const (
+	Stdout Stream = "stdout"
+	Stderr Stream = "stderr"
+)
+
+// A Log names the end of a task's output.
+type Log struct {
+	Allocation, Task string
+	Stream           Stream
+	Tail             int // bytes before the end at which to start
+	Follow           bool
+}
+
+// OpenLog reads a log through the server, since nodes are often out of reach.
+func (c *Client) OpenLog(ctx context.Context, s job.Scope, log Log) (io.ReadCloser, error) {
+	params := url.Values{
+		"task": {log.Task}, "type": {string(log.Stream)}, "plain": {"true"},
+		"origin": {"end"}, "offset": {strconv.Itoa(log.Tail)}, "follow": {strconv.FormatBool(log.Follow)},
+	}
+	body, err := c.api.Raw().Response("/v1/client/fs/logs/"+url.PathEscape(log.Allocation)+"?"+params.Encode(), queryIn(ctx, s))
+	if err != nil {
+		return nil, c.explain("reading the task's "+string(log.Stream), err)
+	}
+	return body, nil
+}
+
+// Checks asks an allocation's node, once and briefly, for the results of its Nomad service checks.
+func (c *Client) Checks(ctx context.Context, s job.Scope, allocation string) (checks api.AllocCheckStatuses, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_, err = c.api.Raw().Query("/v1/client/allocation/"+url.PathEscape(allocation)+"/checks", &checks, queryIn(ctx, s))
+	return checks, err
+}

@@ -1,0 +1,121 @@
+package nomad
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/job"
+)
+
+func jobPath(k job.Key, rest string) string { return "/v1/job/" + url.PathEscape(k.ID) + rest }
+
+func absent(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// Job returns the job, or nil if there is none.
+func (c *Client) Job(ctx context.Context, k job.Key) (*api.Job, error) {
+	job, _, err := get[*api.Job](ctx, c, "reading the job", k.Scope(), jobPath(k, ""))
+	return job, absent(err)
+}
+
+// Versions returns the versions that Nomad keeps, newest first.
+func (c *Client) Versions(ctx context.Context, k job.Key) ([]*api.Job, error) {
+	r, _, err := get[api.JobVersionsResponse](ctx, c, "reading the job's versions", k.Scope(), jobPath(k, "/versions"))
+	return r.Versions, absent(err)
+}
+
+// Submission returns the source text of a version, or nil if Nomad has none.
+func (c *Client) Submission(ctx context.Context, k job.Key, version uint64) (*api.JobSubmission, error) {
+	s, _, err := get[*api.JobSubmission](ctx, c, "reading the job's source", k.Scope(), jobPath(k, "/submission?version="+strconv.FormatUint(version, 10)))
+	return s, absent(err)
+}
+
+// Deployments returns the deployments since the job was created.
+func (c *Client) Deployments(ctx context.Context, k job.Key) ([]*api.Deployment, error) {
+	d, _, err := get[[]*api.Deployment](ctx, c, "reading the job's deployments", k.Scope(), jobPath(k, "/deployments"))
+	return d, err
+}
+
+// Evaluations returns the job's evaluations.
+func (c *Client) Evaluations(ctx context.Context, k job.Key) ([]*api.Evaluation, error) {
+	e, _, err := get[[]*api.Evaluation](ctx, c, "reading the job's evaluations", k.Scope(), jobPath(k, "/evaluations"))
+	return e, err
+}
+
+// Allocations returns the job's allocations, also those from before a purge,
+// and the index to await.
+func (c *Client) Allocations(ctx context.Context, k job.Key) ([]*api.AllocationListStub, uint64, error) {
+	return get[[]*api.AllocationListStub](ctx, c, "reading the job's allocations", k.Scope(), jobPath(k, "/allocations?all=true"))
+}
+
+// AwaitAllocations returns when the job's allocations change, and after wait at
+// the latest. Only so many callers get a connection; the others just sleep.
+func (c *Client) AwaitAllocations(ctx context.Context, k job.Key, index uint64, wait time.Duration) error {
+	const shortest = 25 * time.Millisecond // gathers a burst of changes into one look
+	if err := Sleep(ctx, min(wait, shortest)); err != nil || wait <= shortest {
+		return err
+	}
+	return c.await(ctx, k.Scope(), jobPath(k, "/allocations?all=true"), index, wait-shortest)
+}
+
+// AwaitDeployment is AwaitAllocations for a deployment.
+func (c *Client) AwaitDeployment(ctx context.Context, k job.Key, d *api.Deployment, wait time.Duration) error {
+	return c.await(ctx, k.Scope(), "/v1/deployment/"+d.ID, d.ModifyIndex, wait)
+}
+
+func (c *Client) await(ctx context.Context, s job.Scope, path string, index uint64, wait time.Duration) error {
+	select {
+	case c.blocking <- struct{}{}:
+		defer func() { <-c.blocking }()
+	default:
+		return Sleep(ctx, wait)
+	}
+	// The look that follows reports whatever is wrong.
+	err := c.once(ctx, "watching the job", wait, func(ctx context.Context) error {
+		q := queryIn(ctx, s)
+		// Less than a millisecond would be sent as 0, which Nomad reads as five minutes.
+		q.WaitIndex, q.WaitTime = max(index, 1), max(wait, time.Millisecond)
+		body, err := c.api.Raw().Response(path, q)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		_, err = io.Copy(io.Discard, body)
+		return err
+	})
+	if err != nil {
+		return Sleep(ctx, wait)
+	}
+	return nil
+}
+
+// Children returns the launches of a periodic job.
+func (c *Client) Children(ctx context.Context, k job.Key) ([]*api.JobListStub, error) {
+	jobs, _, err := get[[]*api.JobListStub](ctx, c, "listing the job's launches", k.Scope(), "/v1/jobs?prefix="+url.QueryEscape(k.ID+"/periodic-"))
+	return jobs, err
+}
+
+// Node returns a node with its attributes, or nil if it is gone.
+func (c *Client) Node(ctx context.Context, region, id string) (*api.Node, error) {
+	node, _, err := get[*api.Node](ctx, c, "reading a node", job.Scope{Region: region}, "/v1/node/"+url.PathEscape(id))
+	return node, absent(err)
+}
+
+// DryRun asks the scheduler what registering job would do.
+func (c *Client) DryRun(ctx context.Context, k job.Key, job *api.Job) (out *api.JobPlanResponse, err error) {
+	err = c.retry(ctx, "Nomad refuses the job", func(ctx context.Context) error {
+		out, _, err = c.api.Jobs().Plan(job, true, writeIn(ctx, k.Scope()))
+		return err
+	})
+	return out, err
+}

@@ -1,0 +1,118 @@
+package decide
+
+import (
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A Command is what a run wants of a job. Package rollout publishes most of them.
+type Command string
+
+// The commands.
+const (
+	Apply     Command = "apply"
+	Await     Command = "await" // wait for a job that another run is to apply
+	Prune     Command = "prune"
+	HealLive  Command = "heal" // heal the live spec, with none in Git
+	Force     Command = "force"
+	Replace   Command = "replace"
+	Promote   Command = "promote"
+	Pause     Command = "pause"
+	Resume    Command = "resume"
+	Abort     Command = "abort"
+	Rollback  Command = "rollback"
+	Suspend   Command = "suspend"
+	Unsuspend Command = "unsuspend"
+)
+
+// Urgent reports whether the command takes the job's lease at once.
+func (c Command) Urgent() bool { return c == Abort || c == Rollback || c == Suspend }
+
+// A Goal is a command with all that bears on it.
+type Goal struct {
+	Command Command
+	// Desired is nil for a job that is not in Git.
+	Desired  *state.Desired
+	Settings spec.Settings
+
+	Owner  record.Owner
+	Commit record.Commit
+	// Older reports whether Commit is older than a recorded one. It may be nil.
+	Older func(record.Commit) bool
+
+	Supersede, AllowMixed, RetryFailed, Adopt bool
+	Promote, WaitPromotion                    bool
+	Purge                                     bool
+	// Withheld says why a new spec may not be submitted: a job that it depends on is not well.
+	Withheld string
+	// To is the version that a rollback is asked to return to.
+	To *uint64
+	// By is who asks, and Suspension what a suspend stores.
+	By         string
+	Suspension record.Suspension
+}
+
+// Foreign reports whether a record belongs to another project or target.
+func (g Goal) Foreign(r record.Record) bool {
+	unnamed := r.Project == "" && r.Target == g.Owner.Target
+	return r.Owner != g.Owner && r.Owner != (record.Owner{}) && !unnamed && r.Applied.Outcome != record.Pruned
+}
+
+// Behind reports whether a newer commit has covered the record's job.
+func (g Goal) Behind(r record.Record) bool {
+	return g.Older != nil && g.Commit.ID != "" && r.Seen.ID != "" && r.Seen.ID != g.Commit.ID && !g.Foreign(r) && g.Older(r.Seen)
+}
+
+// Cover returns the record as this run leaves it for every job that it covers.
+func (g Goal) Cover(r record.Record, file string) record.Record {
+	if (g.Foreign(r) && !g.Adopt) || g.Behind(r) {
+		return r
+	}
+	r.Owner, r.File = g.Owner, file
+	if g.Commit.ID != "" {
+		r.Seen = g.Commit
+	}
+	return r
+}
+
+// Memory is what one run knows of its own doing. Losing it costs a repeated
+// evaluation at most; whatever must happen only once is in the record.
+type Memory struct {
+	// Following says that the goal's spec has been live, as Version of the job that
+	// was created at Created. From then on the run submits nothing.
+	Following        bool
+	Created, Version uint64
+	// Sent is the intent whose write Nomad has confirmed to this run.
+	// FromGit says that it was the spec in Git, as it stands there.
+	Sent    *record.Intent
+	FromGit bool
+	// Covered says that the record has been given the run's owner and commit.
+	Covered bool
+	// Begun says that the command's own first step is in the record or done.
+	Begun bool
+	// Watched says that the run has seen a rollout under way.
+	Watched bool
+	// Reverted says that the gate has had its one revert.
+	Reverted bool
+	// Rung is how far up the healing ladder the run is.
+	Rung int
+	// Retried says that the run has retried the job. Allocations placed up to
+	// the index Since are from before that.
+	Retried bool
+	Since   uint64
+	// Driven is the newest allocation's index when a standing rollout was last pushed on.
+	Driven uint64
+	// Unlocked says that the failed allocations have been marked under a retry's interim spec.
+	Unlocked bool
+	// Launched says that the run has just launched the periodic job.
+	Launched bool
+	// Paced says that the run has taken its own spec into a strictly paced rollout.
+	Paced bool
+	// Refilled is the index of the stage of that rollout which was last evaluated.
+	Refilled uint64
+	// Base is the spec that a replacement started from.
+	Base *api.Job
+}

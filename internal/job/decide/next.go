@@ -1,0 +1,105 @@
+package decide
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/state"
+)
+
+// A pass is one decision in the making. It owns its copy of the state, whose record
+// it brings up to date as it goes.
+type pass struct {
+	*state.State
+	goal     Goal
+	memory   Memory
+	verdict  Verdict
+	warnings []string
+}
+
+// Next returns the step that takes the job towards the goal.
+func Next(observed *state.State, goal Goal, memory Memory) Step {
+	state := *observed
+	p := &pass{State: &state, goal: goal, memory: memory}
+	step := p.decide()
+	step.Record, step.Memory, step.Verdict, step.Warnings = p.Record, p.memory, p.verdict, p.warnings
+	return step
+}
+
+func (p *pass) decide() Step {
+	switch p.goal.Command {
+	case Apply:
+		return p.apply()
+	case Await:
+		return p.await()
+	case Prune:
+		return p.prune()
+	case HealLive:
+		return p.healLive()
+	case Force, Replace:
+		return p.force()
+	case Promote:
+		return p.promote()
+	case Pause, Resume:
+		return p.pause(p.goal.Command == Pause)
+	case Abort, Rollback:
+		return p.goBack()
+	case Suspend, Unsuspend:
+		return p.suspend(p.goal.Command == Suspend)
+	}
+	return finish(Errored, "there is no command %q", p.goal.Command)
+}
+
+func finish(outcome Outcome, format string, args ...any) Step {
+	return Step{Do: Finish, Outcome: outcome, Reason: fmt.Sprintf(format, args...)}
+}
+
+func act(do Act, format string, args ...any) Step {
+	return Step{Do: do, Reason: fmt.Sprintf(format, args...)}
+}
+
+func wait(obstacle Obstacle, format string, args ...any) Step {
+	return Step{Do: Wait, For: obstacle, Reason: fmt.Sprintf(format, args...)}
+}
+
+func (s Step) unless(wayOut string) Step {
+	s.WayOut = wayOut
+	return s
+}
+
+func (s Step) then(later ...string) Step {
+	s.Then = append(s.Then, later...)
+	return s
+}
+
+func (p *pass) warn(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+}
+
+func (p *pass) forced() bool { return p.goal.Command == Force || p.goal.Command == Replace }
+
+func (p *pass) number() string { return strconv.FormatUint(p.Version(), 10) }
+
+// command returns a jobctl command for this job, to be shown to a person.
+func (p *pass) command(words string) string { return "`jobctl " + words + " " + Argument(p.Key) + "`" }
+
+// Argument returns a job's name as it is typed into a shell.
+func Argument(k job.Key) string {
+	if k.Namespace != "default" || strings.HasPrefix(k.ID, "-") {
+		return quote(k.Namespace + "/" + k.ID)
+	}
+	return quote(k.ID)
+}
+
+func quote(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+	if strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Short returns the start of a commit's ID.
+func Short(commit string) string { return commit[:min(8, len(commit))] }

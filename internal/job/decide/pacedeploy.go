@@ -1,0 +1,156 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/text/words"
+)
+
+// A system job's deployment moves a batch as soon as the last one counts as healthy, so
+// holding that verdict back holds the pace. Where tasks alone decide it, jobctl gives
+// the verdict. Then nothing moves while no run watches.
+
+const manualHealth = "manual"
+
+// withheld returns the new spec with its batches' health held back.
+func withheld(st state.Stage, pace rate) *api.Job {
+	job := compare.Copy(st.New)
+	for i, g := range canonical(st.New).TaskGroups {
+		u := g.Update
+		if u == nil || ptr.Value(u.MaxParallel) == 0 {
+			continue
+		}
+		// Without a progress deadline, the first unhealthy allocation ends the deployment. With
+		// one, Nomad goes on to the next batch. Its own revert could pick a temporary version.
+		u.MaxParallel, u.ProgressDeadline, u.AutoRevert = new(pace.parallel), new(time.Duration(0)), new(false)
+		switch {
+		case !judgedByChecks(g):
+			u.HealthCheck = new(manualHealth)
+		case slices.Contains(st.Groups, *g.Name):
+			// Only the client sees the checks, so it is the one to wait.
+			u.MinHealthyTime, u.HealthyDeadline = new(pace.soak()), new(max(pace.deadline, pace.healthy+time.Second)+pace.stagger)
+		}
+		job.TaskGroups[i].Update = u
+	}
+	return job
+}
+
+func judgedByChecks(g *api.TaskGroup) bool {
+	services := g.Services
+	for _, t := range g.Tasks {
+		services = slices.Concat(services, t.Services)
+	}
+	return g.Update != nil && ptr.Value(g.Update.HealthCheck) == "checks" && slices.ContainsFunc(services, func(s *api.Service) bool { return len(s.Checks) > 0 })
+}
+
+// doomed reports whether an allocation keeps crashing and is near the end of its restarts.
+// Once it fails, Nomad takes another batch, and keeps a failed deployment on record.
+func (r *pacer) doomed(a state.Alloc) bool {
+	g := r.Group(a.TaskGroup)
+	if r.Technique != state.Deployment || g == nil || !a.Alive() || !a.Wanted() || r.rate.steady(a) {
+		return false
+	}
+	const looping = 2
+	return a.Crashes() >= looping && slices.ContainsFunc(g.Tasks, func(t *api.Task) bool {
+		policy, state := t.RestartPolicy, a.TaskStates[t.Name]
+		return policy != nil && state != nil && state.Restarts > 0 && int(state.Restarts)+1 >= ptr.Value(policy.Attempts)
+	})
+}
+
+func (r *pacer) deploy() Step {
+	for _, name := range r.Groups {
+		if r.Group(name) == nil {
+			r.warn("group %s is new, and Nomad starts it on every node at once", name)
+		}
+	}
+	r.Deployed = r.Version() + 1
+	return r.stage(withheld(r.Stage, r.rate), "moving a batch")
+}
+
+func (r *pacer) nextDeployment() Step {
+	switch {
+	case r.back():
+		// The old spec's own deployment takes the nodes back, health-gated.
+		return r.arrive()
+	case !r.Evaluated():
+		return wait(Scheduler, "the scheduler")
+	case r.Paused():
+		return wait(Person, "the paused deployment of version %d (%s)", r.Version(), r.PacedProgress(r.Stage)).unless(r.command("resume") + " lets it go on")
+	}
+	r.warnOfBrokenPace(r.Version(), r.rate, r.Groups)
+	serving := r.Serving()
+	unmoved := state.NodesOf(serving, func(a state.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })
+	var onTrial []state.Alloc
+	for _, a := range serving {
+		if _, judged := a.Judged(); !judged && a.JobVersion == r.Version() {
+			onTrial = append(onTrial, a)
+		}
+	}
+	if step, held := r.holdDeployment(onTrial, len(unmoved) == 0); held {
+		return step
+	}
+	switch {
+	case len(unmoved) == 0:
+		return r.arrive()
+	case r.Active() == nil:
+		// Nomad counts nodes that have left among the healthy, and so may end the deployment early.
+		return r.deploy()
+	case len(onTrial) > 0:
+		return r.release(onTrial)
+	case r.Canaries().Wanted > 0:
+		return r.followDeployment()
+	case r.SinceActivity >= r.rate.stagger+state.Grace:
+		// The last batch was of nodes that the new spec has no use for.
+		return act(Evaluate, "moving the next batch, with %s", r.PacedProgress(r.Stage))
+	}
+	return r.waitFor("waiting for Nomad to move the next batch")
+}
+
+// holdDeployment returns what the allocations that have no verdict yet have to wait for.
+func (r *pacer) holdDeployment(onTrial []state.Alloc, last bool) (Step, bool) {
+	if shaky := state.NodesOf(onTrial, func(a state.Alloc) bool { return r.Moves(a) && !r.rate.steady(a) }); len(shaky) > 0 {
+		return r.waitFor("waiting for %s to be healthy", r.names(shaky)), true
+	}
+	young := state.NodesOf(onTrial, func(a state.Alloc) bool {
+		// A node that has joined since was not moved, and a growing fleet must not hold the rollout for ever.
+		joined := r.Nodes[a.NodeID] != nil && r.Nodes[a.NodeID].CreateIndex > r.Index()
+		return !r.declared(a) || (r.Moves(a) && !last && !joined && a.Up < r.rate.soak())
+	})
+	if len(young) > 0 {
+		return r.waitFor("waiting out the stagger of %s after %s", words.Duration(r.rate.stagger), r.names(young)), true
+	}
+	return Step{}, false
+}
+
+// declared reports whether it is for jobctl to say that an allocation is healthy.
+func (r *pacer) declared(a state.Alloc) bool {
+	g := r.Group(a.TaskGroup)
+	return r.Active() == nil || g == nil || g.Update == nil || ptr.Value(g.Update.MaxParallel) == 0 || ptr.Value(g.Update.HealthCheck) == manualHealth
+}
+
+// release lets Nomad move the next batch. Each group picks its own nodes, and groups
+// pick the same ones only if the same are left to them; the others wait their turn.
+func (r *pacer) release(onTrial []state.Alloc) Step {
+	serving := r.Serving()
+	left := func(group string) []string {
+		return state.NodesOf(serving, func(a state.Alloc) bool { return a.TaskGroup == group && r.Moves(a) && !r.IsNew(r.Stage, a) })
+	}
+	var first []string
+	step := act(MarkHealthy, "moving the next batch, with %s", r.PacedProgress(r.Stage))
+	for _, a := range onTrial {
+		nodes := left(a.TaskGroup)
+		if first == nil {
+			first = nodes
+		}
+		if len(nodes) == 0 || slices.Equal(nodes, first) {
+			step.Allocs = append(step.Allocs, a.ID)
+		}
+	}
+	return step
+}

@@ -1,0 +1,123 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/text/words"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A rate is the pace that a job's update blocks ask for; the slowest of them counts.
+type rate struct {
+	// parallel is 0 if there is no pace.
+	parallel                   int
+	stagger, healthy, deadline time.Duration
+}
+
+// canonical returns a copy of job in which each group has its own update block, if any applies.
+func canonical(job *api.Job) *api.Job {
+	job = compare.Copy(job)
+	job.Canonicalize()
+	return job
+}
+
+// rateOf returns the pace of some groups, or of all if the job has none of those.
+func rateOf(job *api.Job, groups []string) (r rate) {
+	job = canonical(job)
+	named := func(g *api.TaskGroup) bool { return slices.Contains(groups, *g.Name) }
+	all := !slices.ContainsFunc(job.TaskGroups, named)
+	for _, g := range job.TaskGroups {
+		u := g.Update
+		if u == nil || ptr.Value(u.MaxParallel) <= 0 || (!all && !named(g)) {
+			continue
+		}
+		if r.parallel == 0 || *u.MaxParallel < r.parallel {
+			r.parallel = *u.MaxParallel
+		}
+		r.stagger = max(r.stagger, ptr.Value(u.Stagger))
+		r.healthy = max(r.healthy, ptr.Value(u.MinHealthyTime))
+		r.deadline = max(r.deadline, ptr.Value(u.HealthyDeadline))
+	}
+	// A task that crashes at once still shows as running for a moment.
+	r.healthy = max(r.healthy, time.Second)
+	return r
+}
+
+// soak is how long a batch runs before the next one moves.
+func (r rate) soak() time.Duration { return r.healthy + r.stagger }
+
+func (r rate) batches(nodes int) int { return (nodes + r.parallel - 1) / max(1, r.parallel) }
+
+// duration is how long that many batches take at least. Nothing waits for the last one's stagger.
+func (r rate) duration(batches int) time.Duration {
+	return time.Duration(max(0, batches-1))*r.soak() + r.healthy
+}
+
+func (r rate) String() string {
+	return words.Count(r.parallel, "node", "nodes") + " at a time, " + words.Duration(r.stagger) + " apart"
+}
+
+func (r rate) steady(a state.Alloc) bool {
+	return a.ClientStatus == api.AllocClientStatusRunning && a.Up >= r.healthy
+}
+
+// broken reports whether an allocation has failed, or is past its deadline and not up.
+// A restart that was asked for, as by a template, is no failure.
+func (r rate) broken(a state.Alloc) bool {
+	switch healthy, judged := a.Judged(); {
+	case a.ClientStatus == api.AllocClientStatusFailed:
+		return a.Wanted() || a.NextAllocation != "" || a.Crashes() > 0
+	case judged && !healthy:
+		return a.Wanted()
+	}
+	return a.Alive() && a.Wanted() && a.Age > r.deadline && !r.steady(a) && (a.Restarts() == 0 || a.Crashes() > 0)
+}
+
+// remaining returns how long the rest of the rollout takes at least.
+func (r *pacer) remaining() time.Duration {
+	serving := r.Serving()
+	batches := r.rate.batches(len(state.NodesOf(serving, func(a state.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })))
+	switch {
+	case r.Technique != state.Fence:
+	case r.Switched > 0:
+		batches = r.rate.batches(len(r.Copied))
+	default:
+		batches += r.rate.batches(len(state.NodesOf(serving, r.Moves)))
+	}
+	var soaking time.Duration
+	for _, a := range serving {
+		if r.IsNew(r.Stage, a) && batches > 0 {
+			soaking = max(soaking, r.rate.soak()-a.Up)
+		}
+	}
+	if r.Technique == state.Deployment && batches > 0 && slices.ContainsFunc(canonical(r.New).TaskGroups, judgedByChecks) {
+		soaking += r.rate.stagger // Nomad waits for the last batch as for the others
+	}
+	if r.Vacant {
+		// Such a batch has yet to start, and on the way out it has to come home too.
+		if batches++; r.Switched == 0 {
+			batches++
+		}
+	}
+	return soaking.Truncate(time.Second) + r.rate.duration(batches)
+}
+
+// allowFor adds the time of a strict rollout that cannot begin yet, so that the run lasts for it.
+func (p *pass) allowFor(job *api.Job) {
+	technique, _ := techniqueFor(p.Servers)
+	pace := rateOf(job, nil)
+	if p.Kind() != state.System || p.goal.Settings.Pacing != spec.PacingStrict || technique == "" || pace.parallel == 0 {
+		return
+	}
+	batches := pace.batches(len(state.NodesOf(p.Serving(), func(state.Alloc) bool { return true })))
+	if technique == state.Fence {
+		batches *= 2
+	}
+	p.verdict.Duration += pace.duration(batches)
+}

@@ -1,0 +1,45 @@
+package decide
+
+import (
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/text/words"
+)
+
+// prune stops a job that has left Git. Its record stays, with the commit, so that an
+// older run cannot bring the job back.
+func (p *pass) prune() Step {
+	p.catchUpIntent()
+	r := p.Record
+	if r.Owner != p.goal.Owner {
+		return finish(Blocked, "the job is no longer this project's, so it is not pruned")
+	}
+	if step, refused := p.refuse(); refused {
+		return step
+	}
+	// A job that someone has registered or started anew since is not the one that was recorded.
+	ours := p.Job != nil && r.Applied.Created == p.Created() && (r.Applied.Outcome != record.Pruned || p.Stopped())
+	switch alive := len(p.With(state.Stopping, state.Starting, state.Ready, state.Unhealthy)); {
+	case !ours:
+	case !p.Stopped():
+		return act(Deregister, "stopping the job, which has left Git")
+	case alive > 0 || p.Busy():
+		// Purging a job during its evaluation can also crash the leader.
+		return wait(Progress, "%s shutting down", words.Count(alive, "allocation", "allocations"))
+	case p.goal.Purge:
+		return act(Purge, "purging the job")
+	}
+	left := record.Record{Applied: record.Applied{Outcome: record.Pruned}, Seen: r.Seen}
+	if ours {
+		// While Nomad keeps the job, so does the record: for its history, and for a later purge.
+		left.Applied.Created, left.Applied.Version, left.Applied.Commit, left.Past = r.Applied.Created, r.Applied.Version, r.Applied.Commit, r.Past
+	}
+	p.Record = p.goal.Cover(left, r.File)
+	switch {
+	case p.Job == nil:
+		return finish(Pruned, "gone from Nomad")
+	case !ours:
+		return finish(Unchanged, "someone has registered it anew, so it is left running")
+	}
+	return finish(Pruned, "stopped")
+}

@@ -1,0 +1,46 @@
+package decide
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/jobctl/jobctl/internal/job/record"
+)
+
+// refuse turns away a run that has no say over the job.
+func (p *pass) refuse() (Step, bool) {
+	r := p.Record
+	var step Step
+	switch {
+	case p.goal.Foreign(r) && !p.goal.Adopt:
+		return finish(Errored, "the job belongs to %s; take it over with --adopt, or give one of the two another name", describe(r.Owner)), true
+	case r.Suspension != (record.Suspension{}):
+		step = finish(Blocked, "%s; end that with %s", suspended(r.Suspension), p.command("unsuspend"))
+		p.verdict = Verdict{Action: Hold, Sync: Suspended, Reason: step.Reason}
+	case p.goal.Behind(r) && !p.memory.Following:
+		step = finish(Blocked, "commit %s is older than %s, which has covered this job; pull, or override that with --allow-older", Short(p.goal.Commit.ID), Short(r.Seen.ID))
+		p.verdict = Verdict{Action: Hold, Sync: Ahead, Reason: step.Reason}
+	default:
+		return Step{}, false
+	}
+	return step, true
+}
+
+func describe(o record.Owner) string {
+	text := "an unnamed project"
+	if o.Project != "" {
+		text = fmt.Sprintf("project %q", o.Project)
+	}
+	if o.Target != "" {
+		text += fmt.Sprintf(", target %q", o.Target)
+	}
+	return text
+}
+
+func suspended(s record.Suspension) string {
+	text := fmt.Sprintf("suspended by %s on %s", s.By, time.Unix(s.Since, 0).UTC().Format("2006-01-02 15:04 UTC"))
+	if s.Reason != "" {
+		text += " (" + s.Reason + ")"
+	}
+	return text
+}

@@ -1,0 +1,194 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/text/words"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// Health is how a job runs. Package diff publishes these values.
+type Health string
+
+// The kinds of health.
+const (
+	Healthy           Health = "healthy"
+	Complete          Health = "complete"
+	Working           Health = "running"
+	Rolling           Health = "rolling"
+	AwaitingPromotion Health = "awaiting_promotion"
+	Paused            Health = "paused"
+	Stalled           Health = "stalled"
+	Degraded          Health = "degraded"
+	Failed            Health = "failed"
+	Stopped           Health = "stopped"
+	Absent            Health = "absent"
+)
+
+// Grace is how long Nomad gets to do by itself what it should, before it counts as stalled.
+const Grace = 2 * time.Second
+
+// A Diagnosis is a job's health, and what makes it so.
+type Diagnosis struct {
+	Health Health
+	Cause  string
+}
+
+// Diagnose says how the job runs. The setting says who is to promote its canaries.
+func (s *State) Diagnose(setting spec.Canary) Diagnosis {
+	switch {
+	case s.Job == nil:
+		return Diagnosis{Absent, "Nomad has no such job"}
+	case s.Stopped():
+		return Diagnosis{Stopped, "the job is stopped"}
+	case Temporary(s.Job):
+		return s.diagnosePaced()
+	case s.Kind().Parent():
+		return Diagnosis{Health: Healthy}
+	case s.Kind().Finishes():
+		return s.diagnoseRun()
+	case s.Active() != nil:
+		return s.diagnoseDeployment(setting)
+	}
+	t := s.Tally()
+	switch {
+	case s.Whole():
+		return Diagnosis{Health: Healthy}
+	case s.Busy():
+		return Diagnosis{Rolling, "the scheduler is at work"}
+	case s.Failure() != "":
+		return Diagnosis{Failed, s.Explain(s.Failure() + ", with " + s.Progress())}
+	case t.Old > 0 && t.Failed > 0:
+		return Diagnosis{Failed, s.Explain("its rollout stopped halfway, with " + s.Progress())}
+	case t.Old > 0 && !s.NextBatch() && t.Starting+t.Stopping == 0 && s.SinceActivity >= Grace:
+		return Diagnosis{Stalled, "Nomad has left the rollout standing, with " + s.Progress()}
+	case t.Old > 0:
+		return Diagnosis{Rolling, s.Progress()}
+	case t.Starting > 0 && t.Ready+t.Starting >= t.Desired && !slices.ContainsFunc(s.With(Starting), s.struggles):
+		return Diagnosis{Rolling, s.Progress()}
+	}
+	return Diagnosis{Degraded, s.Explain(s.Shortage())}
+}
+
+func (s *State) struggles(a Alloc) bool {
+	return a.Restarts() > 0 || a.awaitsTemplate() || s.Overdue(a)
+}
+
+func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
+	c := s.Canaries()
+	switch {
+	case s.Paused():
+		return Diagnosis{Paused, "its deployment is paused, with " + s.Progress()}
+	case c.Crashed:
+		return Diagnosis{Stalled, s.Explain("a canary crashed after it was healthy, and Nomad does not replace it")}
+	case s.Overcounted():
+		return Diagnosis{Stalled, "the full count is healthy, but its deployment waits for more allocations than that"}
+	case c.Ready() && !c.Automatic(setting):
+		return Diagnosis{AwaitingPromotion, s.Progress()}
+	case c.Ready() && s.SinceActivity >= Grace && c.Replaced:
+		return Diagnosis{Stalled, "its canaries are healthy, but auto_promote is stuck because one of them was replaced"}
+	case c.Ready() && s.SinceActivity >= Grace && c.Auto:
+		return Diagnosis{Stalled, "its canaries are healthy, but auto_promote has missed that, as it does after a pause"}
+	case c.Ready() && s.SinceActivity >= Grace:
+		return Diagnosis{Stalled, `its canaries are healthy, and no run of jobctl has promoted them as canary = "auto" asks`}
+	}
+	return Diagnosis{Rolling, s.Explain(s.Progress())}
+}
+
+func (s *State) diagnoseRun() Diagnosis {
+	t := s.Tally()
+	blocked := len(s.Placement()) > 0
+	recorded := s.Record.Applied.Outcome
+	switch {
+	case s.Applied() && recorded == record.Succeeded:
+		return Diagnosis{Health: Complete}
+	case t.Starting+t.Old > 0 || s.Busy():
+		return Diagnosis{Working, s.Explain(s.Progress())}
+	case t.Ready == t.Desired && !blocked && (t.Desired > 0 || s.Kind() == Batch):
+		return Diagnosis{Health: Complete}
+	case s.Applied() && recorded == record.Failed:
+		return Diagnosis{Failed, s.Explain("its run failed")}
+	case s.Kind() == Sysbatch && blocked:
+		return Diagnosis{Failed, s.Explain("it cannot be placed")}
+	case ptr.Value(s.Job.Status) != "dead" && (s.Kind() == Batch || s.SinceActivity < Grace):
+		// Nomad calls a job dead only when no reschedule or placement is left to come.
+		return Diagnosis{Working, s.Explain(s.Progress())}
+	case t.Desired == 0 && s.Displaced:
+		return Diagnosis{Failed, "it cannot be placed: " + matchesNoNode}
+	case t.Desired == 0 && s.KeptItsResult():
+		return Diagnosis{Health: Complete}
+	case t.Failed == 0 && len(s.Evals) == 0:
+		// Garbage collection has taken the allocations, and the result with them.
+		return Diagnosis{Health: Complete}
+	}
+	return Diagnosis{Failed, s.Explain("its run failed, with " + s.Progress())}
+}
+
+// KeptItsResult reports whether the last run of a sysbatch job succeeded and still counts.
+// Nomad does not run one again for a version that leaves its tasks as they are.
+func (s *State) KeptItsResult() bool {
+	if s.Kind() != Sysbatch || len(s.Allocs) == 0 || s.Displaced {
+		return false
+	}
+	last := s.Allocs[len(s.Allocs)-1]
+	return last.CreateIndex > s.Created() && !slices.ContainsFunc(s.Allocs, func(a Alloc) bool {
+		return a.JobVersion == last.JobVersion && a.CreateIndex > s.Created() && (a.ClientStatus != api.AllocClientStatusComplete || !a.Wanted())
+	})
+}
+
+// Progress says how far the live spec has come.
+func (s *State) Progress() string {
+	t := s.Tally()
+	text := fmt.Sprintf("%d of %d healthy", t.Ready, t.Desired)
+	if c := s.Canaries(); c.Wanted > 0 {
+		text = fmt.Sprintf("%d of %s healthy", c.Healthy, words.Count(c.Wanted, "canary", "canaries"))
+	} else if s.Kind().Finishes() {
+		text = fmt.Sprintf("%d of %d complete", t.Ready, t.Desired)
+	}
+	starting := "starting"
+	if s.Kind().Finishes() {
+		starting = "running"
+	}
+	for _, part := range []struct {
+		n    int
+		word string
+	}{{t.Starting, starting}, {t.Failed, "failed"}, {t.Old, "old"}} {
+		if part.n > 0 {
+			text += fmt.Sprintf(", %d %s", part.n, part.word)
+		}
+	}
+	return text
+}
+
+const matchesNoNode = "it matches no node that is ready and eligible; check its datacenters, node pool, drivers and constraints"
+
+// Shortage says what a job that is not whole lacks.
+func (s *State) Shortage() string {
+	switch missing := s.Missing(); {
+	case s.Nowhere() && s.Expected == nil:
+		return "it runs on no node"
+	case s.Nowhere():
+		return matchesNoNode
+	case len(missing) > 0:
+		return "no allocation on " + words.List(missing)
+	}
+	return "only " + s.Progress()
+}
+
+// Explain adds to a symptom what the observation shows of its cause.
+func (s *State) Explain(symptom string) string {
+	if reasons := s.Placement(); len(reasons) > 0 {
+		return symptom + ": " + strings.Join(reasons, "; ")
+	}
+	if troubled := s.Troubled(); len(troubled) > 0 {
+		return symptom + ": " + troubled[len(troubled)-1].Trouble().Summary
+	}
+	return symptom
+}

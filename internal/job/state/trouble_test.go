@@ -1,0 +1,33 @@
+package state
+
+import (
+	"testing"
+
+	"github.com/hashicorp/nomad/api"
+)
+
+func TestTroubleNamesTheCauseAndNotItsConsequences(t *testing.T) {
+	started, killing := &api.TaskEvent{Type: api.TaskStarted}, &api.TaskEvent{Type: api.TaskKilling}
+	exited := func(code int) *api.TaskEvent { return &api.TaskEvent{Type: api.TaskTerminated, ExitCode: code} }
+	failed := func(events ...*api.TaskEvent) *api.TaskState { return &api.TaskState{Failed: true, Events: events} }
+	for want, tasks := range map[string]map[string]*api.TaskState{
+		"task web on n1 exited with code 3": {
+			"agent": failed(started, &api.TaskEvent{Type: api.TaskSiblingFailed}, killing, exited(0)),
+			"web":   failed(started, exited(3), &api.TaskEvent{Type: allocUnhealthy, DisplayMessage: "Unhealthy because of failed task"}),
+		},
+		"task web on n1 ran out of memory (exit code 137)": {
+			"web": failed(started, &api.TaskEvent{Type: api.TaskTerminated, ExitCode: 137, Details: map[string]string{"oom_killed": "true"}}),
+		},
+		"task web on n1 could not start: Failed to pull nginx:nope": {
+			"web": failed(&api.TaskEvent{Type: api.TaskDriverFailure, DisplayMessage: "Failed to pull\nnginx:nope"}),
+		},
+		"task web on n1 is not healthy: checks are failing": {
+			"web": {Events: []*api.TaskEvent{started, {Type: allocUnhealthy, DisplayMessage: "checks are failing"}, killing, exited(130)}},
+		},
+	} {
+		a := Alloc{AllocationListStub: &api.AllocationListStub{NodeName: "n1", TaskStates: tasks}}
+		if got := a.Trouble().Summary; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

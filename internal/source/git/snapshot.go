@@ -1,0 +1,97 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// Snapshot is one state of a repository. It is safe for concurrent use.
+type Snapshot struct {
+	// FS is the whole repository without .git, and implements fs.ReadLinkFS.
+	// Symlinks are followed unless they leave it. Reading a submodule that is not
+	// checked out gives an error that matches errors.ErrUnsupported.
+	FS fs.FS
+	// Root is where FS lies on disk, or "" for a commit.
+	Root string
+	// Dir is the project's folder in FS; "." is its root.
+	Dir string
+	// Project is the default project name, or "" without a remote.
+	Project string
+
+	// Commit is the full hash: HEAD's for a working tree, "" if there is none.
+	Commit string
+	// Time is the committer's time, and Subject the message's first line.
+	Time    time.Time
+	Subject string
+
+	// Sparse reports a working tree that leaves tracked files out.
+	Sparse bool
+	// Tip reports that Commit was just read from a branch or tag of the remote.
+	Tip bool
+
+	repo    *repository // nil outside Git
+	work    *worktree   // nil for a commit
+	history *history    // nil without a commit
+}
+
+// Ignored reports whether Git ignores a path of FS. A tracked file, and a
+// folder that holds one, is never ignored.
+func (s *Snapshot) Ignored(path string, dir bool) bool {
+	return s.work != nil && s.work.ignored(path, dir)
+}
+
+// Dirty reports whether the files differ from Commit: a tracked file changed or
+// gone, or an untracked one in Dir that Git does not ignore. Files outside Git,
+// or in a repository with no commit, have nothing to differ from.
+func (s *Snapshot) Dirty() (bool, error) {
+	if s.work == nil || s.Commit == "" {
+		return false, nil
+	}
+	return s.work.dirty()
+}
+
+// Order places Commit relative to another commit, given by its full hash.
+func (s *Snapshot) Order(other string) Order {
+	if s.history == nil {
+		return Unknown
+	}
+	return s.history.order(other)
+}
+
+// Close releases the files that the snapshot holds open.
+func (s *Snapshot) Close() error {
+	var errs []error
+	if s.work != nil {
+		errs = append(errs, s.work.root.Close())
+	}
+	if s.repo != nil {
+		errs = append(errs, s.repo.close())
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Snapshot) describe(commit *object.Commit) {
+	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
+	s.Commit = commit.Hash.String()
+	s.Time = commit.Committer.When.UTC()
+	s.Subject = strings.TrimSpace(subject)
+	s.history = newHistory(s.repo, commit.Hash)
+}
+
+// openCommit takes over repo, and closes it on failure.
+func openCommit(repo *repository, ref, origin, folder string) (*Snapshot, error) {
+	s := &Snapshot{repo: repo}
+	commit, err := repo.resolve(ref)
+	if err == nil {
+		s.describe(commit)
+		err = s.enter(linkFS{newCommitTree(repo, commit)}, origin, folder)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}

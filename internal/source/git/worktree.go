@@ -1,0 +1,152 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/format/index"
+)
+
+// worktree is the files on disk, with what Git knows about them if it does.
+type worktree struct {
+	root   *os.Root
+	head   *commitTree  // nil without a commit
+	ignore *ignoreRules // nil outside Git
+	dirty  func() (bool, error)
+
+	index       map[string]*index.Entry
+	indexedDirs map[string]bool
+	indexTime   time.Time
+}
+
+// openWorktree takes over repo, which is nil outside Git.
+func openWorktree(repo *repository, dir, folder string) (*Snapshot, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &worktree{root: root}
+	s := &Snapshot{Root: dir, repo: repo, work: w}
+	w.dirty = sync.OnceValues(func() (bool, error) { return changes{w, s.Dir, s.Sparse}.within(".") })
+	origin := ""
+	if repo != nil {
+		origin = repo.originName(dir)
+		err = s.readGitState()
+	}
+	if err == nil {
+		err = s.enter(linkFS{w}, origin, folder)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Snapshot) readGitState() error {
+	if _, ok := s.repo.reference("HEAD"); ok {
+		commit, err := s.repo.resolve("HEAD")
+		if err != nil {
+			return err
+		}
+		s.describe(commit)
+		s.work.head = newCommitTree(s.repo, commit)
+	}
+	if err := s.work.readIndex(filepath.Join(s.repo.gitDir, "index")); err != nil {
+		return fmt.Errorf("reading the index of %s: %w; `git status` may say more", s.Root, err)
+	}
+	s.work.ignore = newIgnoreRules(s.work.root.FS(), s.repo.excludeFiles())
+	s.Sparse = s.repo.sparseSetting() || s.work.leavesFilesOut()
+	return nil
+}
+
+func (w *worktree) readIndex(name string) error {
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	// A sparse or split index has an extension that go-git refuses, after it has
+	// read the entries. HEAD makes up for those that such an index leaves out.
+	var decoded index.Index
+	if err := index.NewDecoder(file).Decode(&decoded); err != nil && !errors.Is(err, index.ErrUnknownExtension) {
+		return err
+	}
+	w.indexTime = info.ModTime()
+	w.index = make(map[string]*index.Entry, len(decoded.Entries))
+	w.indexedDirs = map[string]bool{}
+	for _, e := range decoded.Entries {
+		name := strings.TrimSuffix(e.Name, "/")
+		w.index[name] = e
+		for dir := path.Dir(name); !w.indexedDirs[dir]; dir = path.Dir(dir) {
+			w.indexedDirs[dir] = true
+		}
+	}
+	return nil
+}
+
+func (w *worktree) leavesFilesOut() bool {
+	for name, e := range w.index {
+		if e.SkipWorktree && !exists(w.root.Name(), name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *worktree) ignored(name string, dir bool) bool {
+	return w.ignore != nil && w.ignore.match(name, dir) && !w.tracked(name)
+}
+
+func (w *worktree) tracked(name string) bool {
+	if w.index[name] != nil || w.indexedDirs[name] {
+		return true
+	}
+	if w.head == nil {
+		return false
+	}
+	// The outer repository's rules do not reach into a submodule.
+	_, err := w.head.find(name)
+	return err == nil || errors.Is(err, errors.ErrUnsupported)
+}
+
+// absentSubmodule reports a submodule that Git left as an empty folder.
+func (w *worktree) absentSubmodule(name string) bool {
+	if e := w.index[name]; e == nil || e.Mode != filemode.Submodule {
+		return false
+	}
+	entries, err := fs.ReadDir(w.root.FS(), name)
+	return err == nil && len(entries) == 0
+}
+
+func (w *worktree) lstat(name string) (fs.FileInfo, error) {
+	info, err := w.root.Lstat(name)
+	if dir := path.Dir(name); err != nil && w.absentSubmodule(dir) {
+		return nil, submoduleError(dir)
+	}
+	return info, err
+}
+
+func (w *worktree) readDir(name string) ([]fs.DirEntry, error) {
+	if w.absentSubmodule(name) {
+		return nil, submoduleError(name)
+	}
+	return fs.ReadDir(w.root.FS(), name)
+}
+
+func (w *worktree) readLink(name string) (string, error) { return w.root.Readlink(name) }
+func (w *worktree) open(name string) (fs.File, error)    { return w.root.FS().Open(name) }

@@ -70,44 +70,33 @@ linters:
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/lab, desc: "only for tests, the demo and benchmarks" }
         cli:
-          files: ["!$test", "${config-path}/{tui,internal/syncer,internal/reload,internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
+          files: ["!$test", "${config-path}/{tui,rollout,diff,spec}/**", "${config-path}/internal/{syncer,report}/**", "${config-path}/internal/{bridge,source,cluster,policy,job,text,ptr,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
         frontends:
-          files: ["!$test", "${config-path}/{internal/reload,internal/report,rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
+          files: ["!$test", "${config-path}/{rollout,diff,spec}/**", "${config-path}/internal/report/**", "${config-path}/internal/{bridge,source,cluster,policy,job,text,ptr,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
             - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
         report:
-          files: ["!$test", "${config-path}/{rollout,diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
+          files: ["!$test", "${config-path}/{rollout,diff,spec}/**", "${config-path}/internal/{bridge,source,cluster,policy,job,text,ptr,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/reload, desc: a higher layer }
         rollout:
-          files: ["!$test", "${config-path}/{diff,internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
+          files: ["!$test", "${config-path}/{diff,spec}/**", "${config-path}/internal/{bridge,source,cluster,policy,job,text,ptr,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
         diff:
-          files: ["!$test", "${config-path}/{internal/decide,internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
+          files: ["!$test", "${config-path}/spec/**", "${config-path}/internal/{bridge,source,cluster,policy,job,text,ptr,contain}/**", "!${config-path}/internal/source/reload/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/diff, desc: a higher layer }
-        decide:
-          files: ["!$test", "${config-path}/{internal/jobstate,internal/importer,internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
+        pure:
+          files: ["!$test", "${config-path}/spec/**", "${config-path}/internal/{policy,job,text}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/decide, desc: a higher layer }
-        state:
-          files: ["!$test", "${config-path}/{internal/ledger,spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
+            - { pkg: github.com/jobctl/jobctl/internal/cluster, desc: these packages make no request }
+            - { pkg: github.com/jobctl/jobctl/internal/source, desc: these packages make no request }
+            - { pkg: net/http, desc: these packages make no request }
+        job:
+          files: ["!$test", "${config-path}/spec/**", "${config-path}/internal/{job,text}/**"]
           deny:
-            - { pkg: github.com/jobctl/jobctl/internal/jobstate, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/importer, desc: a higher layer }
-        ledger:
-          files: ["!$test", "${config-path}/{spec,internal/nomad,internal/gitsource,internal/jobdiff,internal/redact,internal/printable,internal/contain}/**"]
-          deny:
-            - { pkg: github.com/jobctl/jobctl/internal/ledger, desc: a higher layer }
-        sources:
-          files: ["!$test", "${config-path}/{internal/redact,internal/printable,internal/contain}/**"]
-          deny:
-            - { pkg: github.com/jobctl/jobctl/spec, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/nomad, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/gitsource, desc: a higher layer }
-            - { pkg: github.com/jobctl/jobctl/internal/jobdiff, desc: a higher layer }
+            - { pkg: github.com/jobctl/jobctl/internal/policy, desc: a higher layer }

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -22,7 +23,7 @@ type assessor struct {
 	cluster  *cluster.Cluster
 	source   Source
 	options  Options
-	goal     decide.Goal
+	goals    *source.Goals
 	redactor *redact.Redactor
 	// broken holds the files that do not load.
 	broken map[string]bool
@@ -32,22 +33,13 @@ type assessor struct {
 	unplanned atomic.Bool
 }
 
-func (p *Planner) assessor(source Source, options Options) *assessor {
-	a := &assessor{cluster: p.cluster, source: source, options: options, broken: map[string]bool{}}
-	a.goal = decide.Goal{
-		Command: decide.Apply, Supersede: options.Supersede, AllowMixed: options.AllowMixed, RetryFailed: options.RetryFailed, Adopt: options.Adopt,
-	}
-	a.goal.Commit, a.goal.Older = decide.Order(source.Commit, source.Time, source.Older, options.AllowOlder)
-	var sensitive []string
-	if project := source.Project; project != nil {
-		a.goal.Owner = decide.OwnerOf(project, source.Name)
-		sensitive = project.Sensitive
-		for _, e := range project.Errors {
-			a.broken[e.File] = e.File != ""
-		}
+func (p *Planner) assessor(from Source, options Options) *assessor {
+	a := &assessor{cluster: p.cluster, source: from, options: options, goals: goalsOf(from, options), broken: map[string]bool{}}
+	for _, e := range ptr.Value(from.Project).Errors {
+		a.broken[e.File] = e.File != ""
 	}
 	if !options.ShowSecrets {
-		a.redactor = redact.New(sensitive)
+		a.redactor = a.goals.Secrets()
 	}
 	return a
 }
@@ -55,7 +47,7 @@ func (p *Planner) assessor(source Source, options Options) *assessor {
 // frame returns a plan with no jobs yet, and with what went wrong in the files.
 func (a *assessor) frame() *Plan {
 	plan := &Plan{
-		Project: a.goal.Owner.Project, Target: a.goal.Owner.Target, Commit: a.source.Commit,
+		Project: a.goals.Owner.Project, Target: a.goals.Owner.Target, Commit: a.source.Commit,
 		Errors: []Problem{}, Jobs: []*Job{}, Source: a.source, Options: a.options,
 	}
 	if project := a.source.Project; project != nil {
@@ -148,7 +140,7 @@ func (a *assessor) fromSurvey(ctx context.Context, v *cluster.Survey, k Key, wan
 		return nil, nil
 	}
 	if d := state.Compare(s, want); d.Live {
-		if step := a.next(s, d); step.Outcome.Good() {
+		if step := a.next(s, want, d); step.Outcome.Good() {
 			return a.describe(s, want, d, step), nil
 		}
 	}
@@ -168,10 +160,9 @@ func (a *assessor) absent(ctx context.Context, v *cluster.Survey, s *state.State
 	return a.tracked(ctx, s, want)
 }
 
-func (a *assessor) next(s *state.State, d *state.Desired) decide.Step {
-	goal := a.goal
-	goal.Desired, goal.Settings = d, d.Settings
-	goal.Settings.Pacing = cmp.Or(a.options.Pacing, d.Settings.Pacing)
+func (a *assessor) next(s *state.State, want *spec.Spec, d *state.Desired) decide.Step {
+	goal := a.goals.For(decide.Apply, want.ID, want, s.Record)
+	goal.Desired = d
 	return decide.Next(s, goal, decide.Memory{})
 }
 
@@ -180,7 +171,7 @@ func (a *assessor) tracked(ctx context.Context, s *state.State, want *spec.Spec)
 	if err != nil {
 		return nil, err
 	}
-	step := a.next(s, d)
+	step := a.next(s, want, d)
 	if step.Outcome == decide.Errored {
 		return nil, errors.New(step.Reason)
 	}

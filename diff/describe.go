@@ -21,7 +21,7 @@ func observed(s *state.State, r record.Record, canary spec.Canary) *Job {
 	j := &Job{
 		Key: Key(s.Key), File: r.File, Type: string(s.Kind()), Action: None,
 		Health: Health(diagnosis.Health), Cause: diagnosis.Cause, Version: s.Version(), Index: s.Index(),
-		Progress:   Progress{Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries},
+		Progress:   Progress(t.Progress()),
 		Deployment: s.DeploymentID(), Commit: commitOf(&settled, s.Version()),
 	}
 	switch j.Health {
@@ -70,7 +70,7 @@ func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, s
 	j := observed(s, decide.CurrentRecord(s, d), want.Settings.Canary)
 	j.Spec, j.File, j.Type = want, want.File, string(state.KindOf(want.Job))
 	j.Action, j.Sync, j.Reason = Action(step.Verdict.Action), Sync(step.Verdict.Sync), step.Verdict.Reason
-	j.Settled = step.Outcome.Good() && !s.Leased && step.Record.Equal(a.goal.Cover(s.Record, want.File))
+	j.Settled = step.Outcome.Good() && !s.Leased && step.Record.Equal(a.goals.For(decide.Apply, want.ID, want, s.Record).Cover(s.Record, want.File))
 	j.Warnings, j.Duration = step.Warnings, step.Verdict.Duration
 	if j.Health == Absent && j.Action == None {
 		j.Health, j.Cause = Complete, ""
@@ -79,7 +79,7 @@ func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, s
 	case step.Do == decide.Wait && (step.For == decide.Gate || step.For == decide.Person):
 		j.Waits = []string{step.Reason}
 	case submits && state.Temporary(s.Job):
-		j.Waits = []string{"`jobctl apply` to go on with it, or `jobctl abort " + decide.Argument(s.Key) + "` to unwind it"}
+		j.Waits = []string{"`jobctl apply` to go on with it, or `jobctl abort " + s.Key.Argument() + "` to unwind it"}
 	case submits && step.Do == decide.Wait:
 		j.Waits = []string{step.Reason}
 	case submits && step.Do != decide.Submit:
@@ -91,7 +91,7 @@ func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, s
 		j.Warnings = append(j.Warnings, "Nomad "+s.Release()+" ignores "+words.List(d.Unsupported))
 	}
 	if d.Live && want.Volatile() {
-		j.Warnings = append(j.Warnings, "values from uuidv4() or bcrypt() stay as they are while the spec is unchanged; to replace every allocation, run `jobctl force --replace "+decide.Argument(s.Key)+"`")
+		j.Warnings = append(j.Warnings, "values from uuidv4() or bcrypt() stay as they are while the spec is unchanged; to replace every allocation, run `jobctl force --replace "+s.Key.Argument()+"`")
 	}
 	a.mask(j, s)
 	return j

@@ -28,9 +28,7 @@ func (in inspection) groups() []Group {
 	var groups []Group
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[name]
-		g := Group{Name: name, Deadline: in.deadline(name), Allocations: in.allocations(name), Progress: Progress{
-			Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries,
-		}}
+		g := Group{Name: name, Deadline: in.deadline(name), Allocations: in.allocations(name), Progress: Progress(t.Progress())}
 		if in.Group(name) != nil || len(g.Allocations) > 0 {
 			groups = append(groups, g)
 		}

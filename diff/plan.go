@@ -3,6 +3,8 @@ package diff
 import (
 	"time"
 
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -87,12 +89,12 @@ type Action string
 
 // The actions.
 const (
-	None   Action = "none"
-	Create Action = "create"
-	Update Action = "update"
-	Heal   Action = "heal"
-	Prune  Action = "prune"
-	Hold   Action = "hold"
+	None   = Action(decide.None)
+	Create = Action(decide.Create)
+	Update = Action(decide.Update)
+	Heal   = Action(decide.Heal)
+	Prune  = Action(decide.Remove)
+	Hold   = Action(decide.Hold)
 )
 
 // Health is how a job runs, whatever Git says.
@@ -100,17 +102,18 @@ type Health string
 
 // The kinds of health. Later releases may add more.
 const (
-	Healthy           Health = "healthy"
-	Complete          Health = "complete" // a batch job that succeeded
-	Running           Health = "running"  // a batch job under way
-	Rolling           Health = "rolling"
-	AwaitingPromotion Health = "awaiting_promotion"
-	Paused            Health = "paused"
-	Stalled           Health = "stalled"
-	Degraded          Health = "degraded"
-	Failed            Health = "failed"
-	Stopped           Health = "stopped"
-	Absent            Health = "absent"
+	Healthy           = Health(state.Healthy)
+	Complete          = Health(state.Complete) // a batch job that succeeded
+	Running           = Health(state.Working)  // a batch job under way
+	Rolling           = Health(state.Rolling)
+	AwaitingPromotion = Health(state.AwaitingPromotion)
+	Paused            = Health(state.Paused)
+	Stalled           = Health(state.Stalled)
+	Degraded          = Health(state.Degraded)
+	Failing           = Health(state.Failing) // it is up, but a check fails, a task keeps crashing, or its last run failed
+	Failed            = Health(state.Failed)
+	Stopped           = Health(state.Stopped)
+	Absent            = Health(state.Absent)
 )
 
 // Troubled reports whether the job will not get well by waiting.
@@ -121,15 +124,15 @@ type Sync string
 
 // The states of sync. Later releases may add more.
 const (
-	Synced    Sync = "synced"
-	New       Sync = "new"       // in Git, and never applied
-	Changed   Sync = "changed"   // Git changed
-	Drifted   Sync = "drifted"   // someone changed the cluster
-	Held      Sync = "held"      // the spec failed, or was aborted or rolled back
-	Suspended Sync = "suspended" // someone asked to leave the job alone
-	Ahead     Sync = "ahead"     // a newer commit has covered the job
-	Removed   Sync = "removed"   // it has left Git
-	Untracked Sync = "untracked" // the source does not know it
+	Synced    = Sync(decide.Synced)
+	New       = Sync(decide.New)       // in Git, and never applied
+	Changed   = Sync(decide.Changed)   // Git changed
+	Drifted   = Sync(decide.Drift)     // someone changed the cluster
+	Held      = Sync(decide.Held)      // the spec failed, or was aborted or rolled back
+	Suspended = Sync(decide.Suspended) // someone asked to leave the job alone
+	Ahead     = Sync(decide.Ahead)     // a newer commit has covered the job
+	Removed   = Sync(decide.Removed)   // it was removed from Git
+	Untracked = Sync(decide.Untracked) // the source does not know it
 )
 
 // Progress counts a job's allocations.

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
@@ -20,10 +21,18 @@ import (
 
 // A Planner reads one cluster. It is safe for concurrent use, and gets faster
 // when it is used again.
-type Planner struct{ cluster *cluster.Cluster }
+type Planner struct {
+	cluster *cluster.Cluster
+	toRollout
+}
+
+type toRollout = bridge.Bridge[Source, Options]
 
 // NewPlanner returns a Planner for the cluster behind client.
-func NewPlanner(client *api.Client) *Planner { return &Planner{cluster.NewCluster(client)} }
+func NewPlanner(client *api.Client) *Planner {
+	c := cluster.New(client)
+	return &Planner{c, bridge.To(bridge.Parts[Source, Options]{Cluster: c, Goals: goalsOf})}
+}
 
 // Plan says what applying the source would do. Trouble with one file or job is in
 // the plan's Errors; the error is for what spoils the whole plan.
@@ -121,7 +130,7 @@ func (a *assessor) unloaded(regions []string) (subjects []subject) {
 	for _, region := range regions {
 		keys, _ := a.cluster.Book.Keys(region)
 		for _, k := range keys {
-			if record, _ := a.cluster.Book.Cached(k); a.broken[record.File] && record.Owner == a.goal.Owner {
+			if record, _ := a.cluster.Book.Cached(k); a.broken[record.File] && record.Owner == a.goals.Owner {
 				subjects = append(subjects, subject{key: Key(k)})
 			}
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
-// removal is what the ledger says has left Git.
+// removal is what the ledger says was removed from Git.
 type removal struct {
 	keys []Key
 	// unreadable and behind each rule out pruning.
@@ -25,7 +25,7 @@ func (r *removal) add(more removal) {
 	r.keys, r.unreadable, r.behind = append(r.keys, more.keys...), append(r.unreadable, more.unreadable...), r.behind || more.behind
 }
 
-// removed finds this project's records whose jobs have left Git, in the cached ledger.
+// removed finds this project's records whose jobs were removed from Git, in the cached ledger.
 func (a *assessor) removed(region string) (r removal) {
 	project := a.source.Project
 	keys, unreadable := a.cluster.Book.Keys(region)
@@ -35,10 +35,10 @@ func (a *assessor) removed(region string) (r removal) {
 		if err != nil {
 			r.unreadable = append(r.unreadable, err)
 		}
-		if err != nil || stored.Owner != a.goal.Owner || stored.Project == "" {
+		if err != nil || stored.Owner != a.goals.Owner || stored.Project == "" {
 			continue
 		}
-		r.behind = r.behind || a.goal.Behind(stored)
+		r.behind = r.behind || a.goals.For(decide.Prune, k.ID, nil, stored).Behind != ""
 		recorded := stored.Applied.Created != 0 && (stored.Applied.Outcome != record.Pruned || a.options.Purge)
 		if (recorded || stored.Intent != record.Intent{}) && project.Left(stored.File, k.Namespace, k.ID) {
 			r.keys = append(r.keys, Key(k))
@@ -84,7 +84,7 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 	return nil
 }
 
-// toPrune describes a job that has left Git. It is nil if there is nothing to say:
+// toPrune describes a job that was removed from Git. It is nil if there is nothing to say:
 // the job is gone, stopped, or no longer the one that was recorded.
 func (a *assessor) toPrune(s *state.State) *Job {
 	over := s.Job == nil || decide.CurrentRecord(s, nil).Applied.Created != s.Created() || (s.Stopped() && !a.options.Purge)
@@ -92,20 +92,19 @@ func (a *assessor) toPrune(s *state.State) *Job {
 		return nil
 	}
 	j := a.untracked(s)
-	j.Sync, j.Action, j.Reason, j.Settled = Removed, Prune, "it has left Git", false
-	goal := a.goal
-	goal.Command = decide.Prune
+	j.Sync, j.Action, j.Reason, j.Settled = Removed, Prune, "it was removed from Git", false
+	goal := a.goals.For(decide.Prune, s.Key.ID, nil, s.Record)
 	switch step := decide.Next(s, goal, decide.Memory{}); {
 	case a.source.Project.SettingsFor(s.Key.ID).Protected && over:
 		return nil
 	case a.source.Project.SettingsFor(s.Key.ID).Protected:
-		j.Action, j.Reason, j.Settled = None, "it has left Git, and prune = false protects it", true
+		j.Action, j.Reason, j.Settled = None, "it was removed from Git, and prune = false protects it", true
 	case step.Outcome == decide.Blocked:
 		j.Action, j.Reason, j.Sync = Hold, step.Reason, Sync(step.Verdict.Sync)
 	case step.Outcome == decide.Unchanged:
 		return nil
 	case over:
-		j.Reason = "it has left Git and no longer runs"
+		j.Reason = "it was removed from Git and no longer runs"
 	default:
 		j.Estimate = &Estimate{Stop: len(s.With(state.Ready, state.Starting, state.Unhealthy, state.Old))}
 	}
@@ -131,7 +130,7 @@ func (a *assessor) guardPruning(plan *Plan, jobs []*Job, r removal) {
 		return
 	}
 	for _, j := range jobs {
-		j.Action, j.Reason, j.Estimate = Hold, "it has left Git, but is not pruned: "+refusal, nil
+		j.Action, j.Reason, j.Estimate = Hold, "it was removed from Git, but is not pruned: "+refusal, nil
 	}
 }
 
@@ -143,7 +142,7 @@ func (a *assessor) refusal(plan *Plan, jobs []*Job, r removal) string {
 	running := len(slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return j.Index == 0 }))
 	switch {
 	case len(project.Errors) > 0:
-		return "some files failed to load; mend them first"
+		return "some files failed to load; fix them first"
 	case len(project.Specs) == 0:
 		return "no jobs were found; check the folder, and include and exclude in jobctl.hcl"
 	case plan.Project == "":
@@ -151,7 +150,7 @@ func (a *assessor) refusal(plan *Plan, jobs []*Job, r removal) string {
 	case len(r.unreadable) > 0:
 		return r.unreadable[0].Error()
 	case running > limit:
-		return fmt.Sprintf("%d jobs have left Git, and the limit is %d; if that is right, raise --max-prune", running, limit)
+		return fmt.Sprintf("%d jobs were removed from Git, and the limit is %d; if that is right, raise --max-prune", running, limit)
 	case a.source.Incomplete != nil:
 		return a.source.Incomplete()
 	}

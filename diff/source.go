@@ -1,8 +1,12 @@
 package diff
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -37,7 +41,7 @@ type Options struct {
 	Adopt bool
 	// Pacing, if set, beats the setting of every job.
 	Pacing spec.Pacing
-	// Prune stops the jobs that have left Git. Purge also purges them.
+	// Prune stops the jobs that were removed from Git. Purge also purges them.
 	Prune, Purge bool
 	// MaxPrune refuses to prune more jobs than this; 0 means DefaultMaxPrune.
 	MaxPrune int
@@ -53,20 +57,16 @@ type Options struct {
 // DefaultMaxPrune is the most jobs that one run prunes unless told otherwise.
 const DefaultMaxPrune = 10
 
-// A Key names a job. An empty region is that of the agent.
-type Key struct {
-	Region    string `json:"region,omitempty"`
-	Namespace string `json:"namespace"`
-	ID        string `json:"id"`
-}
-
-// String returns "namespace/id", or the ID alone in the default namespace.
-func (k Key) String() string {
-	if k.Namespace == "" || k.Namespace == "default" {
-		return k.ID
+// goalsOf is the one place where a source and options become goals.
+func goalsOf(s Source, o Options) *source.Goals {
+	goals := &source.Goals{Project: s.Project, Pacing: o.Pacing, Older: s.Older, AllowOlder: o.AllowOlder, Goal: decide.Goal{
+		Supersede: o.Supersede, AllowMixed: o.AllowMixed, RetryFailed: o.RetryFailed, Adopt: o.Adopt, Purge: o.Purge,
+	}}
+	if s.Project != nil {
+		goals.Owner = record.Owner{Project: cmp.Or(s.Project.Name, s.Name), Target: s.Project.Target.Name}
 	}
-	return k.Namespace + "/" + k.ID
+	if s.Commit != "" {
+		goals.Commit = record.Commit{ID: s.Commit, Time: s.Time.Unix()}
+	}
+	return goals
 }
-
-// KeyOf returns the key of the job that a spec declares.
-func KeyOf(s *spec.Spec) Key { return Key{s.Region, s.Namespace, s.ID} }

@@ -107,7 +107,7 @@ type member struct {
 	removed bool
 }
 
-// members returns the jobs that are declared, those that have left Git or whose
+// members returns the jobs that are declared, those that were removed from Git or whose
 // files are broken, and any others that are wanted.
 func (r *roster) members(ctx context.Context, in findings) ([]member, error) {
 	names, distinct, err := r.regionNames(ctx, in)

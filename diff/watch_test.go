@@ -126,21 +126,21 @@ func TestWatchOutlastsAnOutage(t *testing.T) {
 	defer stop()
 	stale := func(s diff.Snapshot) bool { return s.Stale != nil }
 
-	mend := proxy.Inject(lab.Fault{Cut: true})
+	fix := proxy.Inject(lab.Fault{Cut: true})
 	w := &watching{Watcher: diff.NewPlanner(proxy.API).Watch(ctx, diff.Source{}, diff.WatchOptions{}), t: t}
 	w.until("Nomad is away from the start", stale)
-	mend()
+	fix()
 	if w.until("it is back", func(s diff.Snapshot) bool { return !stale(s) }); watched(w.last, idle) == nil {
 		t.Fatal("the first snapshot that is not stale lacks the job")
 	}
 
-	mend = proxy.Inject(lab.Fault{Cut: true})
+	fix = proxy.Inject(lab.Fault{Cut: true})
 	proxy.CutConnections()
 	if s := w.until("Nomad is away", stale); watched(s, idle) == nil || s.Since.IsZero() {
 		t.Errorf("a stale snapshot lacks the job or the time: %+v", s)
 	}
 	c.Register(t, lab.Job{ID: "idle", Count: lab.Zero, Version: "v2"})
-	mend()
+	fix()
 	w.until("what happened meanwhile shows", func(s diff.Snapshot) bool { return !stale(s) && watched(s, idle).Version == 1 })
 
 	stop()

@@ -142,6 +142,6 @@ func TestAJobWhoseFirstRunWasKilledIsStillPruned(t *testing.T) {
 	p.repo.CommitJob(lab.Job{ID: "kept", Count: lab.Zero})
 	p.run("apply", "--prune").Want(exitDone)
 	if !*p.cluster.Job(t, "web").Stop {
-		t.Error("the job has left Git and is not stopped")
+		t.Error("the job was removed from Git and is not stopped")
 	}
 }

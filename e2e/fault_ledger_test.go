@@ -11,7 +11,7 @@ import (
 
 const firstPage = "jobctl/records"
 
-// withJobToPrune returns a project that has applied "web", and "old", which has since left Git.
+// withJobToPrune returns a project that has applied "web", and "old", which has since been removed from Git.
 func withJobToPrune(t *testing.T) *project {
 	t.Helper()
 	// Damage anywhere in a region stops all pruning there, so the server is not shared.

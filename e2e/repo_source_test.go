@@ -31,7 +31,7 @@ func TestRepoMessyTreeIsPlannedRightTheFirstTime(t *testing.T) {
 	lab.Must(t, os.Symlink("deep/er/b.hcl", filepath.Join(p.repo.Dir, "link.hcl")))
 	p.push().Want(exitDone).Omits(`server\.hcl|read\.hcl|db\.hcl|main\.tf|scratch|warning`)
 	p.wantLive("a", "b", "c", "d", "e")
-	p.run("plan", "--verbose").Want(exitDone).Says(`passed over agent/server\.hcl`, `passed over volumes/db\.hcl`)
+	p.run("plan", "--verbose").Want(exitDone).Says(`skipped agent/server\.hcl`, `skipped volumes/db\.hcl`)
 
 	p.repo.Write("broken.nomad.hcl", "job \"broken\" {\n  grup \"g\" {}\n}\n")
 	p.writeIdle("f")

@@ -127,14 +127,14 @@ func (l *loop) submission(step decide.Step) *api.JobSubmission {
 	return &api.JobSubmission{Source: l.spec.Source, Format: l.spec.Format, VariableFlags: shown}
 }
 
-// setbacks counts the failures since a step was last carried out.
-type setbacks struct {
+// retries counts the failures since a step was last carried out.
+type retries struct {
 	count, doubtful int
 	since           time.Time
 }
 
-// absorb pauses after a failure that a fresh look may get past, and returns any other.
-func (b *setbacks) absorb(ctx context.Context, err error) error {
+// pause pauses after a failure that a fresh look may get past, and returns any other.
+func (b *retries) pause(ctx context.Context, err error) error {
 	if b.count++; b.count == 1 {
 		b.since = time.Now()
 	}

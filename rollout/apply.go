@@ -12,26 +12,27 @@ import (
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 // Apply carries out a plan and follows each rollout to its end. It returns one
 // result per job, in the plan's order; when ctx ends, the unfinished ones are
 // Blocked. An error means that no job was changed.
 func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
-	m := e.mission(plan.Source, plan.Options)
-	touched, err := m.cover(ctx, plan.Jobs)
+	r := e.newRun(plan.Source, plan.Options)
+	touched, err := r.cover(ctx, plan.Jobs)
 	if err != nil {
 		return nil, err
 	}
 	results := make([]Result, len(plan.Jobs))
-	order := newOrder(m, plan.Jobs, touched)
+	order := newOrder(r, plan.Jobs, touched)
 	inGit := func(j *diff.Job) bool { return j.Spec != nil }
 	last := func(j *diff.Job) bool { return j.Key == e.options.Last && !order.needed[j.Key] }
-	stage := func(pick func(*diff.Job) bool, run func(*diff.Job) Result) {
+	stage := func(pick func(*diff.Job) bool, do func(*diff.Job) Result) {
 		var wg sync.WaitGroup
 		for i, j := range plan.Jobs {
 			if pick(j) {
-				wg.Go(func() { results[i] = run(j) })
+				wg.Go(func() { results[i] = do(j) })
 			}
 		}
 		wg.Wait()
@@ -40,10 +41,10 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 
 	stage(func(j *diff.Job) bool { return inGit(j) && !last(j) }, apply)
 	// The caller's own job comes after the pruning too, since rolling it out ends the caller.
-	allWell := len(plan.Errors) == 0 && !slices.ContainsFunc(results, func(r Result) bool {
-		return r.Outcome != "" && r.Outcome != Drifted && !decide.Outcome(r.Outcome).Good()
+	allWell := len(plan.Errors) == 0 && !slices.ContainsFunc(results, func(result Result) bool {
+		return result.Outcome != "" && !policy.Finished(result.Outcome)
 	})
-	stage(func(j *diff.Job) bool { return !inGit(j) }, func(j *diff.Job) Result { return m.prune(ctx, j, allWell) })
+	stage(func(j *diff.Job) bool { return !inGit(j) }, func(j *diff.Job) Result { return r.prune(ctx, j, allWell) })
 	stage(func(j *diff.Job) bool { return inGit(j) && last(j) }, apply)
 	return results, nil
 }
@@ -51,15 +52,17 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 // cover records the run's commit for every job before anything else, so that an older
 // run leaves them alone while this one still waits. It also proves the right to write.
 // It returns the jobs that another run has been at since the plan, or still is.
-func (m *mission) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff.Key]bool, err error) {
-	book := m.engine.cluster.Book
+func (r *run) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff.Key]bool, err error) {
+	book := r.engine.cluster.Book
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *diff.Job) bool { return j.Spec == nil })
 	edits, leases := map[job.Key]ledger.Edit{}, map[job.Scope]ledger.LeaseSet{}
 	for _, j := range jobs {
 		k := job.Key(j.Key)
-		edits[k] = func(r record.Record) (record.Record, error) { return m.goal.Cover(r, j.File), nil }
+		edits[k] = func(found record.Record) (record.Record, error) {
+			return r.goals.For(decide.Apply, j.ID, j.Spec, found).Cover(found, j.File), nil
+		}
 		if leases[k.Scope()] == nil {
-			if leases[k.Scope()], err = m.load(ctx, k.Scope()); err != nil {
+			if leases[k.Scope()], err = r.load(ctx, k.Scope()); err != nil {
 				return nil, err
 			}
 		}
@@ -71,9 +74,9 @@ func (m *mission) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff
 			return nil, err
 		}
 		// Any other failure is one job's own, and its loop reports it.
-		r, err := book.Cached(k)
-		moved := j.Index != 0 && r.Applied.Index != j.Index
-		if err != nil || failures[k] != nil || moved || r.Intent != (record.Intent{}) || leases[k.Scope()].Has(k) {
+		found, err := book.Cached(k)
+		moved := j.Index != 0 && found.Applied.Index != j.Index
+		if err != nil || failures[k] != nil || moved || found.Intent != (record.Intent{}) || leases[k.Scope()].Has(k) {
 			touched[j.Key] = true
 		}
 	}
@@ -81,10 +84,10 @@ func (m *mission) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff
 }
 
 // load reads a namespace's ledger, and returns its leases.
-func (m *mission) load(ctx context.Context, scope job.Scope) (ledger.LeaseSet, error) {
-	listing, index, err := m.engine.cluster.Client.ListVariables(ctx, scope, ledger.Prefix, 0)
+func (r *run) load(ctx context.Context, scope job.Scope) (ledger.LeaseSet, error) {
+	listing, index, err := r.engine.cluster.Client.ListVariables(ctx, scope, ledger.Prefix, 0)
 	if err == nil {
-		err = m.engine.cluster.Book.Sync(ctx, scope, listing, index)
+		err = r.engine.cluster.Book.Sync(ctx, scope, listing, index)
 	}
 	if errors.Is(err, nomad.ErrForbidden) {
 		err = nil // the first write says so, with the policy that it needs
@@ -92,19 +95,19 @@ func (m *mission) load(ctx context.Context, scope job.Scope) (ledger.LeaseSet, e
 	return ledger.Leases(listing), err
 }
 
-func (m *mission) prune(ctx context.Context, j *diff.Job, allWell bool) Result {
-	l := m.loop(decide.Prune, j.Key, nil)
+func (r *run) prune(ctx context.Context, j *diff.Job, allWell bool) Result {
+	l := r.loop(decide.Prune, j.Key, nil)
 	switch {
 	case j.Action == diff.None:
 		return Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}
-	case j.Key == m.engine.options.Last:
-		return l.reporter.finish(Unchanged, "it has left Git, but jobctl never prunes its own job", 0)
-	case !m.options.Prune:
-		return l.reporter.finish(Unchanged, "it has left Git and keeps running; --prune stops it", 0)
+	case j.Key == r.engine.options.Last:
+		return l.reporter.finish(Unchanged, "it was removed from Git, but jobctl never prunes its own job", 0)
+	case !r.options.Prune:
+		return l.reporter.finish(Unchanged, "it was removed from Git and keeps running; --prune stops it", 0)
 	case j.Action == diff.Hold:
 		return l.reporter.finish(Blocked, j.Reason, 0)
 	case !allWell:
-		return l.reporter.finish(Blocked, "it has left Git, and is pruned only once every other job has succeeded", 0)
+		return l.reporter.finish(Blocked, "it was removed from Git, and is pruned only once every other job has succeeded", 0)
 	}
-	return l.run(ctx)
+	return l.complete(ctx)
 }

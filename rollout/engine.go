@@ -10,8 +10,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster"
-	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/text/redact"
 )
 
@@ -41,6 +42,7 @@ const DefaultParallel = 8
 // An Engine changes one cluster. It is safe for concurrent use.
 type Engine struct {
 	cluster *cluster.Cluster
+	goalsOf func(diff.Source, diff.Options) *source.Goals
 	options Options
 	// slots bounds the jobs that roll at a time, and looks those being observed.
 	slots, looks *semaphore.Weighted
@@ -50,14 +52,20 @@ type Engine struct {
 
 // New returns an Engine for the cluster behind client.
 func New(client *api.Client, options Options) *Engine {
+	return For(diff.NewPlanner(client), options)
+}
+
+// For returns an Engine for a planner's cluster. The two share what they have read.
+func For(planner *diff.Planner, options Options) *Engine {
 	if options.Holder == "" {
 		options.Holder = whoami()
 	}
 	if options.Parallel <= 0 {
 		options.Parallel = DefaultParallel
 	}
+	shared := bridge.Cross(planner)
 	return &Engine{
-		cluster: cluster.NewCluster(client), options: options,
+		cluster: shared.Cluster, goalsOf: shared.Goals, options: options,
 		slots: semaphore.NewWeighted(int64(options.Parallel)), looks: semaphore.NewWeighted(16),
 	}
 }
@@ -81,30 +89,21 @@ func (e *Engine) emit(event Event) {
 	e.options.Events(event)
 }
 
-// A mission is what the loops of one call have in common.
-type mission struct {
+// A run is what the loops of one call have in common.
+type run struct {
 	engine  *Engine
-	source  diff.Source
 	options diff.Options
-	goal    decide.Goal
+	goals   *source.Goals
 	// secrets keeps them out of the cluster, and redactor out of events unless they are to be shown.
 	secrets, redactor *redact.Redactor
 }
 
-func (e *Engine) mission(source diff.Source, options diff.Options) *mission {
-	m := &mission{engine: e, source: source, options: options, goal: decide.Goal{
-		Supersede: options.Supersede, AllowMixed: options.AllowMixed, RetryFailed: options.RetryFailed, Adopt: options.Adopt, Purge: options.Purge,
-		Promote: e.options.Promote, WaitPromotion: e.options.WaitPromotion, By: e.options.Holder,
-	}}
-	m.goal.Commit, m.goal.Older = decide.Order(source.Commit, source.Time, source.Older, options.AllowOlder)
-	var sensitive []string
-	if project := source.Project; project != nil {
-		m.goal.Owner = decide.OwnerOf(project, source.Name)
-		sensitive = project.Sensitive
-	}
-	m.secrets = redact.New(sensitive)
+func (e *Engine) newRun(from diff.Source, options diff.Options) *run {
+	goals := e.goalsOf(from, options)
+	goals.Promote, goals.WaitPromotion, goals.By = e.options.Promote, e.options.WaitPromotion, e.options.Holder
+	r := &run{engine: e, options: options, goals: goals, secrets: goals.Secrets()}
 	if !options.ShowSecrets {
-		m.redactor = m.secrets
+		r.redactor = r.secrets
 	}
-	return m
+	return r
 }

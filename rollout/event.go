@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/job/decide"
 )
 
 // An Event is something that happened to one job. Secrets in it are masked, but
@@ -45,20 +46,20 @@ type Outcome string
 
 // The outcomes. The first six are success.
 const (
-	Unchanged         Outcome = "unchanged"
-	Succeeded         Outcome = "succeeded"
-	Healed            Outcome = "healed"
-	AwaitingPromotion Outcome = "awaiting_promotion"
-	Drifted           Outcome = "drifted" // and left so, as its settings ask
-	Pruned            Outcome = "pruned"
+	Unchanged         = Outcome(decide.Unchanged)
+	Succeeded         = Outcome(decide.Succeeded)
+	Healed            = Outcome(decide.Healed)
+	AwaitingPromotion = Outcome(decide.AwaitingPromotion)
+	Drifted           = Outcome(decide.Drifted) // and left so, as its settings ask
+	Pruned            = Outcome(decide.Pruned)
 	// Failed says that the spec failed, now or earlier.
-	Failed Outcome = "failed"
+	Failed = Outcome(decide.Failed)
 	// Exhausted says that healing did not bring the allocations back.
-	Exhausted Outcome = "exhausted"
+	Exhausted = Outcome(decide.Exhausted)
 	// Blocked says that time ran out, or that something else stands in the way.
-	Blocked Outcome = "blocked"
+	Blocked = Outcome(decide.Blocked)
 	// Errored says that jobctl could not do its work: bad input, no connection, no permission.
-	Errored Outcome = "error"
+	Errored = Outcome(decide.Errored)
 )
 
 // A Result is how the loop of one job ended.

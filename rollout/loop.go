@@ -20,10 +20,14 @@ import (
 
 // A loop takes one job to one goal: observe, decide, act.
 type loop struct {
-	*mission
-	key  job.Key
-	spec *spec.Spec // nil if the job is not in Git
-	goal decide.Goal
+	*run
+	key     job.Key
+	spec    *spec.Spec // nil if the job is not in Git
+	command decide.Command
+	// desired is the spec, set against the job.
+	desired *state.Desired
+	// withheld says why a new spec may not be submitted.
+	withheld string
 	// seen is the job as the person who asked saw it.
 	seen *diff.Job
 	// eager takes the lease before the first look, when a write is all but certain.
@@ -32,30 +36,23 @@ type loop struct {
 	observer *cluster.Observer
 	reporter *reporter
 	memory   decide.Memory
-	// desiredFor is the state that goal.Desired was made for.
+	// desiredFor is the state that desired was made for.
 	desiredFor *state.State
 	lease      *ledger.Lease
 	slot       bool
 	wrote      bool
 	// waiting is the last step that waited, for the message when time runs out.
-	waiting  decide.Step
-	setbacks setbacks
+	waiting decide.Step
+	retries retries
 }
 
-func (m *mission) loop(command decide.Command, k diff.Key, want *spec.Spec) *loop {
-	l := &loop{mission: m, key: job.Key(k), spec: want, goal: m.goal, observer: m.engine.cluster.Observer(job.Key(k))}
-	l.goal.Command = command
-	if want != nil {
-		l.goal.Settings = want.Settings
-	} else if m.source.Project != nil {
-		l.goal.Settings = m.source.Project.SettingsFor(k.ID)
-	}
-	l.goal.Settings.Pacing = cmp.Or(m.options.Pacing, l.goal.Settings.Pacing)
-	l.reporter = &reporter{mission: m, key: k, spec: want, told: map[string]bool{}}
+func (r *run) loop(command decide.Command, k diff.Key, want *spec.Spec) *loop {
+	l := &loop{run: r, key: job.Key(k), spec: want, command: command, observer: r.engine.cluster.Observer(job.Key(k))}
+	l.reporter = &reporter{run: r, key: k, spec: want, told: map[string]bool{}}
 	return l
 }
 
-func (l *loop) run(ctx context.Context) Result {
+func (l *loop) complete(ctx context.Context) Result {
 	began := time.Now()
 	step, err := l.pursue(ctx)
 	l.release(ctx)
@@ -93,12 +90,12 @@ func (l *loop) pursue(ctx context.Context) (_ decide.Step, err error) {
 			if errors.Is(err, nomad.ErrConflict) {
 				err = cmp.Or(l.mayWrite(ctx), err)
 			}
-			if err := l.setbacks.absorb(ctx, err); err != nil {
+			if err := l.retries.pause(ctx, err); err != nil {
 				return step, err
 			}
 			continue
 		}
-		l.memory, l.setbacks = step.Memory, setbacks{}
+		l.memory, l.retries = step.Memory, retries{}
 		switch {
 		case step.Do == decide.Finish:
 			return step, nil
@@ -121,7 +118,7 @@ func (e staleError) Error() string {
 
 func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	// A look under a lease, or for a person, does not queue behind a thousand others.
-	if l.lease == nil && l.goal.Command == decide.Apply {
+	if l.lease == nil && l.command == decide.Apply {
 		if err := l.engine.looks.Acquire(ctx, 1); err != nil {
 			return nil, decide.Step{}, err
 		}
@@ -135,24 +132,30 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	if l.seen != nil && !l.wrote && (l.seen.Version != s.Version() || l.seen.Deployment != s.DeploymentID()) {
 		return nil, decide.Step{}, staleError{s.Version()}
 	}
-	if err := l.desire(ctx, s); err != nil {
+	if err := l.compare(ctx, s); err != nil {
 		return nil, decide.Step{}, err
 	}
-	return s, decide.Next(s, l.goal, l.memory), nil
+	return s, decide.Next(s, l.goal(s), l.memory), nil
 }
 
-// desire sets the spec against the job, again whenever that has a new version.
-func (l *loop) desire(ctx context.Context, s *state.State) (err error) {
+func (l *loop) goal(s *state.State) decide.Goal {
+	goal := l.goals.For(l.command, l.key.ID, l.spec, s.Record)
+	goal.Desired, goal.Withheld = l.desired, l.withheld
+	return goal
+}
+
+// compare sets the spec against the job, again whenever that has a new version.
+func (l *loop) compare(ctx context.Context, s *state.State) (err error) {
 	if last := l.desiredFor; l.spec == nil || (last != nil && last.Index() == s.Index() && last.Created() == s.Created()) {
 		return nil
 	}
 	l.desiredFor = s
-	switch command := l.goal.Command; {
+	switch command := l.command; {
 	case l.memory.Sent != nil || (command != decide.Apply && command != decide.Await && command != decide.Force && command != decide.Replace):
 		// Nothing more is submitted from Git, so the server need not be asked.
-		l.goal.Desired = state.Compare(s, l.spec)
+		l.desired = state.Compare(s, l.spec)
 	default:
-		l.goal.Desired, err = l.engine.cluster.Compare(ctx, s, l.spec)
+		l.desired, err = l.engine.cluster.Compare(ctx, s, l.spec)
 		if nomad.Refused(err) && ctx.Err() == nil && (command == decide.Force || command == decide.Replace) {
 			l.reporter.warn("working from the live spec, since the one in Git cannot be used: " + err.Error())
 			return nil

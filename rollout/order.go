@@ -6,12 +6,13 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // An order holds each job of a plan back until those that it depends on are well.
 type order struct {
-	*mission
+	*run
 	turns map[diff.Key]*turn
 	// touched jobs are looked at again, whatever the plan says.
 	needed, touched map[diff.Key]bool
@@ -26,8 +27,8 @@ type turn struct {
 	outcome  Outcome
 }
 
-func newOrder(m *mission, jobs []*diff.Job, touched map[diff.Key]bool) *order {
-	o := &order{mission: m, touched: touched, turns: make(map[diff.Key]*turn, len(jobs)), needed: map[diff.Key]bool{}}
+func newOrder(r *run, jobs []*diff.Job, touched map[diff.Key]bool) *order {
+	o := &order{run: r, touched: touched, turns: make(map[diff.Key]*turn, len(jobs)), needed: map[diff.Key]bool{}}
 	for _, j := range jobs {
 		if j.Spec == nil {
 			continue
@@ -54,17 +55,18 @@ func (o *order) apply(ctx context.Context, j *diff.Job) (result Result) {
 			t.obstacle = o.await(ctx, j.Spec, l.reporter)
 		}
 		// Only the new spec is held back: the one that was applied is still healed and restored.
-		if l.goal.Withheld = t.obstacle; t.obstacle != "" && j.Sync != diff.Drifted && j.Health != diff.Degraded && j.Health != diff.Stalled {
+		l.withheld = t.obstacle
+		if t.obstacle != "" && j.Sync != diff.Drifted && j.Health != diff.Degraded && j.Health != diff.Stalled {
 			result = l.reporter.finish(Blocked, "not applied, since "+t.obstacle, 0)
 		} else {
-			result = l.run(ctx)
+			result = l.complete(ctx)
 		}
 	}
 	switch t.outcome = result.Outcome; {
 	case t.obstacle != "" || !o.needed[j.Key]:
 	case result.Outcome == AwaitingPromotion:
 		t.obstacle = fmt.Sprintf("it depends on %s, whose canaries await promotion; promote them and run this again, or use --promote or --wait-promotion", j.Key)
-	case result.Outcome != Drifted && !decide.Outcome(result.Outcome).Good():
+	case !policy.Finished(result.Outcome):
 		t.obstacle = fmt.Sprintf("it depends on %s, which ended as %s", j.Key, result.Outcome)
 	case !submits:
 		t.obstacle = o.await(ctx, j.Spec, nil)
@@ -89,7 +91,7 @@ func (o *order) await(ctx context.Context, s *spec.Spec, r *reporter) string {
 		if r != nil && (t == nil || t.outcome == Drifted) {
 			l := o.loop(decide.Await, k, need)
 			l.reporter.silent = true
-			if result := l.run(ctx); result.Outcome != Unchanged {
+			if result := l.complete(ctx); result.Outcome != Unchanged {
 				return fmt.Sprintf("it depends on %s: %s", k, result.Reason)
 			}
 		}

@@ -12,13 +12,14 @@ import (
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // A reporter turns what one loop sees into events, each thing once.
 type reporter struct {
-	*mission
+	*run
 	key    diff.Key
 	spec   *spec.Spec
 	silent bool
@@ -74,7 +75,7 @@ func (r *reporter) emit(e Event) Event {
 		if e.Version = s.Version(); s.Job != nil && (e.Kind == Submitted || e.Kind == Reverted) {
 			e.Version++
 		}
-		e.Progress = diff.Progress{Desired: t.Desired, Ready: t.Ready, Starting: t.Starting, Failed: t.Failed, Old: t.Old, Canaries: t.Canaries}
+		e.Progress = diff.Progress(t.Progress())
 	}
 	if !r.silent {
 		r.engine.emit(e)
@@ -100,7 +101,7 @@ func (r *reporter) observe(ctx context.Context, s *state.State, step decide.Step
 	for _, warning := range step.Warnings {
 		r.warn(warning)
 	}
-	unwell := step.Outcome == decide.Failed || step.Outcome == decide.Exhausted
+	unwell := policy.Failed(step.Outcome)
 	if !r.silent && (unwell || step.Healing || (step.Do == decide.Wait && step.For == decide.Progress)) {
 		r.troubles(ctx, s, step)
 	}

@@ -18,24 +18,24 @@ type Command string
 
 // The commands.
 const (
-	// Force gets a failed, stalled or short-handed job running, and runs a batch
+	// Force gets a failed, stalled or degraded job running, and runs a batch
 	// or periodic job again. Replace replaces every allocation.
-	Force   Command = "force"
-	Replace Command = "replace"
+	Force   = Command(decide.Force)
+	Replace = Command(decide.Replace)
 	// Heal brings back the allocations that the live spec lacks, and finishes its
 	// stalled promotion. It needs no spec in Git, and retries no failed rollout.
-	Heal Command = "heal"
+	Heal = Command(decide.HealLive)
 	// Promote, Pause and Resume return once Nomad has taken the request.
-	Promote Command = "promote"
-	Pause   Command = "pause"
-	Resume  Command = "resume"
+	Promote = Command(decide.Promote)
+	Pause   = Command(decide.Pause)
+	Resume  = Command(decide.Resume)
 	// Abort ends the rollout under way and Rollback a finished one. Both hold the
 	// spec, return to an earlier one and follow that to its end.
-	Abort    Command = "abort"
-	Rollback Command = "rollback"
+	Abort    = Command(decide.Abort)
+	Rollback = Command(decide.Rollback)
 	// Suspend keeps Apply away from the job until Unsuspend.
-	Suspend   Command = "suspend"
-	Unsuspend Command = "unsuspend"
+	Suspend   = Command(decide.Suspend)
+	Unsuspend = Command(decide.Unsuspend)
 )
 
 // A Request asks for one command.
@@ -57,7 +57,7 @@ type Request struct {
 }
 
 // Do carries out a request.
-func (e *Engine) Do(ctx context.Context, r Request) Result { return e.loopFor(r).run(ctx) }
+func (e *Engine) Do(ctx context.Context, r Request) Result { return e.loopFor(r).complete(ctx) }
 
 func (e *Engine) loopFor(r Request) *loop {
 	command := decide.Command(r.Command)
@@ -72,9 +72,9 @@ func (e *Engine) loopFor(r Request) *loop {
 			}
 		}
 	}
-	l := e.mission(r.Source, r.Options).loop(command, r.Job, want)
-	l.seen, l.goal.To = r.Seen, r.To
-	l.goal.Suspension = record.Suspension{By: record.Brief(e.options.Holder), Reason: record.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
+	l := e.newRun(r.Source, r.Options).loop(command, r.Job, want)
+	l.seen, l.goals.To = r.Seen, r.To
+	l.goals.Suspension = record.Suspension{By: record.Brief(e.options.Holder), Reason: record.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
 	return l
 }
 
@@ -102,7 +102,7 @@ func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
 		return nil, err
 	}
 	mask := l.reporter.masker(s)
-	diagnosis := s.Diagnose(l.goal.Settings.Canary)
+	diagnosis := s.Diagnose(l.goal(s).Settings.Canary)
 	p := &Preview{Key: r.Job, Diagnosis: strings.ReplaceAll(string(diagnosis.Health), "_", " "), Steps: []string{}}
 	if diagnosis.Cause != "" {
 		p.Diagnosis += ": " + mask.Text(diagnosis.Cause)

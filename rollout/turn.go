@@ -11,7 +11,7 @@ import (
 // occupy takes one of the engine's slots, from the first write to the end of the
 // rollout. A person's steering never waits for one.
 func (l *loop) occupy(ctx context.Context) error {
-	switch l.goal.Command {
+	switch l.command {
 	case decide.Apply, decide.Prune, decide.HealLive, decide.Force, decide.Replace:
 	default:
 		return nil
@@ -20,11 +20,11 @@ func (l *loop) occupy(ctx context.Context) error {
 		return nil
 	}
 	l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "other jobs to end their rollouts", WayOut: "--parallel lets more roll at a time"}
-	err := l.engine.slots.Acquire(ctx, 1)
-	if l.slot = err == nil; l.slot {
-		l.waiting = decide.Step{}
+	if err := l.engine.slots.Acquire(ctx, 1); err != nil {
+		return err
 	}
-	return err
+	l.slot, l.waiting = true, decide.Step{}
+	return nil
 }
 
 func (l *loop) yield() {
@@ -38,13 +38,13 @@ func (l *loop) yield() {
 // a deployment by its ID, and needs none. A record is checked as it is set, so it only
 // waits, as success does, for a holder whose write would make it untrue.
 func (l *loop) needsLease(s *state.State, step decide.Step) bool {
-	switch command := l.goal.Command; {
+	switch command := l.command; {
 	case l.lease != nil || command == decide.Promote || command == decide.Pause || command == decide.Resume || command == decide.Await:
 		return false
 	case command.Urgent() && !l.wrote:
 		return step.Do.Writes() || (step.Outcome == decide.Succeeded && !step.Record.Equal(s.Record))
 	}
-	return step.Do.Writes() || (s.Leased && l.goal.Command != decide.Unsuspend && (step.Outcome.Good() || !step.Record.Equal(s.Record)))
+	return step.Do.Writes() || (s.Leased && l.command != decide.Unsuspend && (step.Outcome.Good() || !step.Record.Equal(s.Record)))
 }
 
 func (l *loop) acquire(ctx context.Context) (err error) {
@@ -52,8 +52,8 @@ func (l *loop) acquire(ctx context.Context) (err error) {
 		return err
 	}
 	l.lease, err = l.engine.cluster.Book.Acquire(ctx, l.key, ledger.Claim{
-		Holder: ledger.Holder{Name: l.engine.options.Holder, Purpose: string(l.goal.Command)},
-		Seize:  l.goal.Command.Urgent() && !l.wrote,
+		Holder: ledger.Holder{Name: l.engine.options.Holder, Purpose: string(l.command)},
+		Seize:  l.command.Urgent() && !l.wrote,
 		Waiting: func(holder ledger.Holder) {
 			l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "the lease that " + holder.String() + " holds"}
 			l.reporter.waiting(l.waiting)

@@ -132,7 +132,7 @@ func (g *graph) visit(u *unit) {
 	for _, need := range u.needs {
 		g.visit(need)
 		if len(need.errors) > 0 && len(u.errors) == 0 {
-			u.fail(0, "job %q depends on %q, which did not load; mend %s first", u.id, need.id, need.Name)
+			u.fail(0, "job %q depends on %q, which did not load; fix %s first", u.id, need.id, need.Name)
 		}
 		u.spec.needs = append(u.spec.needs, need.spec)
 	}

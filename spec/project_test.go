@@ -49,7 +49,7 @@ func TestFaultyDependencies(t *testing.T) {
 		}, nil},
 		"itself":    {dependsOn("a: a"), []string{"a -> a"}, []string{"default/b", "default/c"}},
 		"missing":   {dependsOn("a: b", "b: twine"), []string{`on "b", which did not load`, `on "twine", which no file defines; did you mean "twin"?`}, []string{"default/c"}},
-		"broken":    {dependsOn("a: broken"), []string{"which did not load; mend z.nomad first", "z.nomad:1"}, []string{"default/b", "default/c"}},
+		"broken":    {dependsOn("a: broken"), []string{"which did not load; fix z.nomad first", "z.nomad:1"}, []string{"default/b", "default/c"}},
 		"ambiguous": {dependsOn("a: twin"), []string{`in several namespaces; write "x/twin"`}, []string{"default/b", "default/c"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -61,7 +61,7 @@ func matchName(glob, name string) bool {
 func (s selection) check(units []*unit) error {
 	for _, name := range s.paths {
 		if !slices.ContainsFunc(units, func(u *unit) bool { return u.under(name) }) {
-			return fmt.Errorf("no jobspec was found in %s; --verbose on the whole project lists what is passed over", name)
+			return fmt.Errorf("no jobspec was found in %s; --verbose on the whole project lists what is skipped", name)
 		}
 	}
 	for _, glob := range s.globs {

@@ -85,6 +85,6 @@ func connect(ctx context.Context, client *api.Client, o Options, send func(tea.M
 
 	options := o.Watch.Options
 	options.Only = nil
-	engine := rollout.New(client, rollout.Options{Events: func(e rollout.Event) { send(e) }})
+	engine := rollout.For(planner, rollout.Options{Events: func(e rollout.Event) { send(e) }})
 	return &cluster{ctx: ctx, planner: planner, engine: engine, options: options, source: src, color: !o.NoColor}, []tea.Cmd{watch, poll}
 }

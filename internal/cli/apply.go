@@ -93,7 +93,7 @@ func (o *applyOptions) apply(ctx context.Context, t *terminal, w *workspace, sta
 	ctx, cancel = within(ctx, start, o.timeout.limit(plan.Jobs...))
 	defer cancel()
 	run := report.Run{Command: "apply", Plan: plan}
-	ctx = o.rollout.follow(ctx, t, p, w.client, busy, func(ctx context.Context, engine *rollout.Engine) {
+	ctx = o.rollout.follow(ctx, t, p, w.planner, busy, func(ctx context.Context, engine *rollout.Engine) {
 		run.Results, err = engine.Apply(ctx, plan)
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -53,12 +54,12 @@ func codeOf(err error) exitCode {
 }
 
 func outcomeCode(o rollout.Outcome) exitCode {
-	switch o {
-	case rollout.Unchanged, rollout.Succeeded, rollout.Healed, rollout.AwaitingPromotion, rollout.Drifted, rollout.Pruned:
+	switch {
+	case policy.Succeeded(o):
 		return exitOK
-	case rollout.Failed, rollout.Exhausted:
+	case policy.Failed(o):
 		return exitFailed
-	case rollout.Blocked:
+	case o == rollout.Blocked:
 		return exitBlocked
 	}
 	return exitError

@@ -59,7 +59,7 @@ func addPlanFlags(cmd *cobra.Command, o *diff.Options) {
 	addGateFlags(cmd, o)
 	f := cmd.Flags()
 	f.BoolVar(&o.RetryFailed, "retry-failed", false, "try a held spec again")
-	f.BoolVar(&o.Prune, "prune", false, "stop this project's jobs that have left Git")
+	f.BoolVar(&o.Prune, "prune", false, "stop this project's jobs that were removed from Git")
 	f.BoolVar(&o.Purge, "purge", false, "with --prune, also purge them")
 	f.IntVar(&o.MaxPrune, "max-prune", diff.DefaultMaxPrune, "refuse to prune more than `N` jobs")
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hashicorp/nomad/api"
-
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/rollout"
@@ -14,7 +12,7 @@ import (
 // follow gives work an engine and shows its events. jobs are those that are
 // expected to make any; a command that names its jobs knows only their keys.
 // It returns the context that work ran in, whose cause says what ended it.
-func (r *rolloutFlags) follow(ctx context.Context, t *terminal, p *report.Printer, client *api.Client, jobs []*diff.Job, work func(context.Context, *rollout.Engine)) context.Context {
+func (r *rolloutFlags) follow(ctx context.Context, t *terminal, p *report.Printer, planner *diff.Planner, jobs []*diff.Job, work func(context.Context, *rollout.Engine)) context.Context {
 	keys := make([]diff.Key, len(jobs))
 	for i, j := range jobs {
 		keys[i] = j.Key
@@ -24,7 +22,7 @@ func (r *rolloutFlags) follow(ctx context.Context, t *terminal, p *report.Printe
 	var done func()
 	options.Events, done = r.events(t, p)
 	defer done()
-	work(ctx, rollout.New(client, options))
+	work(ctx, rollout.For(planner, options))
 	return ctx
 }
 

@@ -11,7 +11,7 @@ func newForceCmd(t *terminal) *cobra.Command {
 	var replace bool
 	cmd := &cobra.Command{
 		Use:   "force JOB...",
-		Short: "Get a failed, stalled or short-handed job running; run a batch job again",
+		Short: "Get a failed, stalled or degraded job running; run a batch job again",
 		Long: `Diagnose each job and take the least disruptive step that gets its full count running.
 Healthy allocations keep their processes. A held spec is submitted again, a finished
 batch job runs again, and a periodic job is launched now.

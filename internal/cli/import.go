@@ -169,7 +169,7 @@ func addImported(out *report.Import, key diff.Key, job *api.Job, into string, re
 	out.Jobs = append(out.Jobs, imported)
 }
 
-// unseen warns of new files that the project's own rules pass over.
+// unseen warns of new files that the project's own rules skip.
 func (o *importOptions) unseen(ctx context.Context, jobs []report.Imported) (warnings []diff.Problem) {
 	project := o.localProject(ctx)
 	for _, j := range jobs {

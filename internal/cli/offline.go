@@ -67,7 +67,7 @@ func newValidateCmd(t *terminal) *cobra.Command {
 server can judge, such as a driver's name, shows in plan.`,
 		Example: `  jobctl validate
   jobctl validate --target prod
-  jobctl validate --verbose    # also list the jobs, and the files that were passed over`,
+  jobctl validate --verbose    # also list the jobs, and the files that were skipped`,
 		RunE: func(c *cobra.Command, paths []string) error {
 			_, check, err := o.read(c.Context(), t, paths)
 			if err != nil {

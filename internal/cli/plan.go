@@ -53,7 +53,7 @@ func (o *planOptions) plan(ctx context.Context, t *terminal) (*diff.Plan, error)
 	return w.plan(ctx, o.options)
 }
 
-const noJobspecs = "found no jobspecs; --verbose lists the files that were passed over, and -C names another folder"
+const noJobspecs = "found no jobspecs; --verbose lists the files that were skipped, and -C names another folder"
 
 func (w *workspace) plan(ctx context.Context, options diff.Options) (*diff.Plan, error) {
 	plan, err := w.planner.Plan(ctx, w.source, options)

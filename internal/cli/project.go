@@ -168,6 +168,6 @@ func (t *terminal) listPassedOver(project *spec.Project) {
 	}
 	p := t.printer(report.Text)
 	for _, file := range project.PassedOver {
-		p.Say("passed over " + file.File + ": " + file.Reason)
+		p.Say("skipped " + file.File + ": " + file.Reason)
 	}
 }

@@ -61,11 +61,11 @@ func (o *requestOptions) run(ctx context.Context, t *terminal, command string, n
 		requests[i], jobs[i] = r, &diff.Job{Key: key}
 	}
 	if o.dryRun {
-		return preview(ctx, p, rollout.New(w.client, o.rollout.engine), command, requests)
+		return preview(ctx, p, rollout.For(w.planner, o.rollout.engine), command, requests)
 	}
 	if o.request.Command == rollout.Force || o.request.Command == rollout.Replace {
 		// A strict rollout's own duration comes on top. Whatever fails here is reported by the run.
-		engine := rollout.New(w.client, o.rollout.engine)
+		engine := rollout.For(w.planner, o.rollout.engine)
 		for i, r := range requests {
 			if v, err := engine.Preview(ctx, r); err == nil {
 				jobs[i].Duration = v.Duration
@@ -75,7 +75,7 @@ func (o *requestOptions) run(ctx context.Context, t *terminal, command string, n
 		defer cancel()
 	}
 	run := report.Run{Command: command, Results: make([]rollout.Result, len(keys))}
-	ctx = o.rollout.follow(ctx, t, p, w.client, jobs, func(ctx context.Context, engine *rollout.Engine) {
+	ctx = o.rollout.follow(ctx, t, p, w.planner, jobs, func(ctx context.Context, engine *rollout.Engine) {
 		var wg sync.WaitGroup
 		for i, r := range requests {
 			wg.Go(func() { run.Results[i] = engine.Do(ctx, r) })

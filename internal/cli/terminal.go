@@ -30,7 +30,7 @@ type terminal struct {
 func (t *terminal) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&t.noColor, "no-color", false, "no colour (also NO_COLOR, NOMAD_CLI_NO_COLOR)")
 	flags.BoolVar(&t.forceColor, "force-color", false, "colour without a terminal (also NOMAD_CLI_FORCE_COLOR)")
-	flags.BoolVarP(&t.verbose, "verbose", "v", false, "also list unchanged jobs and files that were passed over")
+	flags.BoolVarP(&t.verbose, "verbose", "v", false, "also list unchanged jobs and files that were skipped")
 }
 
 // isTerminal reports whether a stream, for reading or writing, is a terminal.

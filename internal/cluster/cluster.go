@@ -31,8 +31,8 @@ type nodeList struct {
 	read  time.Time
 }
 
-// NewCluster returns a Cluster with nothing cached.
-func NewCluster(client *api.Client) *Cluster {
+// New returns a Cluster with nothing cached.
+func New(client *api.Client) *Cluster {
 	c := nomad.New(client)
 	return &Cluster{Client: c, Book: ledger.NewBook(c), lists: map[string]nodeList{}, details: map[string]*api.Node{}}
 }

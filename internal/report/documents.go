@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -117,7 +118,7 @@ func runDocument(r Run, troubles map[diff.Key][]rollout.Event) document {
 	}
 	for _, result := range r.shown(false) {
 		d.rows = append(d.rows, resultRow(result))
-		if unsuccessful(result.Outcome) {
+		if !policy.Succeeded(result.Outcome) {
 			d.folds = append(d.folds, pageFold(result.String(), true, func(p *page) {
 				for _, e := range troubles[result.Key] {
 					p.event(e, 0)

@@ -45,7 +45,7 @@ func samplePlan() *diff.Plan {
 				Health: diff.Absent, Sync: diff.New, Estimate: &diff.Estimate{Create: 1},
 				Changes:   []diff.Change{{Path: "group[run].task[sql].template[up.sql].data", Kind: diff.FieldAdded, Unified: "@@ -0,0 +1,12 @@\n" + strings.Repeat("+select 1;\n", 12)}},
 				Placement: []string{`group "run": memory is exhausted on 3 nodes`}},
-			{Key: diff.Key{Namespace: "shop", ID: "old"}, File: "jobs/old.nomad.hcl", Type: "service", Action: diff.Prune, Reason: "its file has left Git",
+			{Key: diff.Key{Namespace: "shop", ID: "old"}, File: "jobs/old.nomad.hcl", Type: "service", Action: diff.Prune, Reason: "its file was removed from Git",
 				Health: diff.Healthy, Sync: diff.Removed, Index: 9, Progress: diff.Progress{Desired: 1, Ready: 1}},
 			{Key: diff.Key{Namespace: "shop", ID: "search"}, File: "jobs/search.nomad.hcl", Type: "service", Action: diff.Hold, Reason: "it is suspended",
 				Health: diff.Healthy, Sync: diff.Suspended, Version: 1, Index: 10, Progress: diff.Progress{Desired: 8, Ready: 8},

@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -92,7 +93,7 @@ func (p *Printer) Results(r Run) error {
 		}
 	}
 	for _, result := range r.Results {
-		if unsuccessful(result.Outcome) {
+		if !policy.Succeeded(result.Outcome) {
 			p.annotate("error", diff.Problem{File: files[result.Key], Job: result.String(), Message: spoken(result.Outcome) + ": " + result.Reason})
 		}
 	}

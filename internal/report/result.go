@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -50,17 +51,13 @@ func (r Run) total() string {
 	return t.or("no jobs") + "."
 }
 
-func unsuccessful(o rollout.Outcome) bool {
-	return o == rollout.Failed || o == rollout.Exhausted || o == rollout.Errored || o == rollout.Blocked
-}
-
 func outcomeTone(o rollout.Outcome) tone {
 	switch {
 	case o == rollout.Unchanged:
 		return dim
 	case o == rollout.Blocked || o == rollout.AwaitingPromotion || o == rollout.Drifted:
 		return yellow
-	case unsuccessful(o):
+	case !policy.Succeeded(o):
 		return red
 	}
 	return green

@@ -88,7 +88,7 @@ func withHeal(s *diff.Job) *diff.Job {
 }
 
 func (j *job) observe(status *diff.Job, goal, state string, now time.Time) {
-	// A file that breaks and is mended brings no new spec.
+	// A file that breaks and is fixed brings no new spec.
 	if goal != j.goal && !unloaded(status) {
 		*j = job{pass: j.pass, goal: goal}
 	}
@@ -138,7 +138,7 @@ func (j *job) healsResume() time.Time {
 	case j.heals == 0 || (j.status.Sync == diff.Changed && len(j.status.Waits) == 0):
 		return time.Time{}
 	case j.status.Action == diff.None && j.status.Health == diff.Healthy:
-		// Someone else has mended it, and it is settled only once a run has recorded that.
+		// Someone else has fixed it, and it is settled only once a run has recorded that.
 		return j.changed.Add(steady)
 	case j.exhausted:
 		return j.lastHeal.Add(doubled(exhaustedPause, j.heals-1, maxHealPause))

@@ -54,7 +54,7 @@ func newLoop(o Options, notifier *notify.Notifier) *loop {
 	}
 	o.Engine.NoWait = true
 	o.Engine.Events = func(e rollout.Event) { l.events <- e }
-	l.engine = rollout.New(o.Nomad, o.Engine)
+	l.engine = rollout.For(l.planner, o.Engine)
 	l.metrics = newMetrics(l.status.Load)
 	l.publish(time.Now())
 	return l

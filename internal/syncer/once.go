@@ -28,7 +28,8 @@ func Once(ctx context.Context, o Options) (*diff.Plan, []rollout.Result, error) 
 		return nil, nil, err
 	}
 	o.Plan.Quick = true
-	plan, err := diff.NewPlanner(o.Nomad).Plan(ctx, source, o.Plan)
+	planner := diff.NewPlanner(o.Nomad)
+	plan, err := planner.Plan(ctx, source, o.Plan)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -43,7 +44,7 @@ func Once(ctx context.Context, o Options) (*diff.Plan, []rollout.Result, error) 
 
 	o.Engine.NoWait = true
 	o.Engine.Events = func(e rollout.Event) { logEvent(o.Log, e) }
-	results, err := apply(ctx, rollout.New(o.Nomad, o.Engine), plan, o.Timeout)
+	results, err := apply(ctx, rollout.For(planner, o.Engine), plan, o.Timeout)
 	if err == nil && ctx.Err() == nil {
 		notifier.Share(ctx, nomad.New(o.Nomad), owner(source))
 		teller{notifier, projectName(source), source.Commit}.pass(plan, results)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,7 @@ const (
 	formatItem = "format"
 	fullItem   = "full"
 	jobItem    = "job:"
+	notesItem  = "notes:"
 
 	variableLimit = 64 << 10
 	// reserved is the room that a record is given beside its names, to grow into.
@@ -76,7 +78,7 @@ func (p *page) check(namespace string) error {
 func checkFormat(items api.VariableItems, namespace, path string) error {
 	switch n, err := strconv.Atoi(items[formatItem]); {
 	case err != nil || n < 1:
-		return fmt.Errorf("%w: the Variable %s has no format number; mend it, or delete it with `nomad var purge -namespace %s %s`; %s", ErrUnreadable, path, namespace, path, costOfLoss)
+		return fmt.Errorf("%w: the Variable %s has no format number; fix it, or delete it with `nomad var purge -namespace %s %s`; %s", ErrUnreadable, path, namespace, path, costOfLoss)
 	case n > format:
 		return fmt.Errorf("%w: the Variable %s in namespace %s has format %d, and this jobctl knows format %d; upgrade jobctl", ErrUnreadable, path, namespace, n, format)
 	}
@@ -90,9 +92,10 @@ func (p *page) record(namespace, id string) (record.Record, error) {
 	}
 	r, err := decode(text)
 	if err != nil {
-		return record.Record{}, fmt.Errorf("%w: the item %q of the Variable %s in namespace %s is damaged or from a newer jobctl (%w); upgrade jobctl, or mend or remove that item; %s",
+		return record.Record{}, fmt.Errorf("%w: the item %q of the Variable %s in namespace %s is damaged or from a newer jobctl (%w); upgrade jobctl, or fix or remove that item; %s",
 			ErrUnreadable, jobItem+id, p.path, namespace, err, costOfLoss)
 	}
+	_ = json.Unmarshal([]byte(p.items[notesItem+id]), &r.Notes) // missing or damaged notes are no notes
 	return r, nil
 }
 
@@ -132,6 +135,26 @@ func (d *draft) set(item, value string) {
 func (d *draft) put(id string, r record.Record) {
 	text, _ := json.Marshal(r) // a record.Record has nothing that fails to marshal
 	d.set(jobItem+id, string(text))
+	d.putNotes(id, r.Notes)
+}
+
+// putNotes keeps the notes of later releases.
+func (d *draft) putNotes(id string, notes record.Notes) {
+	all := map[string]json.RawMessage{}
+	_ = json.Unmarshal([]byte(d.items[notesItem+id]), &all) // damaged notes are replaced
+	for field := range reflect.TypeFor[record.Notes]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		delete(all, name)
+	}
+	text, _ := json.Marshal(notes)
+	_ = json.Unmarshal(text, &all)
+	if len(all) > 0 {
+		text, _ = json.Marshal(all)
+		d.set(notesItem+id, string(text))
+	} else if d.items[notesItem+id] != "" {
+		delete(d.items, notesItem+id)
+		d.changed = true
+	}
 }
 
 func claim(id string, r record.Record) int {
@@ -169,6 +192,7 @@ var savings = []func(*record.Record){
 	// Without this proof, the job is compared with its spec instead.
 	func(r *record.Record) { r.Applied.Index, r.Applied.Counts = 0, nil },
 	func(r *record.Record) { r.Hold.Reason, r.Suspension.Reason = "", "" },
+	func(r *record.Record) { r.Notes = record.Notes{} },
 }
 
 // squeeze reports whether it could make the page fit into a Variable.

@@ -8,6 +8,7 @@ import (
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // force takes the least disruptive step that gets the job running, or runs it again.
@@ -31,7 +32,7 @@ func (p *pass) force() Step {
 	case p.Job == nil && d == nil:
 		return finish(Errored, "there is no such job, in Nomad or in Git")
 	case p.Kind() == state.Parameterized && !p.Stopped():
-		return finish(Errored, "a parameterized job runs when it is dispatched: `nomad job dispatch -namespace %s %s`", quote(p.Key.Namespace), quote(p.Key.ID))
+		return finish(Errored, "a parameterized job runs when it is dispatched: `nomad job dispatch -namespace %s %s`", words.ShellWord(p.Key.Namespace), words.ShellWord(p.Key.ID))
 	case d != nil && !p.live() && (p.Job == nil || p.Stopped() || p.held()):
 		return p.forceGit()
 	case p.Stopped():
@@ -69,7 +70,7 @@ func (p *pass) followForced() Step {
 	replaced := p.Job == nil || p.memory.Created != p.Created() || p.SpecOf(p.memory.Version) != p.Spec() || p.Stopped()
 	switch {
 	case replaced && applied.Outcome == record.Failed && p.Record.Hold.Version >= p.memory.Version:
-		step := p.leaveHeld("mend the cause, then run " + p.command("force"))
+		step := p.leaveHeld("fix the cause, then run " + p.command("force"))
 		if step.Do == Finish {
 			p.Record.Step = record.Step{}
 		}
@@ -109,7 +110,7 @@ func (p *pass) rescue(c candidate) candidate {
 }
 
 func (p *pass) forceGit() Step {
-	if p.goal.Behind(p.Record) {
+	if p.goal.Behind != "" {
 		step, _ := p.refuse()
 		return step
 	}

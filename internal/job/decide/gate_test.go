@@ -97,7 +97,7 @@ func TestAJobsNameStaysOneWordInAShell(t *testing.T) {
 		{Namespace: "default", ID: "a;b"}:           "'a;b'",
 		{Namespace: "default", ID: "it's$(uptime)"}: `'it'\''s$(uptime)'`,
 	} {
-		if got := Argument(key); got != want {
+		if got := key.Argument(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

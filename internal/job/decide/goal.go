@@ -40,8 +40,10 @@ type Goal struct {
 
 	Owner  record.Owner
 	Commit record.Commit
-	// Older reports whether Commit is older than a recorded one. It may be nil.
-	Older func(record.Commit) bool
+	// Behind says why Commit may not overwrite the one in the observed record, or is "".
+	Behind string
+	// Origin is what a later run needs to prove that a commit removed the job.
+	Origin record.Origin
 
 	Supersede, AllowMixed, RetryFailed, Adopt bool
 	Promote, WaitPromotion                    bool
@@ -53,29 +55,6 @@ type Goal struct {
 	// By is who asks, and Suspension what a suspend stores.
 	By         string
 	Suspension record.Suspension
-}
-
-// Foreign reports whether a record belongs to another project or target.
-func (g Goal) Foreign(r record.Record) bool {
-	unnamed := r.Project == "" && r.Target == g.Owner.Target
-	return r.Owner != g.Owner && r.Owner != (record.Owner{}) && !unnamed && r.Applied.Outcome != record.Pruned
-}
-
-// Behind reports whether a newer commit has covered the record's job.
-func (g Goal) Behind(r record.Record) bool {
-	return g.Older != nil && g.Commit.ID != "" && r.Seen.ID != "" && r.Seen.ID != g.Commit.ID && !g.Foreign(r) && g.Older(r.Seen)
-}
-
-// Cover returns the record as this run leaves it for every job that it covers.
-func (g Goal) Cover(r record.Record, file string) record.Record {
-	if (g.Foreign(r) && !g.Adopt) || g.Behind(r) {
-		return r
-	}
-	r.Owner, r.File = g.Owner, file
-	if g.Commit.ID != "" {
-		r.Seen = g.Commit
-	}
-	return r
 }
 
 // Memory is what one run knows of its own doing. Losing it costs a repeated

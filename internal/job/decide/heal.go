@@ -74,7 +74,7 @@ func (p *pass) rung() Step {
 		step.Job = p.Job
 		return step
 	}
-	advice := "mend the cause, then run " + p.command("force")
+	advice := "fix the cause, then run " + p.command("force")
 	if len(p.locked()) > 0 && !p.memory.Retried {
 		advice = "its reschedule block allows no more attempts, which " + p.command("force") + " overrides"
 	}

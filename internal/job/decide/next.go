@@ -3,9 +3,7 @@ package decide
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
-	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
@@ -83,23 +81,7 @@ func (p *pass) forced() bool { return p.goal.Command == Force || p.goal.Command 
 func (p *pass) number() string { return strconv.FormatUint(p.Version(), 10) }
 
 // command returns a jobctl command for this job, to be shown to a person.
-func (p *pass) command(words string) string { return "`jobctl " + words + " " + Argument(p.Key) + "`" }
-
-// Argument returns a job's name as it is typed into a shell.
-func Argument(k job.Key) string {
-	if k.Namespace != "default" || strings.HasPrefix(k.ID, "-") {
-		return quote(k.Namespace + "/" + k.ID)
-	}
-	return quote(k.ID)
-}
-
-func quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
-	if strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
+func (p *pass) command(words string) string { return "`jobctl " + words + " " + p.Key.Argument() + "`" }
 
 // Short returns the start of a commit's ID.
 func Short(commit string) string { return commit[:min(8, len(commit))] }

@@ -134,7 +134,7 @@ func (r *pacer) holdUnwinding(last bool) (Step, bool) {
 	}
 	failed := state.NodesOf(r.Allocs, func(a state.Alloc) bool { return arrived(a) && a.NextAllocation == "" && r.rate.broken(a) })
 	if unmoved := r.unmoved(); r.homeward() && len(failed) > 0 && len(r.notUp(unmoved)) < len(unmoved) {
-		return finish(Failed, "the old spec fails too on %s, so the other nodes stay as they are, with %s; mend the cause and run %s, or submit another spec with --allow-mixed",
+		return finish(Failed, "the old spec fails too on %s, so the other nodes stay as they are, with %s; fix the cause and run %s, or submit another spec with --allow-mixed",
 			r.names(failed), r.PacedProgress(r.Stage), r.command("abort")), true
 	}
 	return Step{}, false

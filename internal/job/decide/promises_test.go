@@ -59,7 +59,7 @@ func (tr *trial) push(t *rapid.T) {
 func (tr *trial) start(command Command, commit int) *run {
 	own := record.Commit{ID: fmt.Sprint("commit", commit), Time: int64(commit)}
 	r := &run{spec: tr.commits[commit], goal: Goal{
-		Command: command, Owner: record.Owner{Project: "shop"}, Commit: own, Older: func(other record.Commit) bool { return own.Time < other.Time },
+		Command: command, Owner: record.Owner{Project: "shop"}, Commit: own,
 	}}
 	tr.runs = append(tr.runs, r)
 	return r
@@ -77,7 +77,10 @@ const (
 // step lets one run decide and act. The lease makes that one turn.
 func (tr *trial) step(t *rapid.T, r *run, dies death) (step Step, ended bool) {
 	s := tr.observe()
-	r.goal.Desired = tr.desire(r.spec)
+	r.goal.Desired, r.goal.Behind = tr.desire(r.spec), ""
+	if r.goal.Commit.Time < s.Record.Seen.Time {
+		r.goal.Behind = "the commit is older"
+	}
 	step = Next(s, r.goal, r.memory)
 	t.Logf("%s of %s: %s %s: %s", r.goal.Command, r.spec.name, step.Do, step.Outcome, step.Reason)
 	tr.check(t, r, s, step)

@@ -6,7 +6,7 @@ import (
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
-// prune stops a job that has left Git. Its record stays, with the commit, so that an
+// prune stops a job that was removed from Git. Its record stays, with the commit, so that an
 // older run cannot bring the job back.
 func (p *pass) prune() Step {
 	p.catchUpIntent()
@@ -22,7 +22,7 @@ func (p *pass) prune() Step {
 	switch alive := len(p.With(state.Stopping, state.Starting, state.Ready, state.Unhealthy)); {
 	case !ours:
 	case !p.Stopped():
-		return act(Deregister, "stopping the job, which has left Git")
+		return act(Deregister, "stopping the job, which was removed from Git")
 	case alive > 0 || p.Busy():
 		// Purging a job during its evaluation can also crash the leader.
 		return wait(Progress, "%s shutting down", words.Count(alive, "allocation", "allocations"))

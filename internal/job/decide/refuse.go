@@ -17,8 +17,8 @@ func (p *pass) refuse() (Step, bool) {
 	case r.Suspension != (record.Suspension{}):
 		step = finish(Blocked, "%s; end that with %s", suspended(r.Suspension), p.command("unsuspend"))
 		p.verdict = Verdict{Action: Hold, Sync: Suspended, Reason: step.Reason}
-	case p.goal.Behind(r) && !p.memory.Following:
-		step = finish(Blocked, "commit %s is older than %s, which has covered this job; pull, or override that with --allow-older", Short(p.goal.Commit.ID), Short(r.Seen.ID))
+	case p.goal.Behind != "" && !p.memory.Following:
+		step = finish(Blocked, "%s", p.goal.Behind)
 		p.verdict = Verdict{Action: Hold, Sync: Ahead, Reason: step.Reason}
 	default:
 		return Step{}, false

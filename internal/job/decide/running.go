@@ -113,7 +113,7 @@ func (p *pass) failed() Step {
 	if cause == "" {
 		cause = "its allocations failed"
 	}
-	advice := "mend the cause, then run " + p.command("force")
+	advice := "fix the cause, then run " + p.command("force")
 	if p.earlier() != nil {
 		advice += ", or go back with " + p.command("rollback")
 	}
@@ -153,7 +153,7 @@ func (p *pass) drive() Step {
 		if p.SinceActivity < state.Grace {
 			return p.progress()
 		}
-		advice := "mend the cause"
+		advice := "fix the cause"
 		if d := p.staleDeployment(); d != nil && p.Kind() == state.System && d.JobVersion != p.Version() {
 			advice = inTheWay(d)
 		}
@@ -174,7 +174,7 @@ func (p *pass) followRun() Step {
 	case state.Complete:
 		return p.done("is complete")
 	case state.Failed:
-		return finish(Failed, "version %d: %s; mend the cause, then run it again with %s", p.Version(), d.Cause, p.command("force"))
+		return finish(Failed, "version %d: %s; fix the cause, then run it again with %s", p.Version(), d.Cause, p.command("force"))
 	}
 	p.memory.Watched = true
 	if len(p.Placement()) > 0 && len(p.With(state.Starting)) == 0 && !p.Busy() && p.waitedForRoom() {

@@ -120,6 +120,7 @@ const (
 	Create Action = "create"
 	Update Action = "update"
 	Heal   Action = "heal"
+	Remove Action = "prune"
 	Hold   Action = "hold"
 )
 
@@ -135,4 +136,6 @@ const (
 	Held      Sync = "held"
 	Suspended Sync = "suspended"
 	Ahead     Sync = "ahead"
+	Removed   Sync = "removed"
+	Untracked Sync = "untracked"
 )

@@ -19,6 +19,8 @@ type Record struct {
 	Step       Step       `json:"step,omitzero"`
 	// Past holds the versions before Applied, oldest first.
 	Past []Past `json:"past,omitempty"`
+	// Notes are stored beside the record, since the first release refuses a field that it does not know.
+	Notes Notes `json:"-"`
 }
 
 // Equal reports whether two records say the same.

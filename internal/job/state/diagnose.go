@@ -27,6 +27,7 @@ const (
 	Paused            Health = "paused"
 	Stalled           Health = "stalled"
 	Degraded          Health = "degraded"
+	Failing           Health = "failing"
 	Failed            Health = "failed"
 	Stopped           Health = "stopped"
 	Absent            Health = "absent"

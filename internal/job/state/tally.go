@@ -17,6 +17,14 @@ type Tally struct {
 	Canaries int
 }
 
+// Progress is the part of a Tally that package diff publishes.
+type Progress struct{ Desired, Ready, Starting, Failed, Old, Canaries int }
+
+// Progress leaves out the allocations that are stopping.
+func (t Tally) Progress() Progress {
+	return Progress{t.Desired, t.Ready, t.Starting, t.Failed, t.Old, t.Canaries}
+}
+
 // CountOf returns a group's count.
 func CountOf(g *api.TaskGroup) int {
 	if g.Count == nil {

@@ -158,7 +158,7 @@ func findReference(refs storer.ReferenceStorer, name string) (plumbing.Hash, boo
 
 // resolve finds the commit that a name, a hash or a form such as HEAD~2 means.
 func (r *repository) resolve(ref string) (*object.Commit, error) {
-	// go-git reads these forms and then passes over them.
+	// go-git reads these forms and then skips them.
 	if strings.Contains(ref, "@{") || strings.Contains(ref, ":") {
 		return nil, fmt.Errorf("--ref %q is not supported; give a branch, a tag or a commit", ref)
 	}

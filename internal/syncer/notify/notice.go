@@ -53,7 +53,7 @@ const (
 	maxReason = 1500
 )
 
-// message is what is posted. Chat servers read "text", and pass over the rest.
+// message is what is posted. Chat servers read "text", and skip the rest.
 type message struct {
 	Text string `json:"text"`
 	Notice

@@ -35,3 +35,12 @@ func Duration(d time.Duration) string {
 	}
 	return s
 }
+
+// ShellWord quotes a word for a shell, if it needs that.
+func ShellWord(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+	if strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -25,7 +25,7 @@ func MayBeJob(name string, src []byte) bool {
 
 // looksLikeJob recognises a jobspec that is too broken to show a job block.
 func looksLikeJob(src []byte) bool {
-	src = bytes.ReplaceAll(bytes.TrimLeft(src, "\xff\xfe"), []byte{0}, nil) // so that UTF-16 is named, not passed over
+	src = bytes.ReplaceAll(bytes.TrimLeft(src, "\xff\xfe"), []byte{0}, nil) // so that UTF-16 is named, not skipped
 	return jobHeader().Match(src) || jobBody().Match(src)
 }
 
@@ -45,7 +45,7 @@ func GuessID(src []byte) string {
 	return ""
 }
 
-// NoJob is the reason to pass over a file of no known kind.
+// NoJob is the reason to skip a file of no known kind.
 const NoJob = "no job block"
 
 // kinds maps a top-level name to the kind of file that has it.

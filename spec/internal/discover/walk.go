@@ -129,7 +129,7 @@ func (w *walker) follow(f *File, e fs.DirEntry) (fs.FileMode, bool) {
 		f.Resolved = resolved
 		return info.Mode(), true
 	case w.admitFile(f.Name):
-		w.fail(f.Name, "cannot follow the symlink: %v; mend it, or exclude it in jobctl.hcl", tree.Cause(err))
+		w.fail(f.Name, "cannot follow the symlink: %v; fix it, or exclude it in jobctl.hcl", tree.Cause(err))
 	case errors.Is(err, tree.ErrOutside):
 		w.passOver(f.Name, "a symlink that leaves the repository")
 	}

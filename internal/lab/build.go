@@ -57,9 +57,13 @@ func readSources() {
 	})
 }
 
-// Binary returns the path of jobctl, built once for this process.
+// Binary returns the path of jobctl, built once for this process. LAB_JOBCTL names
+// another build, to show that a test fails on an earlier release.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if other := os.Getenv("LAB_JOBCTL"); other != "" {
+		return other
+	}
 	path, err := buildOnce()
 	Must(t, err)
 	return path

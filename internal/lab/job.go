@@ -27,18 +27,34 @@ type Job struct {
 	// Groups replaces the one group, "main". Each inherits what it leaves unset.
 	Groups []Group
 
-	Cron          string // makes the job periodic
-	Parameterized bool
-	Datacenters   []string
-	NodePool      string
-	Priority      int
-	Meta          map[string]string
-	Constraints   []*api.Constraint
+	// Tasks run beside the main task, [MainTask], which the fields from Env on describe.
+	Tasks []Task
+	// Leader makes the main task its group's leader: when it ends, Nomad stops the others.
+	Leader bool
+	// Checks belong to one service of each group.
+	Checks []Check
+	// Consul registers that service in Consul, and not in Nomad.
+	Consul bool
+	// HealthByChecks sets health_check = "checks". Otherwise Nomad goes by task states.
+	HealthByChecks bool
+	// ShutdownDelay passes between an allocation's being stopped and its tasks' being told.
+	ShutdownDelay time.Duration
+
+	Cron            string // makes the job periodic
+	ProhibitOverlap bool
+	Parameterized   bool
+	Datacenters     []string
+	NodePool        string
+	Priority        int
+	Meta            map[string]string
+	Constraints     []*api.Constraint
 
 	Update Update
 	// Restarts is how often a failed task is restarted in place, each time after RestartDelay.
 	Restarts     int
 	RestartDelay time.Duration // default 1s
+	// RestartModeDelay makes a task that has used up its Restarts wait for an hour, and not fail.
+	RestartModeDelay bool
 	// NoReschedule leaves a service's failed allocations dead. Otherwise they
 	// are replaced without limit, but only after a test has ended.
 	NoReschedule bool
@@ -79,11 +95,15 @@ type Group struct {
 	Version    string
 	Count      int
 	Port       int
+	Crash      bool
 	CrashWhile string
 	Update     *Update
+	// Tasks and Checks are added to the job's.
+	Tasks  []Task
+	Checks []Check
 }
 
-// Update is the update block of a service or system job. Health is judged by task states.
+// Update is the update block of a service or system job.
 type Update struct {
 	MaxParallel     int // default 1
 	Canary          int
@@ -109,6 +129,27 @@ func (j Job) Crashing() Job {
 	return j
 }
 
+// With returns the same job with more tasks beside the main one.
+func (j Job) With(tasks ...Task) Job {
+	j.Tasks = slices.Concat(j.Tasks, tasks)
+	return j
+}
+
+// Realistic returns the same job as people write it: with the prestart task "setup",
+// the sidecar "logs", which takes a second to stop, and the poststop task "cleanup".
+// Unless it is a batch job, its health goes by checks, of which "alive" always passes.
+func (j Job) Realistic() Job {
+	if !j.isBatch() {
+		j.Checks = slices.Concat(j.Checks, []Check{{Name: "alive"}})
+		j.HealthByChecks = true
+	}
+	return j.With(
+		Task{Name: "setup", Kind: Prestart},
+		Task{Name: "logs", Kind: PrestartSidecar, Linger: time.Second},
+		Task{Name: "cleanup", Kind: Poststop},
+	)
+}
+
 // API returns the job as a parser would, before defaults are filled in.
 func (j Job) API() *api.Job {
 	j.Type = cmp.Or(j.Type, api.JobTypeService)
@@ -122,10 +163,10 @@ func (j Job) API() *api.Job {
 		j.Update.MinHealthy = cmp.Or(j.Update.MinHealthy, 3*time.Second)
 	}
 	if !j.isBatch() {
-		job.Update = j.Update.api()
+		job.Update = j.Update.api(j.healthCheck())
 	}
 	if j.Cron != "" {
-		job.Periodic = &api.PeriodicConfig{Spec: &j.Cron, SpecType: new(api.PeriodicSpecCron)}
+		job.Periodic = &api.PeriodicConfig{Spec: &j.Cron, SpecType: new(api.PeriodicSpecCron), ProhibitOverlap: unlessZero(j.ProhibitOverlap)}
 	}
 	if j.Parameterized {
 		job.ParameterizedJob = &api.ParameterizedJobConfig{Payload: "optional"}
@@ -143,21 +184,37 @@ func (j Job) isBatch() bool  { return j.Type == api.JobTypeBatch || j.Type == ap
 func (j Job) isSystem() bool { return j.Type == api.JobTypeSystem || j.Type == api.JobTypeSysbatch }
 
 func (j Job) mayCrash() bool {
-	return j.Crash || j.CrashWhile != "" || j.StartFailsWhile != "" || slices.ContainsFunc(j.Groups, func(g Group) bool { return g.CrashWhile != "" })
+	inGroup := func(g Group) bool {
+		return g.Crash || g.CrashWhile != "" || slices.ContainsFunc(g.Tasks, Task.mayCrash)
+	}
+	inMain := j.Crash || j.CrashWhile != "" || j.StartFailsWhile != ""
+	return inMain || slices.ContainsFunc(j.Tasks, Task.mayCrash) || slices.ContainsFunc(j.Groups, inGroup)
+}
+
+func (j Job) healthCheck() string {
+	if j.HealthByChecks {
+		return "checks"
+	}
+	return "task_states"
 }
 
 func (j Job) group(g Group) *api.TaskGroup {
 	j.Version = cmp.Or(g.Version, j.Version, "v1")
 	j.CrashWhile = cmp.Or(g.CrashWhile, j.CrashWhile)
+	j.Crash = j.Crash || g.Crash
+	j.Tasks = slices.Concat(j.Tasks, g.Tasks)
+	j.Checks = slices.Concat(j.Checks, g.Checks)
 	group := &api.TaskGroup{
 		Name:          &g.Name,
 		Count:         new(max(0, cmp.Or(g.Count, j.Count, 1))),
 		EphemeralDisk: &api.EphemeralDisk{SizeMB: new(10)},
-		RestartPolicy: &api.RestartPolicy{Attempts: &j.Restarts, Delay: new(cmp.Or(j.RestartDelay, time.Second)), Interval: new(time.Hour), Mode: new("fail")},
+		RestartPolicy: j.restart(),
+		ShutdownDelay: unlessZero(j.ShutdownDelay),
+		Services:      j.services(g.Name),
 		Tasks:         j.tasks(),
 	}
 	if g.Update != nil {
-		group.Update = g.Update.api()
+		group.Update = g.Update.api(j.healthCheck())
 	}
 	if !j.isSystem() {
 		group.ReschedulePolicy = j.reschedule()
@@ -169,6 +226,14 @@ func (j Job) group(g Group) *api.TaskGroup {
 		group.Networks = []*api.NetworkResource{{ReservedPorts: []api.Port{{Label: "main", Value: port, HostNetwork: "ipv4"}}}}
 	}
 	return group
+}
+
+func (j Job) restart() *api.RestartPolicy {
+	mode := api.RestartPolicyModeFail
+	if j.RestartModeDelay {
+		mode = api.RestartPolicyModeDelay
+	}
+	return &api.RestartPolicy{Attempts: &j.Restarts, Delay: new(cmp.Or(j.RestartDelay, time.Second)), Interval: new(time.Hour), Mode: &mode}
 }
 
 func (j Job) reschedule() *api.ReschedulePolicy {
@@ -185,13 +250,13 @@ func (j Job) reschedule() *api.ReschedulePolicy {
 	}
 }
 
-func (u Update) api() *api.UpdateStrategy {
+func (u Update) api(healthCheck string) *api.UpdateStrategy {
 	return &api.UpdateStrategy{
 		MaxParallel:      new(max(0, cmp.Or(u.MaxParallel, 1))),
 		Canary:           &u.Canary,
 		AutoPromote:      &u.AutoPromote,
 		AutoRevert:       &u.AutoRevert,
-		HealthCheck:      new("task_states"),
+		HealthCheck:      &healthCheck,
 		MinHealthyTime:   new(cmp.Or(u.MinHealthy, time.Second)),
 		HealthyDeadline:  new(cmp.Or(u.HealthyDeadline, u.ProgressDeadline*3/4, 5*time.Minute)),
 		ProgressDeadline: &u.ProgressDeadline,

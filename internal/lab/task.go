@@ -2,123 +2,94 @@ package lab
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"testing"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
 )
 
-// What a crashing task leaves on stderr, and its exit code.
+// MainTask is the name of every group's main task.
+const MainTask = "app"
+
+// A TaskKind is a task's place in the life of its allocation.
+type TaskKind int
+
+// A hook ends by itself. The other kinds run until they are stopped.
 const (
-	CrashMessage = "fatal: cannot reach the database"
-	CrashCode    = 42
+	// Plain has no lifecycle block: to Nomad it is a second main task.
+	Plain TaskKind = iota
+	Prestart
+	Poststart
+	Poststop
+	PrestartSidecar
+	PoststartSidecar
 )
 
-// announce tells a [Watcher] of the process. The agent sets the LAB_TASKS and LAB_NODE variables.
-const announce = `d="$LAB_TASKS/$NOMAD_NAMESPACE"; [ -d "$d" ] || mkdir -p "$d"; ` +
-	`printf '%s\n' $$ "$VERSION" "$NOMAD_JOB_ID" "$NOMAD_GROUP_NAME" "$NOMAD_ALLOC_ID" "$LAB_NODE" >"$d/$NOMAD_ALLOC_ID.$$"`
+func (k TaskKind) isHook() bool { return k == Prestart || k == Poststart || k == Poststop }
 
-func (j Job) tasks() []*api.Task {
-	task := j.task("app", j.script())
-	task.Env = map[string]string{"VERSION": j.Version}
-	maps.Copy(task.Env, j.Env)
-	if j.Linger > 0 || j.LingerWhile != "" {
-		task.KillTimeout = new(j.Linger + Patience)
+func (k TaskKind) lifecycle() *api.TaskLifecycle {
+	switch k {
+	case Prestart, PrestartSidecar:
+		return &api.TaskLifecycle{Hook: api.TaskLifecycleHookPrestart, Sidecar: !k.isHook()}
+	case Poststart, PoststartSidecar:
+		return &api.TaskLifecycle{Hook: api.TaskLifecycleHookPoststart, Sidecar: !k.isHook()}
+	case Poststop:
+		return &api.TaskLifecycle{Hook: api.TaskLifecycleHookPoststop}
+	default:
+		return nil
 	}
-	if j.PendingWhile == "" {
-		return []*api.Task{task}
-	}
-	prestart := j.task("prepare", waitWhile(j.PendingWhile))
-	prestart.Lifecycle = &api.TaskLifecycle{Hook: api.TaskLifecycleHookPrestart}
-	return []*api.Task{task, prestart}
 }
 
-func (j Job) task(name, script string) *api.Task {
-	return &api.Task{
-		Name:       name,
+// A Task runs beside a [Job]'s main task, at the same version. Its other fields mean what the job's do.
+type Task struct {
+	Name string
+	Kind TaskKind
+
+	Crash       bool
+	CrashWhile  string
+	LingerWhile string
+	Linger      time.Duration
+	// RunWhile and RunFor keep a hook from completing.
+	RunWhile string
+	RunFor   time.Duration
+}
+
+func (t Task) mayCrash() bool { return t.Crash || t.CrashWhile != "" }
+
+func (j Job) tasks() []*api.Task {
+	main := j.task(script{
+		Task: Task{
+			Name: MainTask, Crash: j.Crash, CrashWhile: j.CrashWhile,
+			Linger: j.Linger, LingerWhile: j.LingerWhile, RunFor: j.RunFor, RunWhile: j.RunWhile,
+		},
+		completes: j.isBatch(), startFailsWhile: j.StartFailsWhile, spareFirst: j.SpareFirst,
+	})
+	main.Leader = j.Leader
+	maps.Copy(main.Env, j.Env)
+
+	if j.PendingWhile != "" {
+		j = j.With(Task{Name: "prepare", Kind: Prestart, RunWhile: j.PendingWhile})
+	}
+	tasks := []*api.Task{main}
+	for _, t := range j.Tasks {
+		tasks = append(tasks, j.task(script{Task: t, completes: t.Kind.isHook()}))
+	}
+	return tasks
+}
+
+func (j Job) task(s script) *api.Task {
+	task := &api.Task{
+		Name:       s.Name,
 		Driver:     "raw_exec",
-		Config:     map[string]any{"command": "/bin/sh", "args": []any{"-c", script}},
+		Lifecycle:  s.Kind.lifecycle(),
+		Config:     map[string]any{"command": "/bin/sh", "args": []any{"-c", s.String()}},
+		Env:        map[string]string{"VERSION": j.Version},
 		KillSignal: "SIGTERM",
 		Resources:  &api.Resources{CPU: new(10), MemoryMB: new(cmp.Or(j.MemoryMB, 16))},
 		LogConfig:  &api.LogConfig{MaxFiles: new(1), MaxFileSizeMB: new(1)},
 	}
-}
-
-func (j Job) script() string {
-	// The message is put together when printed, so finding it in a command's
-	// output proves that the log was read, not the spec.
-	first, rest, _ := strings.Cut(CrashMessage, " ")
-	crash := fmt.Sprintf("echo %s %s >&2; exit %d", quote(first), quote(rest), CrashCode)
-	crashIf := func(file string) string {
-		if file == "" {
-			return ""
-		}
-		return fmt.Sprintf("if [ -e %s ]; then %s; fi", quote(file), crash)
+	if s.Linger > 0 || s.LingerWhile != "" {
+		task.KillTimeout = new(s.Linger + Patience)
 	}
-
-	stop := steps(`kill $! 2>/dev/null`, waitWhile(j.LingerWhile), sleep(j.Linger), "exit 0")
-	startFails := crashIf(j.StartFailsWhile)
-	if j.SpareFirst {
-		startFails = `[ "$NOMAD_ALLOC_INDEX" = 0 ] || ` + startFails
-	}
-	start := steps("stop() { "+stop+"; }", "trap stop TERM", announce, `echo "$VERSION started"`, startFails)
-	switch {
-	case j.Crash:
-		return steps(start, crash)
-	case j.isBatch():
-		return steps(start, waitWhile(j.RunWhile), sleep(j.RunFor), crashIf(j.CrashWhile))
-	case j.CrashWhile != "":
-		return steps(start, "while :; do "+crashIf(j.CrashWhile)+"; sleep 0.3 & wait; done")
-	}
-	return steps(start, "sleep 1000000 & wait")
-}
-
-func steps(commands ...string) string {
-	return strings.Join(slices.DeleteFunc(commands, func(c string) bool { return c == "" }), "; ")
-}
-
-func waitWhile(file string) string {
-	if file == "" {
-		return ""
-	}
-	return "while [ -e " + quote(file) + " ]; do sleep 0.2; done"
-}
-
-// sleep waits in the background, because a shell runs no trap during a foreground command.
-func sleep(d time.Duration) string {
-	if d == 0 {
-		return ""
-	}
-	return fmt.Sprintf("sleep %g & wait $!", d.Seconds())
-}
-
-func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-
-// A Flag is a file that steers running tasks: give its Path to a [Job]'s
-// CrashWhile, LingerWhile or the like.
-type Flag struct {
-	Path string
-	t    testing.TB
-}
-
-// NewFlag returns a flag that is not set.
-func NewFlag(t testing.TB) Flag { return Flag{filepath.Join(t.TempDir(), "flag"), t} }
-
-// Set creates the file.
-func (f Flag) Set() Flag {
-	f.t.Helper()
-	Must(f.t, os.WriteFile(f.Path, nil, 0o644))
-	return f
-}
-
-// Clear removes the file.
-func (f Flag) Clear() {
-	f.t.Helper()
-	Must(f.t, os.RemoveAll(f.Path))
+	return task
 }

@@ -23,6 +23,7 @@ type Process struct {
 	Version string
 	Job     string
 	Group   string
+	Task    string
 	AllocID string
 	// Node is the client's name.
 	Node    string
@@ -35,9 +36,16 @@ type Process struct {
 type Counts map[string]int
 
 // A Watcher follows the processes of one [Job], and of its periodic or
-// dispatched children. It asks the kernel and never Nomad.
+// dispatched children. It asks the kernel and never Nomad. It lists and
+// counts those of the main task, but the peak of versions is over all tasks.
 type Watcher struct {
-	t        testing.TB
+	t    testing.TB
+	task string
+	*census
+}
+
+// A census holds the processes of all the job's tasks.
+type census struct {
 	dir, job string
 
 	mu        sync.Mutex
@@ -56,7 +64,7 @@ func (c *Cluster) Watch(t testing.TB, jobID string) *Watcher {
 
 // WatchUntil is [Cluster.Watch] outside a test, where WaitFor cannot be used.
 func (c *Cluster) WatchUntil(ctx context.Context, jobID string) *Watcher {
-	w := &Watcher{dir: filepath.Join(c.tasksDir(), c.Namespace), job: jobID, read: map[string]bool{}}
+	w := &Watcher{task: MainTask, census: &census{dir: filepath.Join(c.tasksDir(), c.Namespace), job: jobID, read: map[string]bool{}}}
 	go func() {
 		for ctx.Err() == nil {
 			w.sample()
@@ -66,12 +74,15 @@ func (c *Cluster) WatchUntil(ctx context.Context, jobID string) *Watcher {
 	return w
 }
 
+// Task returns a watcher of another task of the same job.
+func (w *Watcher) Task(name string) *Watcher { return &Watcher{t: w.t, task: name, census: w.census} }
+
 // All returns every process that ever started, oldest first.
 func (w *Watcher) All() []Process {
 	w.sample()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Clone(w.processes)
+	return slices.DeleteFunc(slices.Clone(w.processes), func(p Process) bool { return p.Task != w.task })
 }
 
 // Live returns the processes that run now, oldest first.
@@ -110,7 +121,7 @@ func (w *Watcher) WaitFor(want Counts) {
 	w.t.Helper()
 	Until(w.t, func() error {
 		if got := w.Running(); !maps.Equal(got, want) {
-			return fmt.Errorf("job %q runs %v, want %v", w.job, got, want)
+			return fmt.Errorf("task %q of job %q runs %v, want %v", w.task, w.job, got, want)
 		}
 		return nil
 	})
@@ -120,13 +131,13 @@ func (w *Watcher) WaitFor(want Counts) {
 func (w *Watcher) Want(want Counts) {
 	w.t.Helper()
 	if got := w.Running(); !maps.Equal(got, want) {
-		w.t.Fatalf("job %q runs %v, want %v", w.job, got, want)
+		w.t.Fatalf("task %q of job %q runs %v, want %v", w.task, w.job, got, want)
 	}
 }
 
 // sample reads announcements first and probes afterwards, so all the processes
 // that it finds alive did run at one moment: the peak is never overstated.
-func (w *Watcher) sample() {
+func (w *census) sample() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.readAnnouncements()
@@ -145,7 +156,7 @@ func (w *Watcher) sample() {
 	}
 }
 
-func (w *Watcher) readAnnouncements() {
+func (w *census) readAnnouncements() {
 	entries, _ := os.ReadDir(w.dir) // missing until a task starts
 	for _, entry := range entries {
 		if w.read[entry.Name()] {
@@ -164,10 +175,10 @@ func readAnnouncement(path string) (p Process, complete bool) {
 	text, _ := os.ReadFile(path)
 	lines := strings.Split(string(text), "\n")
 	info, err := os.Stat(path)
-	if err != nil || len(lines) != 7 {
+	if err != nil || len(lines) != 8 {
 		return p, false
 	}
-	p = Process{Version: lines[1], Job: lines[2], Group: lines[3], AllocID: lines[4], Node: lines[5], Started: info.ModTime()}
+	p = Process{Version: lines[1], Job: lines[2], Group: lines[3], AllocID: lines[4], Node: lines[5], Task: lines[6], Started: info.ModTime()}
 	p.PID, err = strconv.Atoi(lines[0])
 	return p, err == nil
 }

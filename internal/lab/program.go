@@ -25,6 +25,9 @@ const (
 // GiteaVersion is the version of the Git host that [Gitea] provides.
 const GiteaVersion = "1.25.5"
 
+// ConsulVersion is the Consul that conda-forge has. Of the tested Nomad versions, only [Oldest] works with it.
+const ConsulVersion = "1.7.3"
+
 // Versions lists the tested Nomad versions, newest first.
 func Versions() []string { return []string{Latest, Middle, Oldest} }
 
@@ -42,6 +45,11 @@ func Nomad(ctx context.Context, version string) (string, error) {
 // Gitea returns the path of the gitea program, from the cache, PATH or conda-forge.
 func Gitea(ctx context.Context) (string, error) {
 	return program{"gitea", GiteaVersion}.find(ctx, fromConda)
+}
+
+// ConsulProgram returns the path of the consul program, from the cache, PATH or conda-forge.
+func ConsulProgram(ctx context.Context) (string, error) {
+	return program{"consul", ConsulVersion}.find(ctx, fromConda)
 }
 
 // InstalledVersion returns the version of the nomad on PATH, or "" without one.

@@ -18,8 +18,10 @@ func main() {
 			os.Exit(1)
 		}
 	}
-	// Few tests need Gitea, and it comes only through conda: let the others run.
-	if _, err := lab.Gitea(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "warning:", err)
+	// Few tests need these, and they come only through conda: let the others run.
+	for _, install := range []func(context.Context) (string, error){lab.Gitea, lab.ConsulProgram} {
+		if _, err := install(ctx); err != nil {
+			fmt.Fprintln(os.Stderr, "warning:", err)
+		}
 	}
 }

@@ -1,0 +1,2 @@
+// Package consul reads the checks that Nomad has registered in Consul.
+package consul

@@ -72,20 +72,18 @@ func (s *stallScene) healthyWhilePaused() {
 	s.waitCanariesPassedOver()
 }
 
-// waitCanariesPassedOver waits until the canaries of "web" are healthy, and Nomad has had
-// its one look at that. It then makes an evaluation, whether or not it has promoted them.
+// waitCanariesPassedOver waits until the canaries of "web" are healthy, and an evaluation has
+// seen that. Nomad makes one when it looks at them, unless an earlier one ran late enough.
 func (p *project) waitCanariesPassedOver() *api.Deployment {
 	p.t.Helper()
 	d := p.cluster.WaitCanaries(p.t, "web")
-	lab.Eventually(p.t, "Nomad has looked at the healthy canaries", func() bool {
-		var judged uint64
-		for _, a := range p.cluster.Allocs(p.t, "web") {
-			judged = max(judged, ptr.Value(a.DeploymentStatus).ModifyIndex)
-		}
+	var judged uint64
+	for _, a := range p.cluster.Allocs(p.t, "web") {
+		judged = max(judged, ptr.Value(a.DeploymentStatus).ModifyIndex)
+	}
+	lab.Eventually(p.t, "an evaluation has seen the healthy canaries", func() bool {
 		evals, _, err := p.cluster.API.Jobs().Evaluations("web", nil)
-		return err == nil && slices.ContainsFunc(evals, func(e *api.Evaluation) bool {
-			return e.TriggeredBy == "deployment-watcher" && e.CreateIndex > judged && e.Status == api.EvalStatusComplete
-		})
+		return err == nil && slices.ContainsFunc(evals, func(e *api.Evaluation) bool { return e.SnapshotIndex >= judged })
 	})
 	return d
 }
@@ -194,7 +192,9 @@ func TestADeploymentThatMiscountsIsReplaced(t *testing.T) {
 func TestAPausedDeploymentIsNeverPromoted(t *testing.T) {
 	t.Parallel()
 	s := newStallScene(t, lab.Latest, func(*lab.Job) {})
-	s.healthyWhilePaused()
+	s.pause(true)
+	s.pending.Clear()
+	s.cluster.WaitCanaries(t, "web")
 	s.runOutOfTime(`out of time.*paused`, "apply", "--promote")
 	s.run("force", "web").Want(exitBlocked).Says("jobctl resume")
 	if s.promoted() {

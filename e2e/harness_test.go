@@ -230,6 +230,14 @@ func (p *project) entry(command, id string) frameJob {
 	return frameJob{}
 }
 
+// wantStatus checks the health that status gives a job.
+func (p *project) wantStatus(id, health string) {
+	p.t.Helper()
+	if job := p.entry("status", id); job.Health != health {
+		p.t.Fatalf("status gives job %q the health %q, want %q", id, job.Health, health)
+	}
+}
+
 // wantAction checks the action that plan gives a job.
 func (p *project) wantAction(id, action string) {
 	p.t.Helper()

@@ -51,7 +51,9 @@ type Fault struct {
 	Status int
 	// After runs when Nomad has answered, while the reply is held back.
 	After func(Request)
-	// LoseReply closes the connection in place of that reply.
+	// Rewrite changes the body of that reply, to show what only another version of Nomad says.
+	Rewrite func(body []byte) []byte
+	// LoseReply closes the connection in place of the reply.
 	LoseReply bool
 }
 

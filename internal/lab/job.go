@@ -64,6 +64,8 @@ type Job struct {
 	Reschedules int
 	// LostAfter keeps allocations on a silent node "unknown" for that long. Nomad 1.8 and later.
 	LostAfter time.Duration
+	// MigrateDisk makes Nomad prefer an allocation's node for its replacement.
+	MigrateDisk bool
 
 	Env      map[string]string
 	MemoryMB int // default 16
@@ -207,7 +209,7 @@ func (j Job) group(g Group) *api.TaskGroup {
 	group := &api.TaskGroup{
 		Name:          &g.Name,
 		Count:         new(max(0, cmp.Or(g.Count, j.Count, 1))),
-		EphemeralDisk: &api.EphemeralDisk{SizeMB: new(10)},
+		EphemeralDisk: &api.EphemeralDisk{SizeMB: new(10), Migrate: unlessZero(j.MigrateDisk)},
 		RestartPolicy: j.restart(),
 		ShutdownDelay: unlessZero(j.ShutdownDelay),
 		Services:      j.services(g.Name),

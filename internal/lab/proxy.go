@@ -121,7 +121,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case fault.Status == http.StatusOK:
 	case fault.Status != 0:
 		http.Error(w, http.StatusText(fault.Status), fault.Status)
-	case fault.LoseReply || fault.After != nil:
+	case fault.LoseReply || fault.After != nil || fault.Rewrite != nil:
 		p.holdReply(w, r, request, fault)
 	default:
 		p.upstream.ServeHTTP(w, r)
@@ -131,12 +131,17 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 // holdReply lets Nomad finish the request before its sender hears anything.
 func (p *Proxy) holdReply(w http.ResponseWriter, r *http.Request, request Request, fault Fault) {
 	reply := httptest.NewRecorder()
+	r.Header.Del("Accept-Encoding") // Rewrite gets plain text.
 	p.upstream.ServeHTTP(reply, r)
 	if fault.After != nil {
 		fault.After(request)
 	}
 	if fault.LoseReply {
 		cut()
+	}
+	if fault.Rewrite != nil {
+		reply.Body = bytes.NewBuffer(fault.Rewrite(reply.Body.Bytes()))
+		reply.Header().Del("Content-Length")
 	}
 	maps.Copy(w.Header(), reply.Header())
 	w.WriteHeader(reply.Code)

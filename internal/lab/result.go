@@ -27,6 +27,15 @@ func (r Result) Want(code int) Result {
 	return r
 }
 
+// WantFailure ends the test if the exit code is 0.
+func (r Result) WantFailure() Result {
+	r.t.Helper()
+	if r.Code == 0 {
+		r.t.Fatalf("%s: exit 0, want any other", r.command)
+	}
+	return r
+}
+
 // Says fails the test unless the output matches every regular expression.
 func (r Result) Says(patterns ...string) Result {
 	r.t.Helper()

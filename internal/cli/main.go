@@ -7,8 +7,11 @@ import (
 	"log"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/cli/noquery"
 	"github.com/jobctl/jobctl/internal/report"
 )
+
+func init() { noquery.Restore() }
 
 // Main runs one command and returns its exit code.
 func Main(args []string, streams Streams) int {

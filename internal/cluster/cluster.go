@@ -5,11 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job/state"
@@ -21,41 +21,35 @@ type Cluster struct {
 	Client *nomad.Client
 	Book   *ledger.Book
 
-	mu      sync.Mutex
-	lists   map[string]nodeList // by region
-	details map[string]*api.Node
+	nodeLists   cache.Map[string, nodeList]   // by region
+	nodeDetails cache.Map[string, nodeDetail] // by ID
 }
 
-type nodeList struct {
-	nodes map[string]*api.NodeListStub
-	read  time.Time
+type nodeList = map[string]*api.NodeListStub
+
+// A nodeDetail is a node, and the index that it was listed with when it was read.
+type nodeDetail struct {
+	node   *api.Node
+	listed uint64
 }
 
 // New returns a Cluster with nothing cached.
 func New(client *api.Client) *Cluster {
 	c := nomad.New(client)
-	return &Cluster{Client: c, Book: ledger.NewBook(c), lists: map[string]nodeList{}, details: map[string]*api.Node{}}
+	return &Cluster{Client: c, Book: ledger.NewBook(c)}
 }
 
 // nodes returns a region's nodes, or nil if the token may not read them. Loops that
 // ask at about the same time share one list.
-func (c *Cluster) nodes(ctx context.Context, region string) (map[string]*api.NodeListStub, error) {
+func (c *Cluster) nodes(ctx context.Context, region string) (nodeList, error) {
 	const shared = 200 * time.Millisecond
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if list := c.lists[region]; time.Since(list.read) < shared {
-		return list.nodes, nil
-	}
-	stubs, _, err := c.Client.ListNodes(ctx, region, 0)
-	if err != nil && !errors.Is(err, nomad.ErrForbidden) {
-		return nil, err
-	}
-	list := nodeList{read: time.Now()}
-	if err == nil {
-		list.nodes = NodesByID(stubs)
-	}
-	c.lists[region] = list
-	return list.nodes, nil
+	return c.nodeLists.Get(ctx, region, cache.For[nodeList](shared), func() (nodeList, error) {
+		stubs, _, err := c.Client.ListNodes(ctx, region, 0)
+		if errors.Is(err, nomad.ErrForbidden) {
+			return nil, nil
+		}
+		return NodesByID(stubs), err
+	})
 }
 
 // NodesByID indexes a list of nodes. The result is never nil.
@@ -68,16 +62,13 @@ func NodesByID(stubs []*api.NodeListStub) map[string]*api.NodeListStub {
 }
 
 func (c *Cluster) detail(ctx context.Context, region string, stub *api.NodeListStub) (*api.Node, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if n := c.details[stub.ID]; n != nil && n.ModifyIndex >= stub.ModifyIndex {
-		return n, nil
-	}
-	n, err := c.Client.Node(ctx, region, stub.ID)
-	if n != nil {
-		c.details[stub.ID] = n
-	}
-	return n, err
+	// A restored snapshot lowers the index.
+	unchanged := func(d nodeDetail, _ time.Duration) bool { return d.listed == stub.ModifyIndex }
+	d, err := c.nodeDetails.Get(ctx, stub.ID, unchanged, func() (nodeDetail, error) {
+		node, err := c.Client.Node(ctx, region, stub.ID)
+		return nodeDetail{node, stub.ModifyIndex}, err
+	})
+	return d.node, err
 }
 
 // Fits reports whether the scheduler would consider a node for a group of job.

@@ -6,11 +6,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/nomad/api"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/record"
 )
@@ -20,41 +23,42 @@ import (
 type Book struct {
 	client *nomad.Client
 
-	mu      sync.Mutex
-	shelves map[job.Scope]*shelf
+	mu    sync.Mutex
+	trees map[job.Scope]*tree
+
+	forbidden cache.Map[job.Scope, bool]
 }
 
-// A shelf is one namespace's share of a Book, guarded by the Book's mutex.
-type shelf struct {
-	pages map[string]*page
-	// probed says that the root page was asked for by name, and forbidden how that went.
-	probed, forbidden bool
-	queue             []*change
-	writing           bool
+// A tree is the cached pages of one namespace, and the changes that wait to be
+// written to them. The Book's mutex guards it.
+type tree struct {
+	pages   map[string]*page
+	queue   []*change
+	writing bool
 }
 
 // NewBook returns a Book with nothing cached.
 func NewBook(client *nomad.Client) *Book {
-	return &Book{client: client, shelves: map[job.Scope]*shelf{}}
+	return &Book{client: client, trees: map[job.Scope]*tree{}}
 }
 
-func (b *Book) shelf(s job.Scope) *shelf {
-	if b.shelves[s] == nil {
-		b.shelves[s] = &shelf{pages: map[string]*page{}}
+func (b *Book) tree(s job.Scope) *tree {
+	if b.trees[s] == nil {
+		b.trees[s] = &tree{pages: map[string]*page{}}
 	}
-	return b.shelves[s]
+	return b.trees[s]
 }
 
-func (sh *shelf) page(path string) *page {
-	if p := sh.pages[path]; p != nil {
+func (t *tree) page(path string) *page {
+	if p := t.pages[path]; p != nil {
 		return p
 	}
 	return &page{path: path}
 }
 
 // find returns the page that has the job's record, or would take it.
-func (sh *shelf) find(k job.Key) (*page, error) {
-	for p := sh.page(rootPage); ; p = sh.page(p.next(k.ID)) {
+func (t *tree) find(k job.Key) (*page, error) {
+	for p := t.page(rootPage); ; p = t.page(p.next(k.ID)) {
 		if err := p.check(k.Namespace); err != nil {
 			return nil, err
 		}
@@ -69,24 +73,33 @@ func (sh *shelf) find(k job.Key) (*page, error) {
 func (b *Book) keep(s job.Scope, from, found *page) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if sh := b.shelf(s); sh.page(from.path).index <= max(from.index, found.index) {
-		sh.pages[from.path] = found
+	if t := b.tree(s); t.page(from.path).index <= max(from.index, found.index) {
+		t.pages[from.path] = found
 	}
 }
 
 func (b *Book) cached(s job.Scope, path string) *page {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.shelf(s).page(path)
+	return b.tree(s).page(path)
 }
 
-func (b *Book) newest(s job.Scope) (index uint64) {
+// newest returns the highest index of the cached pages in a scope.
+func (b *Book) newest(scope job.Scope) (index uint64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, p := range b.shelf(s).pages {
-		index = max(index, p.index)
+	for s, t := range b.trees {
+		if within(s, scope) {
+			for _, p := range t.pages {
+				index = max(index, p.index)
+			}
+		}
 	}
 	return index
+}
+
+func within(s, scope job.Scope) bool {
+	return s == scope || (s.Region == scope.Region && scope.Namespace == nomad.AllNamespaces)
 }
 
 func (b *Book) read(ctx context.Context, s job.Scope, path string) error {
@@ -98,11 +111,15 @@ func (b *Book) read(ctx context.Context, s job.Scope, path string) error {
 	return err
 }
 
-// Cached returns a record as of the last Sync, Fetch or Update.
-func (b *Book) Cached(k job.Key) (record.Record, error) {
+func (b *Book) find(k job.Key) (*page, error) {
 	b.mu.Lock()
-	p, err := b.shelf(k.Scope()).find(k)
-	b.mu.Unlock()
+	defer b.mu.Unlock()
+	return b.tree(k.Scope()).find(k)
+}
+
+// Cached returns a record as of the last Load, Fetch or Update.
+func (b *Book) Cached(k job.Key) (record.Record, error) {
+	p, err := b.find(k)
 	if err != nil {
 		return record.Record{}, err
 	}
@@ -110,17 +127,17 @@ func (b *Book) Cached(k job.Key) (record.Record, error) {
 }
 
 // Fetch returns a record as it is now, and whether someone holds the job's lease.
-// A token that may not read the ledger finds no record: see Forbidden.
+// A token that may not read the ledger finds no record: see CheckReadable.
 func (b *Book) Fetch(ctx context.Context, k job.Key) (r record.Record, leased bool, err error) {
 	if home := b.home(k); len(home) > len(rootPage)+shallow {
 		if r, leased, err := b.fetchFrom(ctx, k, home); err != nil || !r.Equal(record.Record{}) {
 			return r, leased, err
 		}
 	}
-	// The listing is later than all that is cached by now, even if a restore has lowered its index.
 	known := b.newest(k.Scope())
 	listing, index, err := b.client.ListVariables(ctx, k.Scope(), Prefix, 0)
-	if err != nil && !errors.Is(err, nomad.ErrForbidden) {
+	// A token that could read the ledger has expired, which is no reason to forget the records.
+	if err != nil && (known > 0 || !errors.Is(err, nomad.ErrForbidden)) {
 		return record.Record{}, false, err
 	}
 	stale := b.compare(k.Scope(), listing, max(index, known))[k.Scope()]
@@ -145,9 +162,7 @@ const shallow = 4
 
 // home returns the path of the cached page that has the job's record, or "".
 func (b *Book) home(k job.Key) string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if p, err := b.shelf(k.Scope()).find(k); err == nil && p.items[jobItem+k.ID] != "" {
+	if p, err := b.find(k); err == nil && p.items[jobItem+k.ID] != "" {
 		return p.path
 	}
 	return ""
@@ -173,19 +188,35 @@ func (b *Book) fetchFrom(ctx context.Context, k job.Key, path string) (r record.
 	return r, lease != nil, err
 }
 
+// Load brings the cache up to date for a scope, which may be all namespaces, and returns
+// its leases and the index of the list. Given that index as after, it waits for a change.
+func (b *Book) Load(ctx context.Context, scope job.Scope, after uint64) (LeaseSet, uint64, error) {
+	known := b.newest(scope)
+	listing, index, err := b.client.ListVariables(ctx, scope, Prefix, after)
+	if err != nil {
+		return nil, 0, err
+	}
+	return Leases(listing), index, b.Sync(ctx, scope, listing, max(index, known))
+}
+
 // Sync brings the cache in line with a listing of Prefix, taken in scope at index.
 func (b *Book) Sync(ctx context.Context, scope job.Scope, listing []*api.VariableMetadata, index uint64) error {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(8)
 	for s, paths := range b.compare(scope, listing, index) {
 		for path := range paths {
-			g.Go(func() error { return b.read(ctx, s, path) })
+			g.Go(func() (err error) {
+				defer contain.Panic(&err)
+				return b.read(ctx, s, path)
+			})
 		}
 	}
 	return g.Wait()
 }
 
-// compare forgets the pages that were deleted, and returns those to read again.
+// compare forgets the pages that were deleted, and returns those to read again. A page
+// above index was cached after the listing was taken, and is left alone. A restored snapshot
+// lowers Nomad's index, so pass no less than what was newest before the listing was asked for.
 func (b *Book) compare(scope job.Scope, listing []*api.VariableMetadata, index uint64) map[job.Scope]map[string]bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -196,7 +227,7 @@ func (b *Book) compare(scope job.Scope, listing []*api.VariableMetadata, index u
 			continue
 		}
 		s := job.Scope{Region: scope.Region, Namespace: v.Namespace}
-		cached := b.shelf(s).page(v.Path)
+		cached := b.tree(s).page(v.Path)
 		listed[cached] = true
 		if v.ModifyIndex != cached.index && index >= cached.index {
 			if stale[s] == nil {
@@ -205,13 +236,13 @@ func (b *Book) compare(scope job.Scope, listing []*api.VariableMetadata, index u
 			stale[s][v.Path] = true
 		}
 	}
-	for s, sh := range b.shelves {
-		if s != scope && (s.Region != scope.Region || scope.Namespace != nomad.AllNamespaces) {
+	for s, t := range b.trees {
+		if !within(s, scope) {
 			continue
 		}
-		for path, p := range sh.pages {
+		for path, p := range t.pages {
 			if !listed[p] && p.index <= index {
-				delete(sh.pages, path)
+				delete(t.pages, path)
 			}
 		}
 	}
@@ -219,23 +250,28 @@ func (b *Book) compare(scope job.Scope, listing []*api.VariableMetadata, index u
 }
 
 // Forbidden reports whether the token may not read a namespace's ledger. Nomad's
-// list does not tell that from an empty one, so an empty one costs a request, once.
+// list does not tell that from an empty one, so an empty one costs a request.
 func (b *Book) Forbidden(ctx context.Context, s job.Scope) (bool, error) {
-	b.mu.Lock()
-	sh := b.shelf(s)
-	found, probed, forbidden := sh.page(rootPage).index > 0, sh.probed, sh.forbidden
-	b.mu.Unlock()
-	if found || probed {
-		return !found && forbidden, nil
+	const life = 10 * time.Second // tokens are replaced, and policies change
+	if b.cached(s, rootPage).index > 0 {
+		return false, nil
 	}
-	_, err := b.client.Variable(ctx, s, rootPage)
-	if forbidden = errors.Is(err, nomad.ErrForbidden); err != nil && !forbidden {
+	return b.forbidden.Get(ctx, s, cache.For[bool](life), func() (bool, error) {
+		_, err := b.client.Variable(ctx, s, rootPage)
+		if errors.Is(err, nomad.ErrForbidden) {
+			return true, nil
+		}
 		return false, err
+	})
+}
+
+// CheckReadable is Forbidden as an error, for a caller whose answer rests on a record.
+func (b *Book) CheckReadable(ctx context.Context, s job.Scope) error {
+	forbidden, err := b.Forbidden(ctx, s)
+	if forbidden {
+		return denied("read", s.Namespace, nomad.ErrForbidden)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	sh.probed, sh.forbidden = true, forbidden
-	return forbidden, nil
+	return err
 }
 
 // Keys returns the jobs of a region that have a cached record, and an error for each
@@ -243,11 +279,11 @@ func (b *Book) Forbidden(ctx context.Context, s job.Scope) (bool, error) {
 func (b *Book) Keys(region string) (keys []job.Key, unreadable []error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for s, sh := range b.shelves {
+	for s, t := range b.trees {
 		if s.Region != region {
 			continue
 		}
-		for _, p := range sh.pages {
+		for _, p := range t.pages {
 			if err := p.check(s.Namespace); err != nil {
 				unreadable = append(unreadable, err)
 				continue
@@ -256,7 +292,7 @@ func (b *Book) Keys(region string) (keys []job.Key, unreadable []error) {
 				id, isJob := strings.CutPrefix(item, jobItem)
 				k := job.Key{Region: region, Namespace: s.Namespace, ID: id}
 				// A page whose parent was deleted is no part of the tree.
-				if home, _ := sh.find(k); isJob && home == p {
+				if home, _ := t.find(k); isJob && home == p {
 					keys = append(keys, k)
 				}
 			}

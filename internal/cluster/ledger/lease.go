@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
 )
 
@@ -110,12 +111,13 @@ func (b *Book) Acquire(ctx context.Context, k job.Key, claim Claim) (*Lease, err
 		other, won, err := l.write(writing)
 		cancel()
 		if err != nil {
-			return nil, denied(k.Namespace, err)
+			return nil, denied("write", k.Namespace, err)
 		}
 		if won {
 			break
 		}
-		if l.index, err = l.outlast(ctx, other, claim); err != nil {
+		l.index, err = l.awaitExpiry(ctx, other, claim)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -125,8 +127,8 @@ func (b *Book) Acquire(ctx context.Context, k job.Key, claim Claim) (*Lease, err
 	return l, nil
 }
 
-// outlast watches another's lease, and returns the index at which it may be taken.
-func (l *Lease) outlast(ctx context.Context, other *api.Variable, claim Claim) (uint64, error) {
+// awaitExpiry watches another's lease, and returns the index at which it may be taken.
+func (l *Lease) awaitExpiry(ctx context.Context, other *api.Variable, claim Claim) (uint64, error) {
 	for still := time.Duration(0); other != nil; {
 		if err := checkFormat(other.Items, l.key.Namespace, other.Path); err != nil {
 			return 0, err
@@ -144,7 +146,8 @@ func (l *Lease) outlast(ctx context.Context, other *api.Variable, claim Claim) (
 		if other, err = l.client.Variable(ctx, l.key.Scope(), other.Path); err != nil {
 			return 0, err
 		}
-		if still += min(time.Since(began), longestLook); other != nil && other.ModifyIndex != last {
+		still += min(time.Since(began), longestLook)
+		if other != nil && other.ModifyIndex != last {
 			still = 0
 		}
 	}
@@ -172,7 +175,8 @@ func (l *Lease) write(ctx context.Context) (other *api.Variable, won bool, err e
 func (l *Lease) renew(ctx context.Context) {
 	defer close(l.done)
 	for nomad.Sleep(ctx, renewEvery) == nil {
-		_ = l.Check(ctx) // the holder's own Check reports it before the next write
+		// The holder's own Check reports a failure, before its next write.
+		_ = contain.Call(func() error { return l.Check(ctx) })
 	}
 }
 
@@ -217,12 +221,17 @@ func (l *Lease) Release(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
 	defer cancel()
+	_ = contain.Call(func() error { return l.delete(ctx) })
+}
+
+func (l *Lease) delete(ctx context.Context) error {
 	path := leasePath(l.key.ID)
 	other, err := l.client.DeleteVariable(ctx, l.key.Scope(), path, l.index)
 	if err == nil && other != nil && other.Items["run"] == l.items["run"] {
 		// A renewal that was cut short went through.
-		_, _ = l.client.DeleteVariable(ctx, l.key.Scope(), path, other.ModifyIndex)
+		_, err = l.client.DeleteVariable(ctx, l.key.Scope(), path, other.ModifyIndex)
 	}
+	return err
 }
 
 // Linger returns a context that ends a while after ctx, for a write that should be

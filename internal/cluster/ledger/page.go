@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,8 +28,9 @@ const (
 	notesItem  = "notes:"
 
 	variableLimit = 64 << 10
-	// reserved is the room that a record is given beside its names, to grow into.
-	reserved = 800
+	// recordRoom is what a record is given beside its names, to grow into. Its notes get
+	// notesRoom on top, because the first release cannot drop them to make a record fit.
+	recordRoom, notesRoom = 800, 300
 )
 
 // ErrUnreadable marks a record that is damaged or of a newer format. It is never overwritten.
@@ -95,7 +97,10 @@ func (p *page) record(namespace, id string) (record.Record, error) {
 		return record.Record{}, fmt.Errorf("%w: the item %q of the Variable %s in namespace %s is damaged or from a newer jobctl (%w); upgrade jobctl, or fix or remove that item; %s",
 			ErrUnreadable, jobItem+id, p.path, namespace, err, costOfLoss)
 	}
-	_ = json.Unmarshal([]byte(p.items[notesItem+id]), &r.Notes) // missing or damaged notes are no notes
+	// Missing or damaged notes are no notes, also where a part of them can be read.
+	if json.Unmarshal([]byte(p.items[notesItem+id]), &r.Notes) != nil {
+		r.Notes = record.Notes{}
+	}
 	return r, nil
 }
 
@@ -116,8 +121,8 @@ func decode(text string) (record.Record, error) {
 // A draft is a page with changes that are yet to be written.
 type draft struct {
 	page
-	changed bool
-	claimed int // bytes that its records have reserved; 0 until counted
+	changed  bool
+	reserved int // bytes, by all its records; 0 until counted
 }
 
 func newDraft(p *page) *draft {
@@ -151,31 +156,38 @@ func (d *draft) putNotes(id string, notes record.Notes) {
 	if len(all) > 0 {
 		text, _ = json.Marshal(all)
 		d.set(notesItem+id, string(text))
-	} else if d.items[notesItem+id] != "" {
-		delete(d.items, notesItem+id)
+	} else {
+		d.remove(notesItem + id)
+	}
+}
+
+func (d *draft) remove(item string) {
+	if _, ok := d.items[item]; ok {
+		delete(d.items, item)
 		d.changed = true
 	}
 }
 
-func claim(id string, r record.Record) int {
-	return len(id) + len(r.Project) + len(r.Target) + len(r.File) + reserved
+// roomFor returns the bytes that a record reserves. The ID is in the names of both its items.
+func roomFor(id string, r record.Record) int {
+	return 2*len(id) + len(r.Project) + len(r.Target) + len(r.File) + recordRoom + notesRoom
 }
 
 // admit reserves room for a new record, or marks the page full.
 func (d *draft) admit(id string, r record.Record) bool {
-	if d.claimed == 0 {
+	if d.reserved == 0 {
 		for item := range d.items {
 			if id, ok := strings.CutPrefix(item, jobItem); ok {
 				r, _ := d.record("", id) // a damaged record still takes its share
-				d.claimed += claim(id, r)
+				d.reserved += roomFor(id, r)
 			}
 		}
 	}
-	if d.claimed > 0 && d.claimed+claim(id, r) > variableLimit {
+	if d.reserved > 0 && d.reserved+roomFor(id, r) > variableLimit {
 		d.set(fullItem, "true")
 		return false
 	}
-	d.claimed += claim(id, r)
+	d.reserved += roomFor(id, r)
 	return true
 }
 
@@ -186,28 +198,35 @@ func (d *draft) size() (n int) {
 	return n
 }
 
-// savings are what records give up, in this order, when most of a page's outgrow their room.
-var savings = []func(*record.Record){
+// optionalFields are dropped in this order when a page is too large.
+var optionalFields = []func(*record.Record){
 	func(r *record.Record) { r.Past = nil },
 	// Without this proof, the job is compared with its spec instead.
 	func(r *record.Record) { r.Applied.Index, r.Applied.Counts = 0, nil },
 	func(r *record.Record) { r.Hold.Reason, r.Suspension.Reason = "", "" },
-	func(r *record.Record) { r.Notes = record.Notes{} },
 }
 
-// squeeze reports whether it could make the page fit into a Variable.
-func (d *draft) squeeze() bool {
-	for _, save := range savings {
-		if d.size() <= variableLimit {
-			break
-		}
-		for item := range d.items {
-			id, ok := strings.CutPrefix(item, jobItem)
-			if r, err := d.record("", id); ok && err == nil {
-				save(&r)
+// shrink drops optional fields and then notes, no more than it must, and reports
+// whether the page fits into a Variable.
+func (d *draft) shrink() bool {
+	fits := func() bool { return d.size() <= variableLimit }
+	items := slices.Sorted(maps.Keys(d.items))
+	for _, drop := range optionalFields {
+		for _, item := range items {
+			if fits() {
+				return true
+			}
+			id, isJob := strings.CutPrefix(item, jobItem)
+			if r, err := d.record("", id); isJob && err == nil {
+				drop(&r)
 				d.put(id, r)
 			}
 		}
 	}
-	return d.size() <= variableLimit
+	for _, item := range items {
+		if strings.HasPrefix(item, notesItem) && !fits() {
+			d.remove(item)
+		}
+	}
+	return fits()
 }

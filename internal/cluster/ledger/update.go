@@ -1,12 +1,14 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/record"
 )
@@ -40,26 +42,13 @@ func (b *Book) Update(ctx context.Context, k job.Key, edit Edit) error {
 // UpdateAll edits many records in few writes, and returns the errors by job. Edits
 // of concurrent callers share writes too.
 func (b *Book) UpdateAll(ctx context.Context, edits map[job.Key]Edit) map[job.Key]error {
-	changes := make([]*change, 0, len(edits))
-	b.mu.Lock()
-	for k, edit := range edits {
-		c := &change{ctx, k, edit, make(chan error, 1)}
-		changes = append(changes, c)
-		sh := b.shelf(k.Scope())
-		sh.queue = append(sh.queue, c)
-		if !sh.writing {
-			sh.writing = true
-			// The write serves other callers too, so it outlives this one.
-			go b.drain(context.WithoutCancel(ctx), k.Scope(), sh)
-		}
-	}
-	b.mu.Unlock()
+	changes := b.enqueue(ctx, edits)
 	failures := map[job.Key]error{}
 	for _, c := range changes {
 		select {
 		case err := <-c.done:
 			if err != nil {
-				failures[c.key] = denied(c.key.Namespace, err)
+				failures[c.key] = denied("write", c.key.Namespace, err)
 			}
 		case <-ctx.Done():
 			failures[c.key] = context.Cause(ctx)
@@ -68,37 +57,56 @@ func (b *Book) UpdateAll(ctx context.Context, edits map[job.Key]Edit) map[job.Ke
 	return failures
 }
 
-// drain writes a shelf's queue, one round of pages at a time.
-func (b *Book) drain(ctx context.Context, s job.Scope, sh *shelf) {
-	for {
-		b.mu.Lock()
-		if len(sh.queue) == 0 {
-			sh.writing = false
-			b.mu.Unlock()
-			return
+func (b *Book) enqueue(ctx context.Context, edits map[job.Key]Edit) (changes []*change) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for k, edit := range edits {
+		c := &change{ctx, k, edit, make(chan error, 1)}
+		changes = append(changes, c)
+		t := b.tree(k.Scope())
+		t.queue = append(t.queue, c)
+		if !t.writing {
+			t.writing = true
+			// The write serves other callers too, so it outlives this one.
+			go b.writeQueue(context.WithoutCancel(ctx), k.Scope(), t)
 		}
-		pages, byPath := map[string]*page{}, map[string][]*change{}
-		for _, c := range sh.queue {
-			if p, err := sh.find(c.key); err != nil {
-				c.done <- err
-			} else {
-				pages[p.path], byPath[p.path] = p, append(byPath[p.path], c)
-			}
-		}
-		sh.queue = nil
-		b.mu.Unlock()
+	}
+	return changes
+}
 
+// writeQueue writes a tree's queue, one round of pages at a time.
+func (b *Book) writeQueue(ctx context.Context, s job.Scope, t *tree) {
+	for round := b.dequeue(t); len(round) > 0; round = b.dequeue(t) {
 		var wg sync.WaitGroup
-		for path, changes := range byPath {
+		for p, changes := range round {
 			wg.Go(func() {
-				again := b.write(ctx, s, pages[path], changes)
+				again := b.write(ctx, s, p, changes)
 				b.mu.Lock()
 				defer b.mu.Unlock()
-				sh.queue = append(again, sh.queue...)
+				t.queue = append(again, t.queue...)
 			})
 		}
 		wg.Wait()
 	}
+}
+
+// dequeue takes all of a tree's changes, by page. If there are none, the writing has ended.
+func (b *Book) dequeue(t *tree) map[*page][]*change {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// A page that is not stored is a new value each time it is found.
+	pages, round := map[string]*page{}, map[*page][]*change{}
+	for _, c := range t.queue {
+		p, err := t.find(c.key)
+		if err != nil {
+			c.done <- err
+			continue
+		}
+		p = cmp.Or(pages[p.path], p)
+		pages[p.path], round[p] = p, append(round[p], c)
+	}
+	t.queue, t.writing = nil, len(round) > 0
+	return round
 }
 
 // write applies changes to one page, and returns those that need another round.
@@ -129,10 +137,11 @@ func (b *Book) write(ctx context.Context, s job.Scope, p *page, changes []*chang
 
 // store writes the draft of p, unless another writer came first.
 func (b *Book) store(ctx context.Context, s job.Scope, p *page, d *draft) (won bool, err error) {
+	defer contain.Panic(&err)
 	if !d.changed {
 		return true, nil
 	}
-	if !d.squeeze() {
+	if !d.shrink() {
 		return false, fmt.Errorf("the records in the Variable %s of namespace %s have outgrown it; remove the items of jobs that are gone", d.path, s.Namespace)
 	}
 	stored, won, err := b.client.SwapVariable(ctx, s, d.path, d.items, d.index)
@@ -143,6 +152,7 @@ func (b *Book) store(ctx context.Context, s job.Scope, p *page, d *draft) (won b
 }
 
 func (d *draft) apply(c *change) (fits bool, err error) {
+	defer contain.Panic(&err)
 	if c.ctx.Err() != nil {
 		return false, context.Cause(c.ctx)
 	}
@@ -162,17 +172,17 @@ func (d *draft) apply(c *change) (fits bool, err error) {
 }
 
 // denied adds the policy that a token lacks.
-func denied(namespace string, err error) error {
+func denied(verb, namespace string, err error) error {
 	if !errors.Is(err, nomad.ErrForbidden) {
 		return err
 	}
-	return fmt.Errorf(`%w: the token may not write jobctl's Variables in namespace %q. Add this to its ACL policy:
+	return fmt.Errorf(`%w: the token may not %s jobctl's Variables in namespace %q. Add this to its ACL policy:
 
-namespace %[2]q {
+namespace %[3]q {
   variables {
     path "jobctl/*" {
       capabilities = ["read", "write", "list", "destroy"]
     }
   }
-}`, nomad.ErrForbidden, namespace)
+}`, nomad.ErrForbidden, verb, namespace)
 }

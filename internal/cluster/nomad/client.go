@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/release"
 )
 
 // AllNamespaces stands for every namespace in a list.
@@ -35,14 +36,12 @@ type Client struct {
 	api      *api.Client
 	answered atomic.Bool
 	blocking chan struct{}
-
-	mu      sync.Mutex
-	servers map[string]cachedServers
+	servers  cache.Map[string, release.Servers] // by region
 }
 
 // New wraps a client of the api package.
 func New(client *api.Client) *Client {
-	return &Client{api: client, blocking: make(chan struct{}, maxBlocking), servers: map[string]cachedServers{}}
+	return &Client{api: client, blocking: make(chan struct{}, maxBlocking)}
 }
 
 // Address returns the agent's address, without a password.

@@ -17,6 +17,7 @@ import (
 
 // The kinds of failure that callers act on. Test for them with errors.Is.
 var (
+	// ErrNotFound says that Nomad itself has no such thing. A proxy's 404 is not of this kind.
 	ErrNotFound  = errors.New("not found")
 	ErrForbidden = errors.New("permission denied")
 	// ErrConflict says that the cluster is no longer as it was observed.
@@ -47,6 +48,8 @@ var (
 		"EOF", "connection re", "broken pipe", "i/o timeout", "i/o deadline", "stream closed", "session shutdown", "failed to get conn",
 		"timed out enqueuing", "keyring", "no such key", "root key", "deployment watcher not enabled", "watcher is not enabled",
 	}
+	// notFound holds the whole text of each 404 by which Nomad says that a thing is gone.
+	notFound  = []string{"job not found", "job versions not found", "job source not found", "node not found", "variable not found", "deployment not found", "alloc not found"}
 	badTokens = []string{"ACL token not found", "ACL token expired", "ACL token is invalid", "Permission denied"}
 )
 
@@ -89,8 +92,10 @@ func explainResponse(doing string, status int, body string) error {
 		return &failure{ErrForbidden, message + "; check that NOMAD_TOKEN is a valid ACL token whose policy allows this"}
 	case strings.Contains(body, "HTTP request to an HTTPS server"):
 		return &failure{ErrConnection, "Nomad expects TLS at this address; use https:// in NOMAD_ADDR"}
-	case status == http.StatusNotFound:
+	case status == http.StatusNotFound && slices.Contains(notFound, body):
 		return &failure{ErrNotFound, message}
+	case status == http.StatusNotFound:
+		return fmt.Errorf("%s: the answer was 404 %.200q; if there is a proxy in front of Nomad, check its routes", doing, body)
 	case mentions(body, conflicts):
 		return &failure{ErrConflict, message}
 	case status == http.StatusTooManyRequests || status > http.StatusInternalServerError || mentions(body, outages):

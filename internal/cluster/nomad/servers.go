@@ -9,25 +9,22 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/release"
 )
-
-type cachedServers struct {
-	servers release.Servers
-	read    time.Time
-}
 
 // serversLife is short, because servers are upgraded while a rollout is paced.
 const serversLife = 10 * time.Second
 
 // Servers returns the servers of a region; "" is the agent's own.
 func (c *Client) Servers(ctx context.Context, region string) (release.Servers, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if cached, ok := c.servers[region]; ok && time.Since(cached.read) < serversLife {
-		return cached.servers, nil
-	}
+	return c.servers.Get(ctx, region, cache.For[release.Servers](serversLife), func() (release.Servers, error) {
+		return c.listServers(ctx, region)
+	})
+}
+
+func (c *Client) listServers(ctx context.Context, region string) (release.Servers, error) {
 	var members api.ServerMembers
 	err := c.retry(ctx, "listing the servers", func(ctx context.Context) error {
 		list, err := c.api.Agent().MembersOpts(queryIn(ctx, job.Scope{Region: region}))
@@ -39,9 +36,7 @@ func (c *Client) Servers(ctx context.Context, region string) (release.Servers, e
 	if err != nil && !errors.Is(err, ErrForbidden) {
 		return release.Servers{}, err
 	}
-	servers := summarize(members, cmp.Or(region, members.ServerRegion))
-	c.servers[region] = cachedServers{servers, time.Now()}
-	return servers, nil
+	return summarize(members, cmp.Or(region, members.ServerRegion)), nil
 }
 
 func summarize(members api.ServerMembers, region string) release.Servers {

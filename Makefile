@@ -1,4 +1,4 @@
-.PHONY: build programs test lint demo bench soak
+.PHONY: build programs test test-short lint apidiff demo bench soak
 
 # ARGS reaches the command, as in: make test ARGS='-run Gate'
 ARGS =
@@ -6,7 +6,7 @@ ARGS =
 build:
 	go build -o bin/jobctl ./cmd/jobctl
 
-# Gets the Nomad and Gitea versions that the tests run.
+# Gets the Nomad, Consul and Gitea versions that the tests run.
 programs:
 	go run ./internal/lab/cmd/install
 
@@ -14,7 +14,14 @@ programs:
 test: programs build
 	go test -p 1 -timeout 30m ./... $(ARGS)
 
-lint:
+# The tests that need no Nomad, Consul or Gitea.
+test-short:
+	go test -short ./... $(ARGS)
+
+apidiff:
+	.ci/apidiff
+
+lint: apidiff
 	go vet ./...
 	golangci-lint run ./...
 	actionlint $$(grep -rl --include='*.yml' --include='*.yaml' 'runs-on:' .github examples)

@@ -6,19 +6,19 @@ import (
 	"log"
 	"testing/fstest"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/lab"
 	"github.com/jobctl/jobctl/spec"
 )
 
 func ExamplePlanner_Plan() {
 	ctx := context.Background()
-	// A program of your own gets its client from api.NewClient.
-	cluster, err := lab.Start(ctx, lab.Options{})
+	client, err := api.NewClient(api.DefaultConfig()) // reads NOMAD_ADDR and NOMAD_TOKEN
 	if err != nil {
 		log.Panic(err)
 	}
-	defer cluster.Close()
+	defer client.Close()
 
 	project, err := spec.Load(fstest.MapFS{"web.nomad.hcl": {Data: []byte(`
 job "web" {
@@ -33,7 +33,7 @@ job "web" {
 	if err != nil {
 		log.Panic(err)
 	}
-	plan, err := diff.NewPlanner(cluster.API).Plan(ctx, diff.Source{Project: project}, diff.Options{})
+	plan, err := diff.NewPlanner(client).Plan(ctx, diff.Source{Project: project}, diff.Options{})
 	if err != nil {
 		log.Panic(err)
 	}

@@ -6,4 +6,4 @@ import (
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+func TestMain(m *testing.M) { lab.MainWithExamples(m) }

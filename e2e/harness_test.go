@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"maps"
 	"regexp"
 	"slices"
@@ -14,7 +15,13 @@ import (
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
-func TestMain(m *testing.M) { lab.Main(m) }
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		return // Every test here needs an agent.
+	}
+	lab.Main(m)
+}
 
 // The exit codes of jobctl.
 const (

@@ -6,20 +6,20 @@ import (
 	"log"
 	"testing/fstest"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/lab"
 	"github.com/jobctl/jobctl/rollout"
 	"github.com/jobctl/jobctl/spec"
 )
 
 func ExampleEngine_Apply() {
 	ctx := context.Background()
-	// A program of your own gets its client from api.NewClient.
-	cluster, err := lab.Start(ctx, lab.Options{})
+	client, err := api.NewClient(api.DefaultConfig()) // reads NOMAD_ADDR and NOMAD_TOKEN
 	if err != nil {
 		log.Panic(err)
 	}
-	defer cluster.Close()
+	defer client.Close()
 
 	project, err := spec.Load(fstest.MapFS{"report.nomad.hcl": {Data: []byte(`
 job "report" {
@@ -35,8 +35,8 @@ job "report" {
 	if err != nil {
 		log.Panic(err)
 	}
-	planner := diff.NewPlanner(cluster.API)
-	engine := rollout.New(cluster.API, rollout.Options{Events: func(e rollout.Event) { fmt.Println(e.Key, e.Kind) }})
+	planner := diff.NewPlanner(client)
+	engine := rollout.New(client, rollout.Options{Events: func(e rollout.Event) { fmt.Println(e.Key, e.Kind) }})
 	for range 2 {
 		plan, err := planner.Plan(ctx, diff.Source{Project: project, Name: "example"}, diff.Options{})
 		if err != nil {

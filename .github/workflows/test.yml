@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # .ci/apidiff reads the released commit
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

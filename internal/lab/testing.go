@@ -70,9 +70,18 @@ func forTests(o Options) Options {
 	return o
 }
 
+// SkipIfShort skips a test that needs Nomad, Consul or Gitea under -short. Asking for a cluster does so too.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short runs no Nomad, Consul or Gitea")
+	}
+}
+
 // New starts a cluster for one test, which fails if an agent dies on its own.
 func New(t testing.TB, o Options) *Cluster {
 	t.Helper()
+	SkipIfShort(t)
 	c, err := Start(t.Context(), forTests(o))
 	Must(t, err)
 	t.Cleanup(func() {
@@ -95,6 +104,7 @@ func Shared(t testing.TB, version string) *Cluster {
 // SharedWith is [Shared] for any options. Tests that give equal ones get the same cluster.
 func SharedWith(t testing.TB, o Options) *Cluster {
 	t.Helper()
+	SkipIfShort(t)
 	o.Version = cmp.Or(o.Version, Latest)
 	start, _ := sharedClusters.LoadOrStore(fmt.Sprintf("%#v", o), sync.OnceValues(func() (*Cluster, error) {
 		c, err := Start(context.Background(), forTests(o))

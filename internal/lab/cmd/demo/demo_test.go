@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 // startDemo returns the running demo and the folder of its cluster.
 func startDemo(t *testing.T) (*lab.Background, string) {
 	t.Helper()
+	lab.SkipIfShort(t)
 	// The demo must ignore this, as it would a user's own cluster.
 	elsewhere := fmt.Sprintf("NOMAD_ADDR=http://127.0.0.1:%d", lab.FreePort(t))
 	self, err := os.Executable()

@@ -24,6 +24,8 @@ type Detail struct {
 	Groups   []Group
 	// Timeline is what Nomad remembers of the job, oldest first.
 	Timeline []Moment
+	// Runs are those of a periodic job that Nomad still has, newest first.
+	Runs []Run
 
 	client   *nomad.Client
 	redactor *redact.Redactor

@@ -59,7 +59,11 @@ type Job struct {
 	Health Health `json:"health"`
 	// Cause explains any health other than Healthy and Complete.
 	Cause string `json:"cause,omitempty"`
-	Sync  Sync   `json:"sync"`
+	// UnseenChecks says why Health does not cover all of the job's checks.
+	UnseenChecks string `json:"unseen_checks,omitempty"`
+	// Runs is set in the status of a periodic job.
+	Runs *Runs `json:"runs,omitempty"`
+	Sync Sync  `json:"sync"`
 	// Version is Nomad's number for the live spec, and Index its JobModifyIndex.
 	// Index is 0 if Nomad has no such job.
 	Version uint64 `json:"version"`
@@ -116,7 +120,8 @@ const (
 	Absent            = Health(state.Absent)
 )
 
-// Troubled reports whether the job will not get well by waiting.
+// Troubled reports whether the job lacks allocations or a result, and waiting will not
+// bring them. A Failing job lacks neither, and applying has nothing to do about it.
 func (h Health) Troubled() bool { return h == Stalled || h == Degraded || h == Failed }
 
 // Sync is how a job compares with Git.

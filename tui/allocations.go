@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/jobctl/jobctl/internal/text/printable"
@@ -19,11 +18,7 @@ func (v *jobView) allocations(room size) []string {
 	}
 	columns = columns.within(room.width)
 
-	title := "allocations"
-	if to-from < len(v.rows) {
-		title += fmt.Sprintf(" %d–%d of %d", from+1, to, len(v.rows))
-	}
-	lines := []string{v.rule(title, room.width), columns.heading(v.theme)}
+	lines := []string{v.rule(rangeTitle("allocations", from, to, len(v.rows)), room.width), columns.heading(v.theme)}
 	for i, a := range v.rows[from:to] {
 		lines = append(lines, columns.row(v.theme, from+i == v.cursor.at,
 			shortID(a.ID), printable.Line(a.group), printable.Line(a.Node), strconv.FormatUint(a.Version, 10),

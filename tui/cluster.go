@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/source/reload"
 	"github.com/jobctl/jobctl/rollout"
@@ -163,7 +164,7 @@ func (c *cluster) carryOut(command rollout.Command, p *proposal) rollout.Result 
 	c.running.RLock()
 	defer c.running.RUnlock()
 	result := p.run()
-	if c.ctx.Err() != nil && unsuccessful(result.Outcome) {
+	if c.ctx.Err() != nil && !policy.Succeeded(result.Outcome) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.unfinished = append(c.unfinished, fmt.Sprintf("%s: %s was not followed to its end; jobctl status shows how the job is", result.Key, command))

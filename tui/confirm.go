@@ -10,6 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/rollout"
@@ -93,12 +95,8 @@ func (c *confirmation) press(key tea.KeyMsg) (tea.Cmd, bool) {
 	return nil, true
 }
 
-func unsuccessful(o rollout.Outcome) bool {
-	return o == rollout.Failed || o == rollout.Exhausted || o == rollout.Blocked || o == rollout.Errored
-}
-
 func noticeOf(r rollout.Result) notice {
-	return notice{text: fmt.Sprintf("%s: %s: %s", r.Key, spoken(r.Outcome), r.Reason), bad: unsuccessful(r.Outcome)}
+	return notice{text: fmt.Sprintf("%s: %s: %s", r.Key, report.Spoken(r.Outcome), r.Reason), bad: !policy.Succeeded(r.Outcome)}
 }
 
 func (c *confirmation) hints() []hint {

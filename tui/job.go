@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
@@ -82,7 +83,7 @@ func (v *jobView) show(d *diff.Detail, err error) {
 	v.detail, v.job, v.rows = d, d.Job, allocationsOf(d)
 	v.cursor.at = 0
 	if v.pinned {
-		v.cursor.at = max(0, slices.IndexFunc(v.rows, func(p placed) bool { return p.ID == before }))
+		v.cursor.at = max(0, slices.Index(v.ids(), before))
 	}
 }
 
@@ -102,19 +103,42 @@ func allocationsOf(d *diff.Detail) []placed {
 	return rows
 }
 
-func (v *jobView) selectedID() string {
-	if v.cursor.at >= len(v.rows) {
-		return ""
+func (v *jobView) listsRuns() bool { return v.detail != nil && len(v.detail.Runs) > 0 }
+
+// ids returns what the cursor moves over: a periodic job's runs, or any other's allocations.
+func (v *jobView) ids() (ids []string) {
+	if v.listsRuns() {
+		for _, r := range v.detail.Runs {
+			ids = append(ids, r.ID)
+		}
+		return ids
 	}
-	return v.rows[v.cursor.at].ID
+	for _, a := range v.rows {
+		ids = append(ids, a.ID)
+	}
+	return ids
+}
+
+func (v *jobView) selectedID() string {
+	if ids := v.ids(); v.cursor.at < len(ids) {
+		return ids[v.cursor.at]
+	}
+	return ""
+}
+
+func (v *jobView) selectedLogs() *logs {
+	if v.listsRuns() {
+		return newLogs(v.env, runKey(v.job.Key, v.selectedID()), nil, "")
+	}
+	return newLogs(v.env, v.job.Key, v.detail, v.selectedID())
 }
 
 func (v *jobView) press(key tea.KeyMsg) (tea.Cmd, bool) {
 	switch name := key.String(); {
-	case v.cursor.move(name, len(v.rows)):
+	case v.cursor.move(name, len(v.ids())):
 		v.pinned = true
 	case name == "l", name == "enter":
-		v.next = newLogs(v.env, v.job.Key, v.detail, v.selectedID())
+		v.next = v.selectedLogs()
 	case name == "t" && v.detail != nil:
 		v.next = newTimeline(v.env, v.detail)
 	default:
@@ -133,7 +157,7 @@ func (v *jobView) draw(room size) []string {
 		sync = v.sync(v.job.Sync).Render(string(v.job.Sync))
 	}
 	health := v.health(v.job.Health)
-	health.label, health.style = spoken(v.job.Health), health.style.Bold(true)
+	health.label, health.style = report.Spoken(v.job.Health), health.style.Bold(true)
 	lines := []string{" " + v.dotted(health.String(), sync, v.facts(v.job))}
 	lines = append(lines, indent(clip(v.explain(v.job, room.width-4), max(2, room.height/5)))...)
 	if v.err != nil {
@@ -181,7 +205,7 @@ func (v *jobView) deadline(at time.Time) string {
 	}
 }
 
-// lower shares what is left between the allocations and the timeline.
+// lower shares what is left between the allocations, or runs, and the timeline.
 func (v *jobView) lower(room size) []string {
 	if room.height > 16 {
 		return append([]string{""}, v.stacked(size{room.width, room.height - 1})...)
@@ -191,9 +215,13 @@ func (v *jobView) lower(room size) []string {
 
 func (v *jobView) stacked(room size) []string {
 	var lines []string
-	if len(v.rows) > 0 && room.height >= 3 {
-		rows := max(1, room.height/2-1, room.height-3-len(v.detail.Timeline))
-		lines = v.allocations(size{room.width, rows})
+	list := size{room.width, max(1, room.height/2-1, room.height-3-len(v.detail.Timeline))}
+	switch {
+	case room.height < 3:
+	case v.listsRuns():
+		lines = v.runs(list)
+	case len(v.rows) > 0:
+		lines = v.allocations(list)
 	}
 	if left := room.height - len(lines) - 1; left > 0 && len(v.detail.Timeline) > 0 {
 		lines = append(lines, v.rule("timeline", room.width))

@@ -63,6 +63,10 @@ func actionHints(j *diff.Job) (hints []hint) {
 		hints = []hint{{"space", "resume"}, {"x", "abort"}}
 	case diff.Failed, diff.Stalled, diff.Degraded:
 		hints = []hint{{"f", "force"}, {"r", "roll back"}}
+	case diff.Failing:
+		if j.Runs != nil {
+			hints = []hint{{"f", "run now"}}
+		}
 	}
 	if j.Action == diff.Create || j.Action == diff.Update {
 		hints = append(hints, hint{"a", "apply"})

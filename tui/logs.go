@@ -154,7 +154,11 @@ func (l *logs) draw(room size) []string {
 		return indent(wrap(l.bad, l.err.Error(), room.width-2))
 	case l.detail == nil:
 		return []string{l.faint.Render(" Reading…")}
-	case l.detail.Job.Type == "periodic" || l.detail.Job.Type == "parameterized":
+	case l.detail.Job.Health == diff.Absent:
+		return []string{" Nomad does not have " + printable.Line(l.job.String()) + ", so there is no log."}
+	case l.detail.Job.Type == "periodic":
+		return []string{" Nomad has no run of " + printable.Line(l.job.String()) + ", so there is no log."}
+	case l.detail.Job.Type == "parameterized":
 		return indent(wrap(l.plain, "Each run of "+l.job.String()+" is a job of its own. `nomad job status` lists them, and `jobctl watch` opens one by its ID.", room.width-2))
 	case len(l.tasks) == 0:
 		return []string{" " + printable.Line(l.job.String()) + " has no task that has started, so there is no log."}

@@ -10,6 +10,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/rollout"
@@ -109,7 +110,7 @@ func (o *overview) press(key tea.KeyMsg) (tea.Cmd, bool) {
 	case name == "enter":
 		o.next = newJobView(o.env, job)
 	case name == "l":
-		o.next = newLogs(o.env, job.Key, nil, "")
+		o.next = o.logsOf(job)
 	default:
 		return o.jobKey(name, job)
 	}
@@ -193,7 +194,7 @@ func (o *overview) tally(width int) []string {
 	}
 	for _, h := range urgencies {
 		if b := o.health(h); counts[h] > 0 {
-			parts = append(parts, b.style.Render(fmt.Sprintf("%s %d %s", b.symbol, counts[h], spoken(h))))
+			parts = append(parts, b.style.Render(fmt.Sprintf("%s %d %s", b.symbol, counts[h], report.Spoken(h))))
 		}
 	}
 	if n := len(o.status.Errors); n > 0 {

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/report"
 )
 
 // urgencies orders the kinds of health, trouble first.
 var urgencies = []diff.Health{
-	diff.Failed, diff.Stalled, diff.Degraded, diff.AwaitingPromotion, diff.Paused,
+	diff.Failed, diff.Stalled, diff.Degraded, diff.Failing, diff.AwaitingPromotion, diff.Paused,
 	diff.Rolling, diff.Running, diff.Absent, diff.Healthy, diff.Complete, diff.Stopped,
 }
 
@@ -29,7 +30,7 @@ func urgency(j *diff.Job) int {
 // underWay reports whether a job has progress worth a bar.
 func underWay(j *diff.Job) bool {
 	switch j.Health {
-	case diff.Healthy, diff.Complete, diff.Stopped, diff.Absent:
+	case diff.Healthy, diff.Failing, diff.Complete, diff.Stopped, diff.Absent:
 		return false
 	}
 	return j.Progress.Desired > 0
@@ -44,10 +45,11 @@ func waitsFor(j *diff.Job) string {
 	if j.Lease != "" {
 		parts = append(parts, "lease: "+j.Lease)
 	}
-	if j.Health.Troubled() {
+	if report.Unwell(j.Health) {
 		parts = append(parts, rootCause(j))
 	}
-	switch parts = append(parts, j.Waits...); {
+	parts = append(parts, j.Waits...)
+	switch {
 	case len(parts) > 0 || !underWay(j):
 		return strings.Join(parts, "; ")
 	case j.Health == diff.Paused:
@@ -60,6 +62,9 @@ func waitsFor(j *diff.Job) string {
 
 // rootCause leaves out the symptom, which the job's row shows already.
 func rootCause(j *diff.Job) string {
+	if j.Health == diff.Failing && j.Runs == nil {
+		return j.Cause
+	}
 	if _, root, ok := strings.Cut(j.Cause, ": "); ok {
 		return root
 	}
@@ -67,19 +72,21 @@ func rootCause(j *diff.Job) string {
 }
 
 // explain says all that is known of why a job is as it is, the most pressing first.
-func (t *theme) explain(j *diff.Job, width int) []string {
-	style := t.plain
-	if j.Health.Troubled() {
-		style = t.bad
+func (e *env) explain(j *diff.Job, width int) []string {
+	style := e.plain
+	if report.Unwell(j.Health) {
+		style = e.bad
 	}
 	lines := wrap(style, j.Cause, width)
 	add := func(label string, texts ...string) {
 		for _, text := range texts {
 			if text != "" && !strings.Contains(j.Cause, text) {
-				lines = append(lines, wrap(t.warn, label+text, width)...)
+				lines = append(lines, wrap(e.warn, label+text, width)...)
 			}
 		}
 	}
+	lines = append(lines, wrap(e.plain, report.Runs(j.Runs, e.relative), width)...)
+	add("checks not seen: ", j.UnseenChecks)
 	add("", j.Placement...)
 	if s := j.Suspended; s != nil {
 		add("suspended by ", strings.TrimSuffix(s.By+": "+s.Reason, ": "))
@@ -91,6 +98,3 @@ func (t *theme) explain(j *diff.Job, width int) []string {
 	add("warning: ", j.Warnings...)
 	return lines
 }
-
-// spoken writes a name such as awaiting_promotion as words.
-func spoken[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }

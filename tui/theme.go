@@ -58,7 +58,7 @@ func (t *theme) health(h diff.Health) badge {
 		return badge{"◆", "canaries", t.waiting}
 	case diff.Paused:
 		return badge{"‖", "paused", t.warn}
-	case diff.Stalled, diff.Degraded:
+	case diff.Stalled, diff.Degraded, diff.Failing:
 		return badge{"!", string(h), t.bad}
 	case diff.Failed:
 		return badge{"✗", "failed", t.bad}

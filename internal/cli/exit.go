@@ -73,6 +73,15 @@ func resultsCode(results []rollout.Result) exitCode {
 	return code
 }
 
+// statusCode is planCode, but a failing job counts too: it needs a person, though not an apply.
+func statusCode(status *diff.Plan, detailed bool) exitCode {
+	failing := func(j *diff.Job) bool { return j.Health == diff.Failing }
+	if detailed && slices.ContainsFunc(status.Jobs, failing) {
+		return worst(exitPending, planCode(status, detailed))
+	}
+	return planCode(status, detailed)
+}
+
 func planCode(plan *diff.Plan, detailed bool) exitCode {
 	switch {
 	case len(plan.Errors) > 0:

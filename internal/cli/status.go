@@ -29,7 +29,10 @@ any trouble. Outside a project it shows every job in the cluster.`,
 		ValidArgsFunction: o.completeJobs,
 		RunE: func(c *cobra.Command, names []string) error {
 			status, err := o.status(c.Context(), t, names)
-			return showPlan(t.printer(o.format).Status, status, err, o.detailed)
+			if err := showPlan(t.printer(o.format).Status, status, err, false); err != nil {
+				return err
+			}
+			return statusCode(status, o.detailed).err()
 		},
 	}
 	addDetailedFlag(cmd, &o.detailed)

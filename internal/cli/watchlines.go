@@ -103,7 +103,7 @@ func (l *changeLog) job(j *diff.Job) error {
 }
 
 func stateOf(j *diff.Job) string {
-	parts := []string{strings.ReplaceAll(string(j.Health), "_", " ")}
+	parts := []string{report.Spoken(j.Health)}
 	if j.Sync != diff.Untracked {
 		parts = append(parts, string(j.Sync))
 	}

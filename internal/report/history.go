@@ -36,7 +36,7 @@ func historyRow(v diff.Version) []span {
 	}
 	return []span{
 		{bold, strconv.FormatUint(v.Version, 10)}, text(timestamp(v.Time)), text(shortCommit(v.Commit)),
-		{endingTones[v.Outcome], cmp.Or(spoken(v.Outcome), "-")}, text(strings.Join(remarks, ", ")),
+		{endingTones[v.Outcome], cmp.Or(Spoken(v.Outcome), "-")}, text(strings.Join(remarks, ", ")),
 	}
 }
 

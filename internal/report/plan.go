@@ -71,9 +71,9 @@ func planNotes(j *diff.Job) notes {
 	if j.Duration > 0 {
 		n.add(dim, "takes", "at least "+duration(j.Duration))
 	}
-	if underWay(j.Health) || j.Health.Troubled() {
+	if underWay(j.Health) || Unwell(j.Health) {
 		if j.Cause != "" && !strings.Contains(j.Reason, j.Cause) {
-			n.add(healthTone(j.Health), spoken(j.Health), j.Cause)
+			n.add(healthTone(j.Health), Spoken(j.Health), j.Cause)
 		}
 	}
 	return n.withCommon(j, j.Reason)
@@ -124,11 +124,13 @@ func estimate(e *diff.Estimate) string {
 
 // planTotal is the plan in one line.
 func planTotal(plan *diff.Plan) string {
-	actions, troubled, unfinished := map[diff.Action]int{}, 0, 0
+	actions, troubled, failing, unfinished := map[diff.Action]int{}, 0, 0, 0
 	for _, j := range plan.Jobs {
 		switch {
 		case j.Action == diff.None && j.Health.Troubled():
 			troubled++
+		case j.Action == diff.None && j.Health == diff.Failing:
+			failing++
 		case j.Action == diff.None && underWay(j.Health):
 			unfinished++
 		default:
@@ -149,6 +151,7 @@ func planTotal(plan *diff.Plan) string {
 	if len(t) == 0 && len(plan.Errors) == 0 && len(plan.Jobs) > 0 {
 		t = tally{"no changes"}
 	}
+	t.add(failing, "failing")
 	t.add(unfinished, "still rolling out")
 	t.add(actions[diff.None], "unchanged")
 	t.count(len(plan.Errors), "error")

@@ -17,7 +17,7 @@ func (p *page) previews(previews []*rollout.Preview) {
 			p.note("  ", span{yellow, "warning"}, warning)
 		}
 		if v.Reason != "" && v.Reason != v.Diagnosis {
-			p.note("  ", span{outcomeTone(v.Outcome), spoken(v.Outcome)}, v.Reason)
+			p.note("  ", span{outcomeTone(v.Outcome), Spoken(v.Outcome)}, v.Reason)
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (p *Printer) Results(r Run) error {
 	}
 	for _, result := range r.Results {
 		if !policy.Succeeded(result.Outcome) {
-			p.annotate("error", diff.Problem{File: files[result.Key], Job: result.String(), Message: spoken(result.Outcome) + ": " + result.Reason})
+			p.annotate("error", diff.Problem{File: files[result.Key], Job: result.String(), Message: Spoken(result.Outcome) + ": " + result.Reason})
 		}
 	}
 	if err := p.publish(func() document { return runDocument(r, p.troubles) }); err != nil {

@@ -64,7 +64,7 @@ func outcomeTone(o rollout.Outcome) tone {
 }
 
 func resultRow(r rollout.Result) []span {
-	return []span{{bold, r.String()}, {outcomeTone(r.Outcome), spoken(r.Outcome)}, {dim, duration(r.Duration)}, text(lines(r.Reason)[0])}
+	return []span{{bold, r.String()}, {outcomeTone(r.Outcome), Spoken(r.Outcome)}, {dim, duration(r.Duration)}, text(lines(r.Reason)[0])}
 }
 
 func (p *page) results(results []rollout.Result) {

@@ -15,9 +15,12 @@ func underWay(h diff.Health) bool {
 	return h == diff.Rolling || h == diff.AwaitingPromotion || h == diff.Paused
 }
 
+// Unwell reports whether a health is shown as trouble.
+func Unwell(h diff.Health) bool { return h.Troubled() || h == diff.Failing }
+
 func healthTone(h diff.Health) tone {
 	switch {
-	case h.Troubled():
+	case Unwell(h):
 		return red
 	case underWay(h) || h == diff.Running:
 		return yellow
@@ -51,8 +54,8 @@ func statusRow(j *diff.Job) []span {
 		ready += fmt.Sprintf(" +%d old", j.Progress.Old)
 	}
 	return []span{
-		text(j.String()), text(j.Type), {healthTone(j.Health), spoken(j.Health)}, text(ready),
-		{syncTone(j.Sync), spoken(j.Sync)}, text(version), {dim, shortCommit(j.Commit)},
+		text(j.String()), text(j.Type), {healthTone(j.Health), Spoken(j.Health)}, text(ready),
+		{syncTone(j.Sync), Spoken(j.Sync)}, text(version), {dim, shortCommit(j.Commit)},
 	}
 }
 
@@ -60,12 +63,13 @@ func statusRow(j *diff.Job) []span {
 func statusNotes(j *diff.Job) notes {
 	var n notes
 	if j.Health != diff.Absent {
-		n.add(healthTone(j.Health), spoken(j.Health), j.Cause)
+		n.add(healthTone(j.Health), Spoken(j.Health), j.Cause)
 	}
 	explained := slices.Contains([]diff.Sync{diff.Drifted, diff.Held, diff.Ahead, diff.Removed}, j.Sync)
 	if explained && j.Reason != j.Cause {
-		n.add(syncTone(j.Sync), spoken(j.Sync), j.Reason)
+		n.add(syncTone(j.Sync), Spoken(j.Sync), j.Reason)
 	}
+	n.add(dim, "runs", Runs(j.Runs, timestamp))
 	return n.withCommon(j, "")
 }
 
@@ -115,7 +119,7 @@ func statusTotal(plan *diff.Plan) string {
 func tallyOf[T ~string](counts map[T]int) tally {
 	var t tally
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		t.add(counts[name], spoken(name))
+		t.add(counts[name], Spoken(name))
 	}
 	return t
 }

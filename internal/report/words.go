@@ -6,15 +6,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/jobctl/jobctl/internal/text/words"
 )
 
-// count returns "1 job" or "3 jobs".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
+// count is words.Count for a noun whose plural adds an s.
+func count(n int, noun string) string { return words.Count(n, noun, noun+"s") }
 
 // A tally lists the counts that are not zero.
 type tally []string
@@ -33,8 +30,8 @@ func (t *tally) count(n int, noun string) {
 
 func (t tally) or(none string) string { return cmp.Or(strings.Join(t, ", "), none) }
 
-// spoken turns a constant such as awaiting_promotion into words.
-func spoken[T ~string](constant T) string { return strings.ReplaceAll(string(constant), "_", " ") }
+// Spoken turns a constant such as awaiting_promotion into words.
+func Spoken[T ~string](constant T) string { return strings.ReplaceAll(string(constant), "_", " ") }
 
 func shortCommit(commit string) string { return cmp.Or(fmt.Sprintf("%.7s", commit), "-") }
 
@@ -50,12 +47,5 @@ func duration(d time.Duration) string {
 	if d < 10*time.Second {
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}
-	s := d.Round(time.Second).String()
-	if strings.HasSuffix(s, "m0s") {
-		s = strings.TrimSuffix(s, "0s")
-	}
-	if strings.HasSuffix(s, "h0m") {
-		s = strings.TrimSuffix(s, "0m")
-	}
-	return s
+	return words.Duration(d.Round(time.Second))
 }

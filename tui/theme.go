@@ -7,10 +7,7 @@ import (
 	"github.com/muesli/termenv"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/tui/internal/noquery"
 )
-
-func init() { noquery.Restore() }
 
 // A theme uses only the terminal's own palette and never a background, so it
 // suits light and dark without asking which this is.

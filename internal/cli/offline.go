@@ -26,8 +26,8 @@ func (o *offlineOptions) register(cmd *cobra.Command) {
 	o.connection.registerScope(cmd)
 }
 
-// read returns the project's specs, and a check that lists them and their faults.
-func (o *offlineOptions) read(ctx context.Context, t *terminal, paths []string) ([]*spec.Spec, report.Check, error) {
+// read returns the project, and a check that lists its jobs and what did not load.
+func (o *offlineOptions) read(ctx context.Context, t *terminal, paths []string) (*spec.Project, report.Check, error) {
 	o.source.paths = paths
 	snapshot, err := o.source.open(ctx)
 	if err != nil {
@@ -47,7 +47,7 @@ func (o *offlineOptions) read(ctx context.Context, t *terminal, paths []string) 
 	for _, s := range project.Specs {
 		check.Jobs = append(check.Jobs, report.Declared{Key: diff.KeyOf(s), File: s.File})
 	}
-	return project.Specs, check, nil
+	return project, check, nil
 }
 
 func checkCode(check report.Check) error {
@@ -63,15 +63,18 @@ func newValidateCmd(t *terminal) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [PATH...]",
 		Short: "Check the files, without a cluster",
-		Long: `Check the jobspecs, their variables and jobctl.hcl, without a cluster. What only a
-server can judge, such as a driver's name, shows in plan.`,
+		Long: `Check the jobspecs, their variables and jobctl.hcl, without a cluster. It refuses the
+common mistakes that Nomad would refuse, such as a negative count or a bad cron expression.
+What only a server can judge, such as a driver's name, shows in plan.`,
 		Example: `  jobctl validate
   jobctl validate --target prod
   jobctl validate --verbose    # also list the jobs, and the files that were skipped`,
 		RunE: func(c *cobra.Command, paths []string) error {
-			_, check, err := o.read(c.Context(), t, paths)
+			project, check, err := o.read(c.Context(), t, paths)
 			if err != nil {
 				check.Errors = []diff.Problem{problemOf(err)}
+			} else {
+				checkJobs(&check, project.Specs, redactorOf(project, o.showSecrets))
 			}
 			if err := t.printer(format).Check(check); err != nil {
 				return err
@@ -97,11 +100,11 @@ variables filled in. The jobs are printed as they are, secrets included.`,
   jobctl render --target prod --job web | nomad job validate -json -
   jobctl render | jq -r .Job.ID`,
 		RunE: func(c *cobra.Command, paths []string) error {
-			specs, check, err := o.read(c.Context(), t, paths)
+			project, check, err := o.read(c.Context(), t, paths)
 			if err != nil {
 				return err
 			}
-			for _, s := range specs {
+			for _, s := range project.Specs {
 				if err := report.WriteJSON(t.Out, struct{ Job *api.Job }{s.Job}, "    "); err != nil {
 					return err
 				}

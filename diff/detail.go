@@ -16,9 +16,18 @@ import (
 
 // detail adds what would change in the job, and what that does to its allocations.
 func (a *assessor) detail(ctx context.Context, j *Job, s *state.State, d *state.Desired) error {
-	if s.Job == nil && a.options.Quick {
-		return nil
+	if s.Job != nil || !a.options.Quick {
+		if err := a.addChanges(ctx, j, s, d); err != nil {
+			return err
+		}
 	}
+	if j.Action == Create || j.Action == Update {
+		a.warn(ctx, j, s, d)
+	}
+	return nil
+}
+
+func (a *assessor) addChanges(ctx context.Context, j *Job, s *state.State, d *state.Desired) error {
 	run, desired, live := d.DryRun, d.Job, state.Unstaged(s.Job)
 	if s.Job == nil {
 		var err error
@@ -63,10 +72,7 @@ func victims(a *api.PlanAnnotations) string {
 
 // estimate counts to the rollout's end. The scheduler only counts its first batch.
 func estimate(run *api.JobPlanResponse, s *state.State, job *api.Job) *Estimate {
-	e, kind, alive := &Estimate{}, state.KindOf(job), map[string]int{}
-	for _, a := range s.With(state.Ready, state.Starting, state.Unhealthy, state.Old) {
-		alive[a.TaskGroup]++
-	}
+	e, kind, alive := &Estimate{}, state.KindOf(job), aliveByGroup(s)
 	for name, u := range ptr.Value(run.Annotations).DesiredTGUpdates {
 		e.InPlace += int(u.InPlaceUpdate)
 		e.Stop += int(u.Stop)

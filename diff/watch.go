@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/jobctl/jobctl/internal/cluster/feed"
 )
 
 // WatchOptions say which jobs a Watcher covers, and how they are judged.
@@ -43,7 +45,7 @@ type Watcher struct {
 func (p *Planner) Watch(ctx context.Context, source Source, options WatchOptions) *Watcher {
 	w := &Watcher{snapshots: make(chan Snapshot), replaced: make(chan struct{}, 1)}
 	w.source.Store(&source)
-	loop := &watchLoop{Watcher: w, planner: p, options: options, feeds: map[string]*feed{}, readings: make(chan reading), reviews: make(chan review, 1)}
+	loop := &watchLoop{Watcher: w, planner: p, options: options, feed: feed.New(p.cluster), reviews: make(chan review, 1)}
 	go loop.run(ctx)
 	return w
 }

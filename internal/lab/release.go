@@ -1,0 +1,47 @@
+package lab
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+// firstRelease is the commit that every later build has to work beside.
+const firstRelease = "48b05d05ccdd861742c15b58997fb26869ef92a6"
+
+// FirstRelease returns the path of jobctl's first release, built once for this process
+// from the Git history. It skips the test in a copy of the source that lacks that commit.
+func FirstRelease(t testing.TB) string {
+	t.Helper()
+	if _, err := Git(Root(), "cat-file", "-e", firstRelease); err != nil {
+		t.Skipf("this needs commit %.7s, which `git fetch --unshallow` gets: %v", firstRelease, err)
+	}
+	path, err := buildFirstRelease()
+	Must(t, err)
+	return path
+}
+
+var buildFirstRelease = sync.OnceValues(func() (string, error) {
+	s, err := newScratch()
+	if err != nil {
+		return "", err
+	}
+	onExit(s.remove)
+	archive, program := filepath.Join(s.dir, "source.tar"), filepath.Join(s.dir, "jobctl")
+	if _, err := Git(Root(), "archive", "--output", archive, firstRelease); err != nil {
+		return "", err
+	}
+	for _, cmd := range []*exec.Cmd{
+		exec.Command("tar", "-xf", archive),
+		// Without -trimpath, each new folder would miss the build cache.
+		exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", program, "./cmd/jobctl"),
+	} {
+		cmd.Dir = s.dir
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("build the first release: %w\n%s", err, out)
+		}
+	}
+	return program, nil
+})

@@ -148,3 +148,30 @@ func TestConnectionFlagsWorkWithOneDash(t *testing.T) {
 		"-ca-cert", c.TLS.CA, "-client-cert", c.TLS.Cert, "-client-key", c.TLS.Key).Want(exitDone)
 	wantRegistered(p, "web", "v1")
 }
+
+func TestNoAnswerRestsOnALedgerThatTheTokenCannotRead(t *testing.T) {
+	t.Parallel()
+	for _, version := range []string{lab.Latest, lab.Oldest} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			p := secureProject(t, version)
+			p.apply(lab.Job{ID: "web", Count: lab.Zero}).Want(exitDone)
+			p.run("suspend", "web").Want(exitDone)
+			untouched := p.untouched("web")
+			p.usePolicy(`namespace "*" { capabilities = ["list-jobs", "read-job", "submit-job"] }`)
+			for _, command := range []string{"unsuspend", "suspend", "force", "force --dry-run", "rollback", "abort", "promote", "pause", "resume"} {
+				p.run(append(strings.Fields(command), "web")...).Want(exitError).Says(`permission denied`, `path \\?"jobctl/\*`)
+			}
+
+			// Nomad shows such a token that a page is there, and none of its items.
+			p.usePolicy(`namespace "*" {
+  capabilities = ["list-jobs", "read-job", "submit-job"]
+  variables {
+    path "jobctl/*" { capabilities = ["write"] }
+  }
+}`)
+			p.run("apply").Want(exitError).Says(`permission denied`).Omits("purge")
+			untouched()
+		})
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
@@ -20,15 +21,13 @@ import (
 // is well; any other verdict takes an Observer. Refresh replaces a field and never
 // changes what it held, so a copy of a Survey stays as it is.
 type Survey struct {
-	Region      string
-	Jobs        map[job.Key]*api.JobListStub
+	Region string
+	Jobs   map[job.Key]*api.JobListStub
+	// Allocs, Deployments and Nodes are nil if the token may not list them.
 	Allocs      map[job.Key][]*api.AllocationListStub // alive ones
 	Deployments map[job.Key][]*api.Deployment         // active and failed ones
-	// Nodes is nil if the token may not read them.
-	Nodes  map[string]*api.NodeListStub
-	Leases ledger.LeaseSet
-	// Blind says that the token may not list allocations or deployments.
-	Blind bool
+	Nodes       map[string]*api.NodeListStub
+	Leases      ledger.LeaseSet
 }
 
 // A Part is one list of a Survey.
@@ -49,6 +48,7 @@ func (c *Cluster) Survey(ctx context.Context, region string) (*Survey, error) {
 	g, ctx := errgroup.WithContext(ctx)
 	for part := range updates {
 		g.Go(func() (err error) {
+			defer contain.Panic(&err)
 			updates[part], _, err = c.Refresh(ctx, region, Part(part), 0)
 			return err
 		})
@@ -71,11 +71,9 @@ func (c *Cluster) Refresh(ctx context.Context, region string, part Part, after u
 	key := func(namespace, id string) job.Key { return job.Key{Region: region, Namespace: namespace, ID: id} }
 	switch part {
 	case Variables:
-		var list []*api.VariableMetadata
-		if list, index, err = c.Client.ListVariables(ctx, all, ledger.Prefix, after); err == nil {
-			err = c.Book.Sync(ctx, all, list, index)
-		}
-		update = func(v *Survey) { v.Leases = ledger.Leases(list) }
+		var leases ledger.LeaseSet
+		leases, index, err = c.Book.Load(ctx, all, after)
+		update = func(v *Survey) { v.Leases = leases }
 	case Jobs:
 		var list []*api.JobListStub
 		if list, index, err = c.Client.ListJobs(ctx, all, after); err != nil {
@@ -89,13 +87,13 @@ func (c *Cluster) Refresh(ctx context.Context, region string, part Part, after u
 	case Deployments:
 		var list []*api.Deployment
 		list, index, err = c.Client.ListDeployments(ctx, all, after)
-		byJob, blind := groupBy(list, func(d *api.Deployment) job.Key { return key(d.Namespace, d.JobID) }), err != nil
-		update = func(v *Survey) { v.Deployments, v.Blind = byJob, v.Blind || blind }
+		byJob := groupBy(list, err, func(d *api.Deployment) job.Key { return key(d.Namespace, d.JobID) })
+		update = func(v *Survey) { v.Deployments = byJob }
 	case Allocations:
 		var list []*api.AllocationListStub
 		list, index, err = c.Client.ListAllocations(ctx, all, after)
-		byJob, blind := groupBy(list, func(a *api.AllocationListStub) job.Key { return key(a.Namespace, a.JobID) }), err != nil
-		update = func(v *Survey) { v.Allocs, v.Blind = byJob, v.Blind || blind }
+		byJob := groupBy(list, err, func(a *api.AllocationListStub) job.Key { return key(a.Namespace, a.JobID) })
+		update = func(v *Survey) { v.Allocs = byJob }
 	case Nodes:
 		var list []*api.NodeListStub
 		var nodes map[string]*api.NodeListStub
@@ -110,7 +108,11 @@ func (c *Cluster) Refresh(ctx context.Context, region string, part Part, after u
 	return update, max(index, 1), err
 }
 
-func groupBy[T any](list []T, key func(T) job.Key) map[job.Key][]T {
+// groupBy returns nil only for a list that could not be read.
+func groupBy[T any](list []T, err error, key func(T) job.Key) map[job.Key][]T {
+	if err != nil {
+		return nil
+	}
 	groups := map[job.Key][]T{}
 	for _, item := range list {
 		groups[key(item)] = append(groups[key(item)], item)
@@ -130,7 +132,8 @@ func (c *Cluster) FromSurvey(ctx context.Context, v *Survey, k job.Key, live *ap
 	elsewhere := func(a state.Alloc) bool {
 		return s.Kind() == state.System && v.Nodes[a.NodeID] != nil && !state.Targets(live, v.Nodes[a.NodeID])
 	}
-	if stub := v.Jobs[k]; v.Blind || stub == nil || stub.JobModifyIndex != s.Index() || slices.ContainsFunc(s.Allocs, elsewhere) {
+	listed := v.Jobs[k] != nil && v.Jobs[k].JobModifyIndex == s.Index()
+	if !listed || v.Allocs == nil || v.Deployments == nil || slices.ContainsFunc(s.Allocs, elsewhere) {
 		return nil, nil
 	}
 	// Only the record can tell how a batch job ended.

@@ -15,7 +15,9 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -241,12 +243,9 @@ func arrange(plan *Plan) {
 	slices.SortStableFunc(plan.Errors, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Job, b.Job))
 	})
-	ready, held := make(map[Key]bool, len(plan.Jobs)), map[Key]bool{}
+	byKey := make(map[Key]*Job, len(plan.Jobs))
 	for _, j := range plan.Jobs {
-		if j.Action == Hold {
-			held[j.Key] = true
-		}
-		ready[j.Key] = j.Action == None && (j.Health == Healthy || j.Health == Complete)
+		byKey[j.Key] = j
 	}
 	for i, j := range plan.Jobs {
 		if j.Spec == nil || (j.Action != Create && j.Action != Update) {
@@ -254,14 +253,12 @@ func arrange(plan *Plan) {
 		}
 		var waits []string
 		for _, need := range j.Spec.Needs() {
-			if until := "healthy"; !ready[KeyOf(need)] {
-				if state.KindOf(need.Job).Finishes() {
-					until = "complete"
-				}
-				if held[KeyOf(need)] {
-					until = "no longer held, and " + until
-				}
-				waits = append(waits, KeyOf(need).String()+" to be "+until)
+			dependency := policy.Dependency{Key: job.Key(KeyOf(need)), Kind: state.KindOf(need.Job)}
+			if planned := byKey[KeyOf(need)]; planned != nil {
+				dependency.Action, dependency.Health = decide.Action(planned.Action), state.Health(planned.Health)
+			}
+			if awaited := dependency.Awaited(); awaited != "" {
+				waits = append(waits, awaited)
 			}
 		}
 		if len(waits) > 0 {

@@ -26,26 +26,28 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 	}
 	results := make([]Result, len(plan.Jobs))
 	order := newOrder(r, plan.Jobs, touched)
-	inGit := func(j *diff.Job) bool { return j.Spec != nil }
-	last := func(j *diff.Job) bool { return j.Key == e.options.Last && !order.needed[j.Key] }
-	stage := func(pick func(*diff.Job) bool, do func(*diff.Job) Result) {
+	// outcomes are those of the stages so far.
+	var outcomes []Outcome
+	for _, stage := range policy.Stages() {
+		mayPrune, _ := policy.MayPrune(len(plan.Errors), outcomes)
+		var members []int
 		var wg sync.WaitGroup
 		for i, j := range plan.Jobs {
-			if pick(j) {
-				wg.Go(func() { results[i] = do(j) })
+			if order.stageOf(j) != stage {
+				continue
+			}
+			members = append(members, i)
+			if stage == policy.PruneJobs {
+				wg.Go(func() { results[i] = r.prune(ctx, j, mayPrune) })
+			} else {
+				wg.Go(func() { results[i] = order.apply(ctx, j) })
 			}
 		}
 		wg.Wait()
+		for _, i := range members {
+			outcomes = append(outcomes, results[i].Outcome)
+		}
 	}
-	apply := func(j *diff.Job) Result { return order.apply(ctx, j) }
-
-	stage(func(j *diff.Job) bool { return inGit(j) && !last(j) }, apply)
-	// The caller's own job comes after the pruning too, since rolling it out ends the caller.
-	allWell := len(plan.Errors) == 0 && !slices.ContainsFunc(results, func(result Result) bool {
-		return result.Outcome != "" && !policy.Finished(result.Outcome)
-	})
-	stage(func(j *diff.Job) bool { return !inGit(j) }, func(j *diff.Job) Result { return r.prune(ctx, j, allWell) })
-	stage(func(j *diff.Job) bool { return inGit(j) && last(j) }, apply)
 	return results, nil
 }
 
@@ -85,17 +87,14 @@ func (r *run) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff.Key
 
 // load reads a namespace's ledger, and returns its leases.
 func (r *run) load(ctx context.Context, scope job.Scope) (ledger.LeaseSet, error) {
-	listing, index, err := r.engine.cluster.Client.ListVariables(ctx, scope, ledger.Prefix, 0)
-	if err == nil {
-		err = r.engine.cluster.Book.Sync(ctx, scope, listing, index)
-	}
+	leases, _, err := r.engine.cluster.Book.Load(ctx, scope, 0)
 	if errors.Is(err, nomad.ErrForbidden) {
 		err = nil // the first write says so, with the policy that it needs
 	}
-	return ledger.Leases(listing), err
+	return leases, err
 }
 
-func (r *run) prune(ctx context.Context, j *diff.Job, allWell bool) Result {
+func (r *run) prune(ctx context.Context, j *diff.Job, mayPrune bool) Result {
 	l := r.loop(decide.Prune, j.Key, nil)
 	switch {
 	case j.Action == diff.None:
@@ -106,7 +105,7 @@ func (r *run) prune(ctx context.Context, j *diff.Job, allWell bool) Result {
 		return l.reporter.finish(Unchanged, "it was removed from Git and keeps running; --prune stops it", 0)
 	case j.Action == diff.Hold:
 		return l.reporter.finish(Blocked, j.Reason, 0)
-	case !allWell:
+	case !mayPrune:
 		return l.reporter.finish(Blocked, "it was removed from Git, and is pruned only once every other job has succeeded", 0)
 	}
 	return l.complete(ctx)

@@ -20,8 +20,9 @@ import (
 type Options struct {
 	// Holder names this run in leases and suspensions; the default is user@host.
 	Holder string
-	// Parallel is how many jobs roll at a time, over all calls; 0 means DefaultParallel.
-	// A job that waits for another rollout or for a person does not count.
+	// Parallel is how many rollouts replace allocations at a time, over all calls; 0 means
+	// DefaultParallel. A heal, a batch job, and a job that waits for another rollout, for
+	// room or for a person do not count.
 	Parallel int
 	// Promote promotes this run's canaries once they are healthy.
 	Promote bool
@@ -44,8 +45,9 @@ type Engine struct {
 	cluster *cluster.Cluster
 	goalsOf func(diff.Source, diff.Options) *source.Goals
 	options Options
-	// slots bounds the jobs that roll at a time, and looks those being observed.
-	slots, looks *semaphore.Weighted
+	slots   *slots
+	// looks bounds the jobs that are being observed.
+	looks *semaphore.Weighted
 	// emitting lets one event out at a time.
 	emitting sync.Mutex
 }
@@ -66,7 +68,7 @@ func For(planner *diff.Planner, options Options) *Engine {
 	shared := bridge.Cross(planner)
 	return &Engine{
 		cluster: shared.Cluster, goalsOf: shared.Goals, options: options,
-		slots: semaphore.NewWeighted(int64(options.Parallel)), looks: semaphore.NewWeighted(16),
+		slots: &slots{limit: options.Parallel}, looks: semaphore.NewWeighted(16),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -30,7 +31,7 @@ type loop struct {
 	withheld string
 	// seen is the job as the person who asked saw it.
 	seen *diff.Job
-	// eager takes the lease before the first look, when a write is all but certain.
+	// eager takes a slot and the lease before the first look, when a rollout is all but certain.
 	eager bool
 
 	observer *cluster.Observer
@@ -39,8 +40,9 @@ type loop struct {
 	// desiredFor is the state that desired was made for.
 	desiredFor *state.State
 	lease      *ledger.Lease
-	slot       bool
 	wrote      bool
+	// rolling says that the loop has started a rollout, which has a slot unless it only waits.
+	rolling, hasSlot bool
 	// waiting is the last step that waited, for the message when time runs out.
 	waiting decide.Step
 	retries retries
@@ -56,7 +58,7 @@ func (l *loop) complete(ctx context.Context) Result {
 	began := time.Now()
 	step, err := l.pursue(ctx)
 	l.release(ctx)
-	l.yield()
+	l.freeSlot()
 	outcome, reason := Outcome(step.Outcome), step.Reason
 	if err != nil {
 		outcome, reason = l.interrupted(ctx, err)
@@ -68,6 +70,9 @@ func (l *loop) complete(ctx context.Context) Result {
 func (l *loop) pursue(ctx context.Context) (_ decide.Step, err error) {
 	defer contain.Panic(&err)
 	if l.eager {
+		if err := l.takeSlot(ctx); err != nil {
+			return decide.Step{}, err
+		}
 		if err := l.acquire(ctx); err != nil {
 			return decide.Step{}, err
 		}
@@ -77,6 +82,11 @@ func (l *loop) pursue(ctx context.Context) (_ decide.Step, err error) {
 		if err != nil {
 			return step, err
 		}
+		if l.lacksSlot(s, step) {
+			if err := l.takeSlot(ctx); err != nil {
+				return step, err
+			}
+		}
 		// What was decided without the lease is decided again under it.
 		if l.needsLease(s, step) {
 			if err := l.acquire(ctx); err != nil {
@@ -84,6 +94,7 @@ func (l *loop) pursue(ctx context.Context) (_ decide.Step, err error) {
 			}
 			continue
 		}
+		l.adjustSlot(s, step)
 		l.reporter.observe(ctx, s, step)
 		if err := l.carryOut(ctx, s, step); err != nil {
 			// A conflict may be the work of whoever has taken the lease.
@@ -128,12 +139,19 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	if err != nil {
 		return nil, decide.Step{}, err
 	}
+	// A token that may not read the ledger sees no record, and every answer rests on that.
+	if err := l.engine.cluster.Book.CheckReadable(ctx, l.key.Scope()); err != nil {
+		return nil, decide.Step{}, err
+	}
 	s.Leased = s.Leased && l.lease == nil
 	if l.seen != nil && !l.wrote && (l.seen.Version != s.Version() || l.seen.Deployment != s.DeploymentID()) {
 		return nil, decide.Step{}, staleError{s.Version()}
 	}
 	if err := l.compare(ctx, s); err != nil {
 		return nil, decide.Step{}, err
+	}
+	if l.command == decide.Await {
+		return s, policy.Await(s, l.goal(s)), nil
 	}
 	return s, decide.Next(s, l.goal(s), l.memory), nil
 }
@@ -169,9 +187,6 @@ func (l *loop) wait(ctx context.Context, s *state.State, step decide.Step) error
 	l.waiting = step
 	if step.For != decide.Scheduler {
 		l.release(ctx)
-	}
-	if step.For != decide.Scheduler && step.For != decide.Progress {
-		l.yield()
 	}
 	// A change is soon followed by the next, and not every one touches an allocation.
 	const soonest, latest = 25 * time.Millisecond, time.Second

@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -41,37 +43,53 @@ func newOrder(r *run, jobs []*diff.Job, touched map[diff.Key]bool) *order {
 	return o
 }
 
-// apply runs one job's loop. Only a submission waits for other jobs: a heal does not.
-func (o *order) apply(ctx context.Context, j *diff.Job) (result Result) {
+func (o *order) stageOf(j *diff.Job) policy.Stage {
+	return policy.Member{InGit: j.Spec != nil, Own: j.Key == o.engine.options.Last, Needed: o.needed[j.Key]}.Stage()
+}
+
+func submits(action diff.Action) bool { return action == diff.Create || action == diff.Update }
+
+// apply takes one job to its result, and then lets its dependents go on or holds them back.
+func (o *order) apply(ctx context.Context, j *diff.Job) Result {
 	t := o.turns[j.Key]
 	defer close(t.done)
-	submits := j.Action == diff.Create || j.Action == diff.Update
-	if j.Settled && !o.touched[j.Key] {
-		result = Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}
-	} else {
-		l := o.loop(decide.Apply, j.Key, j.Spec)
-		l.eager = submits && len(j.Waits) == 0
-		if submits {
-			t.obstacle = o.await(ctx, j.Spec, l.reporter)
-		}
-		// Only the new spec is held back: the one that was applied is still healed and restored.
-		l.withheld = t.obstacle
-		if t.obstacle != "" && j.Sync != diff.Drifted && j.Health != diff.Degraded && j.Health != diff.Stalled {
-			result = l.reporter.finish(Blocked, "not applied, since "+t.obstacle, 0)
-		} else {
-			result = l.complete(ctx)
-		}
+	result := o.resultOf(ctx, t)
+	t.outcome = result.Outcome
+	if t.obstacle != "" || !o.needed[j.Key] {
+		return result
 	}
-	switch t.outcome = result.Outcome; {
-	case t.obstacle != "" || !o.needed[j.Key]:
-	case result.Outcome == AwaitingPromotion:
-		t.obstacle = fmt.Sprintf("it depends on %s, whose canaries await promotion; promote them and run this again, or use --promote or --wait-promotion", j.Key)
-	case !policy.Finished(result.Outcome):
-		t.obstacle = fmt.Sprintf("it depends on %s, which ended as %s", j.Key, result.Outcome)
-	case !submits:
+	t.obstacle = policy.Obstacle(job.Key(j.Key), result.Outcome)
+	if t.obstacle == "" && !submits(j.Action) {
 		t.obstacle = o.await(ctx, j.Spec, nil)
 	}
 	return result
+}
+
+// resultOf runs one job's loop. Only a submission waits for other jobs: a heal does not.
+func (o *order) resultOf(ctx context.Context, t *turn) Result {
+	j := t.job
+	if j.Health == diff.Failing && j.Action == diff.None {
+		o.engine.emit(Event{
+			Key: j.Key, Kind: Warning, Version: j.Version, Progress: j.Progress,
+			Message: "the job is failing, and applying does not change that: " + j.Cause,
+		})
+	}
+	if j.Settled && !o.touched[j.Key] {
+		return Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}
+	}
+	l := o.loop(decide.Apply, j.Key, j.Spec)
+	if submits(j.Action) {
+		t.obstacle = o.await(ctx, j.Spec, l.reporter)
+	}
+	// Only the new spec is held back: the one that was applied is still healed and restored.
+	l.withheld = t.obstacle
+	needsCare := j.Sync == diff.Drifted || j.Health == diff.Degraded || j.Health == diff.Stalled
+	if t.obstacle != "" && !needsCare {
+		return l.reporter.finish(Blocked, "not applied, since "+t.obstacle, 0)
+	}
+	rollsOut := submits(j.Action) && policy.Rolls(state.Kind(j.Type))
+	l.eager = rollsOut && len(j.Waits) == 0 && !needsCare
+	return l.complete(ctx)
 }
 
 // await returns why a spec cannot be submitted, or "" once all that it needs is well.

@@ -6,31 +6,51 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
-// occupy takes one of the engine's slots, from the first write to the end of the
-// rollout. A person's steering never waits for one.
-func (l *loop) occupy(ctx context.Context) error {
-	switch l.command {
-	case decide.Apply, decide.Prune, decide.HealLive, decide.Force, decide.Replace:
-	default:
-		return nil
+// lacksSlot reports whether the step has to wait for a slot. A rollout that has started
+// never does: it may have left nodes empty.
+func (l *loop) lacksSlot(s *state.State, step decide.Step) bool {
+	return !l.hasSlot && !l.rolling && policy.NeedsSlot(l.command, s, step)
+}
+
+// takeSlot waits for a slot, and holds no lease meanwhile.
+func (l *loop) takeSlot(ctx context.Context) error {
+	if !l.engine.slots.tryTake() {
+		l.release(ctx)
+		l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "other jobs to end their rollouts", WayOut: "--parallel lets more roll at a time"}
+		l.reporter.waiting(l.waiting)
+		if err := l.engine.slots.take(ctx); err != nil {
+			return err
+		}
+		l.waiting = decide.Step{}
 	}
-	if l.slot {
-		return nil
-	}
-	l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "other jobs to end their rollouts", WayOut: "--parallel lets more roll at a time"}
-	if err := l.engine.slots.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	l.slot, l.waiting = true, decide.Step{}
+	l.hasSlot = true
 	return nil
 }
 
-func (l *loop) yield() {
-	if l.slot {
-		l.slot = false
-		l.engine.slots.Release(1)
+// adjustSlot has the loop hold a slot during a step if, and only if, it replaces allocations.
+func (l *loop) adjustSlot(s *state.State, step decide.Step) {
+	switch {
+	case policy.NeedsSlot(l.command, s, step):
+		l.rolling = true
+	case step.For == decide.Gate:
+		l.rolling = false
+	}
+	switch {
+	case !l.rolling || !policy.KeepsSlot(s, step):
+		l.freeSlot()
+	case !l.hasSlot:
+		l.engine.slots.takeAnyway()
+		l.hasSlot = true
+	}
+}
+
+func (l *loop) freeSlot() {
+	if l.hasSlot {
+		l.hasSlot = false
+		l.engine.slots.free()
 	}
 }
 
@@ -38,23 +58,29 @@ func (l *loop) yield() {
 // a deployment by its ID, and needs none. A record is checked as it is set, so it only
 // waits, as success does, for a holder whose write would make it untrue.
 func (l *loop) needsLease(s *state.State, step decide.Step) bool {
-	switch command := l.command; {
-	case l.lease != nil || command == decide.Promote || command == decide.Pause || command == decide.Resume || command == decide.Await:
+	switch l.command {
+	case decide.Promote, decide.Pause, decide.Resume, decide.Await:
 		return false
-	case command.Urgent() && !l.wrote:
-		return step.Do.Writes() || (step.Outcome == decide.Succeeded && !step.Record.Equal(s.Record))
+	default:
 	}
-	return step.Do.Writes() || (s.Leased && l.command != decide.Unsuspend && (step.Outcome.Good() || !step.Record.Equal(s.Record)))
+	records := !step.Record.Equal(s.Record)
+	switch {
+	case l.lease != nil:
+		return false
+	case step.Do.Writes():
+		return true
+	case l.command.Urgent() && !l.wrote:
+		return step.Outcome == decide.Succeeded && records
+	}
+	return s.Leased && l.command != decide.Unsuspend && (step.Outcome.Good() || records)
 }
 
 func (l *loop) acquire(ctx context.Context) (err error) {
-	if err := l.occupy(ctx); err != nil {
-		return err
-	}
 	l.lease, err = l.engine.cluster.Book.Acquire(ctx, l.key, ledger.Claim{
 		Holder: ledger.Holder{Name: l.engine.options.Holder, Purpose: string(l.command)},
 		Seize:  l.command.Urgent() && !l.wrote,
 		Waiting: func(holder ledger.Holder) {
+			l.freeSlot()
 			l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "the lease that " + holder.String() + " holds"}
 			l.reporter.waiting(l.waiting)
 		},

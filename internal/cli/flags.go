@@ -84,7 +84,7 @@ func (r *rolloutFlags) register(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.BoolVar(&r.engine.Promote, "promote", false, "promote canaries once they are healthy")
 	f.BoolVar(&r.engine.WaitPromotion, "wait-promotion", false, "wait for a person to promote them")
-	f.IntVar(&r.engine.Parallel, "parallel", rollout.DefaultParallel, "roll out `N` jobs at a time")
+	f.IntVar(&r.engine.Parallel, "parallel", rollout.DefaultParallel, "let `N` rollouts replace allocations at a time")
 	r.registerPlain(cmd)
 }
 

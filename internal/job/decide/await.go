@@ -6,23 +6,22 @@ import (
 	"github.com/jobctl/jobctl/spec"
 )
 
-// await waits for a job that this run depends on and does not cover.
-func (p *pass) await() Step {
-	observed := p.Record
-	defer func() { p.Record = observed }()
+// AsDependency tells how a job is doing for those that depend on it. Its health only
+// counts if it runs its spec in Git; otherwise notApplied says why it does not.
+func AsDependency(observed *state.State, goal Goal) (diagnosis state.Diagnosis, notApplied string) {
+	s := *observed
+	p := &pass{State: &s, goal: goal}
 	p.catchUp()
-	switch diagnosis := p.Diagnose(p.goal.Settings.Canary); {
-	case !p.live() && p.ranBefore() && p.Record.Applied.Outcome == record.Succeeded:
-		return finish(Unchanged, "it has run")
-	case !p.live() && p.held():
-		return finish(Blocked, "%s", p.heldBecause())
-	case !p.live() && (p.compare().Sync != Drift || p.goal.Settings.Drift != spec.DriftReport):
-		return finish(Blocked, "its spec in Git is not applied; include it in this run")
-	case diagnosis.Health == state.Healthy || diagnosis.Health == state.Complete:
-		return finish(Unchanged, "%s", diagnosis.Health)
-	case diagnosis.Health == state.Rolling || diagnosis.Health == state.Working:
-		return wait(Gate, "%s", diagnosis.Cause)
-	default:
-		return finish(Blocked, "it is %s: %s", diagnosis.Health, diagnosis.Cause)
+	switch {
+	case p.live():
+	case p.ranBefore() && p.Record.Applied.Outcome == record.Succeeded:
+		return state.Diagnosis{Health: state.Complete}, ""
+	case p.held():
+		notApplied = p.heldBecause()
+	case p.compare().Sync != Drift || goal.Settings.Drift != spec.DriftReport:
+		notApplied = "its spec in Git is not applied; include it in this run"
 	}
+	return p.Diagnose(goal.Settings.Canary), notApplied
 }
+
+func (p *pass) await() Step { return finish(Errored, "policy.Await decides this") }

@@ -74,6 +74,7 @@ type Consul struct {
 // NewConsul starts a Consul for one test.
 func NewConsul(t testing.TB) *Consul {
 	t.Helper()
+	SkipIfShort(t)
 	program, err := ConsulProgram(t.Context())
 	Must(t, err)
 	port := FreePort(t)

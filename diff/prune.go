@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,25 +12,33 @@ import (
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 // removal is what the ledger says was removed from Git.
 type removal struct {
 	keys []Key
+	// doubts says why each of these other jobs is not pruned, though the run does not define it.
+	doubts map[Key]string
 	// unreadable and behind each rule out pruning.
 	unreadable []error
-	behind     bool
+	behind     string
 }
 
 func (r *removal) add(more removal) {
-	r.keys, r.unreadable, r.behind = append(r.keys, more.keys...), append(r.unreadable, more.unreadable...), r.behind || more.behind
+	r.keys = append(r.keys, more.keys...)
+	r.unreadable = append(r.unreadable, more.unreadable...)
+	r.behind = cmp.Or(r.behind, more.behind)
+	if r.doubts == nil {
+		r.doubts = map[Key]string{}
+	}
+	maps.Copy(r.doubts, more.doubts)
 }
 
 // removed finds this project's records whose jobs were removed from Git, in the cached ledger.
-func (a *assessor) removed(region string) (r removal) {
-	project := a.source.Project
+func (a *assessor) removed(region string) removal {
 	keys, unreadable := a.cluster.Book.Keys(region)
-	r.unreadable = unreadable
+	r := removal{doubts: map[Key]string{}, unreadable: unreadable}
 	for _, k := range keys {
 		stored, err := a.cluster.Book.Cached(k)
 		if err != nil {
@@ -38,10 +47,16 @@ func (a *assessor) removed(region string) (r removal) {
 		if err != nil || stored.Owner != a.goals.Owner || stored.Project == "" {
 			continue
 		}
-		r.behind = r.behind || a.goals.For(decide.Prune, k.ID, nil, stored).Behind != ""
+		r.behind = cmp.Or(r.behind, a.goals.BehindRecord(stored))
 		recorded := stored.Applied.Created != 0 && (stored.Applied.Outcome != record.Pruned || a.options.Purge)
-		if (recorded || stored.Intent != record.Intent{}) && project.Left(stored.File, k.Namespace, k.ID) {
+		if !recorded && stored.Intent == (record.Intent{}) {
+			continue
+		}
+		switch verdict := a.goals.Removal(k, stored); {
+		case verdict.Proven:
 			r.keys = append(r.keys, Key(k))
+		case verdict.Doubt != "":
+			r.doubts[Key(k)] = verdict.Doubt
 		}
 	}
 	return r
@@ -66,13 +81,19 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 		}
 	}
 	var jobs []*Job
-	for _, k := range all.keys {
+	doubted := slices.SortedFunc(maps.Keys(all.doubts), func(x, y Key) int { return cmp.Compare(x.String(), y.String()) })
+	for _, k := range slices.Concat(all.keys, doubted) {
 		s, err := a.cluster.Observe(ctx, job.Key(k))
 		switch {
 		case err != nil && fatal(ctx, err):
 			return err
 		case err != nil:
 			plan.Errors = append(plan.Errors, a.problem(k, nil, err))
+		case all.doubts[k] != "":
+			if s.Job != nil && !s.Stopped() && !a.source.Project.SettingsFor(k.ID).Protected {
+				message := fmt.Sprintf("job %q is not in this run's files, but is not pruned: %s", k.String(), all.doubts[k])
+				plan.Warnings = append(plan.Warnings, Problem{Namespace: k.Namespace, Job: k.ID, Message: message})
+			}
 		default:
 			if j := a.toPrune(s); j != nil {
 				jobs = append(jobs, j)
@@ -111,7 +132,7 @@ func (a *assessor) toPrune(s *state.State) *Job {
 	return j
 }
 
-// guardPruning holds every job back when a mistake may be why they seem to have left.
+// guardPruning holds every job back when a mistake may be why they seem removed.
 func (a *assessor) guardPruning(plan *Plan, jobs []*Job, r removal) {
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return j.Action != Prune })
 	if len(jobs) == 0 && !a.options.Prune {
@@ -124,8 +145,8 @@ func (a *assessor) guardPruning(plan *Plan, jobs []*Job, r removal) {
 	case refusal != "":
 		plan.Warnings = append(plan.Warnings, Problem{Message: "--prune would be refused: " + refusal})
 		return
-	case r.behind:
-		refusal = "a newer commit has covered this project; pull, or override that with --allow-older"
+	case r.behind != "":
+		refusal = r.behind
 	default:
 		return
 	}
@@ -135,24 +156,18 @@ func (a *assessor) guardPruning(plan *Plan, jobs []*Job, r removal) {
 }
 
 func (a *assessor) refusal(plan *Plan, jobs []*Job, r removal) string {
-	project, limit := a.source.Project, a.options.MaxPrune
-	if limit == 0 {
-		limit = DefaultMaxPrune
+	project := a.source.Project
+	pruning := policy.Pruning{
+		Project: plan.Project, Jobs: len(project.Specs), BrokenFiles: len(project.Errors),
+		Unreadable: r.unreadable, Limit: cmp.Or(a.options.MaxPrune, DefaultMaxPrune),
 	}
-	running := len(slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return j.Index == 0 }))
-	switch {
-	case len(project.Errors) > 0:
-		return "some files failed to load; fix them first"
-	case len(project.Specs) == 0:
-		return "no jobs were found; check the folder, and include and exclude in jobctl.hcl"
-	case plan.Project == "":
-		return `the project has no name to own jobs by; set project = "NAME" in jobctl.hcl, or give the repository a remote`
-	case len(r.unreadable) > 0:
-		return r.unreadable[0].Error()
-	case running > limit:
-		return fmt.Sprintf("%d jobs were removed from Git, and the limit is %d; if that is right, raise --max-prune", running, limit)
-	case a.source.Incomplete != nil:
-		return a.source.Incomplete()
+	for _, j := range jobs {
+		if j.Index != 0 {
+			pruning.Removed++
+		}
 	}
-	return ""
+	if a.source.Incomplete != nil {
+		pruning.Incomplete = a.source.Incomplete()
+	}
+	return pruning.Refusal()
 }

@@ -1,16 +1,15 @@
 package diff
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/jobctl/jobctl/internal/job/decide"
-	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/spec"
 )
 
-// A Source is a loaded project and the commit that it came from.
+// A Source is a loaded project and the commit that it came from. Open returns one
+// with all its guards; a program may also fill one in itself.
 type Source struct {
 	Project *spec.Project
 	// Name owns the project's jobs. Project.Name beats it. Without either,
@@ -20,11 +19,13 @@ type Source struct {
 	Commit string
 	Time   time.Time
 	// Older reports whether Commit is older than a commit that the ledger
-	// records. If it is nil, the times are compared. It is called concurrently.
+	// records. If it is nil, Ancestry decides, or else the times. It is called concurrently.
 	Older func(commit string, at time.Time) bool
 	// Incomplete says why files may be missing from the checkout, such as "the
 	// checkout is sparse", or returns "". It is asked before pruning, and may be nil.
 	Incomplete func() string
+	// Ancestry orders commits, and proves that one removed a job. It may be zero.
+	Ancestry Ancestry
 }
 
 // Options change what a plan decides. The zero value is `jobctl plan`.
@@ -50,6 +51,9 @@ type Options struct {
 	// Quick leaves out the changes and the estimate of jobs that are to be
 	// created, for a plan that is applied without being shown.
 	Quick bool
+	// Checks makes a plan look for failing jobs as a status always does: it also reads
+	// the allocations' checks, and why a periodic job's last run failed.
+	Checks bool
 	// ShowSecrets turns redaction off.
 	ShowSecrets bool
 }
@@ -59,14 +63,9 @@ const DefaultMaxPrune = 10
 
 // goalsOf is the one place where a source and options become goals.
 func goalsOf(s Source, o Options) *source.Goals {
-	goals := &source.Goals{Project: s.Project, Pacing: o.Pacing, Older: s.Older, AllowOlder: o.AllowOlder, Goal: decide.Goal{
+	goals := source.NewGoals(source.Source(s), decide.Goal{
 		Supersede: o.Supersede, AllowMixed: o.AllowMixed, RetryFailed: o.RetryFailed, Adopt: o.Adopt, Purge: o.Purge,
-	}}
-	if s.Project != nil {
-		goals.Owner = record.Owner{Project: cmp.Or(s.Project.Name, s.Name), Target: s.Project.Target.Name}
-	}
-	if s.Commit != "" {
-		goals.Commit = record.Commit{ID: s.Commit, Time: s.Time.Unix()}
-	}
+	})
+	goals.Pacing, goals.AllowOlder = o.Pacing, o.AllowOlder
 	return goals
 }

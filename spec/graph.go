@@ -25,7 +25,7 @@ type graph struct {
 
 func newGraph(p *Project, units []*unit) *graph {
 	g := &graph{units: units, byID: map[string][]*unit{}, hints: map[string]string{}, done: map[*unit]bool{}}
-	p.defined, p.doubtful, p.sound = map[key]bool{}, map[string]bool{}, map[string]string{}
+	p.defined, p.doubtful, p.sound = map[key]bool{}, map[string]bool{}, map[string][]string{}
 	for _, u := range units {
 		g.byID[u.id] = append(g.byID[u.id], u)
 		if u.spec == nil {
@@ -35,9 +35,11 @@ func newGraph(p *Project, units []*unit) *graph {
 		u.spec.Settings = p.SettingsFor(u.id)
 		p.defined[u.spec.key()] = true
 		for _, name := range append(u.aliases, u.Name) {
-			if p.sound[name] = ""; u.callersNamespace {
-				p.sound[name] = u.id
+			movable := p.sound[name]
+			if u.callersNamespace {
+				movable = append(movable, u.id)
 			}
+			p.sound[name] = movable
 		}
 	}
 	return g

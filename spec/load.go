@@ -42,13 +42,14 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 		Narrowed: l.selection.narrowed(), tree: l.tree, rollouts: l.config.rollouts,
 	}
 	units = p.sortOut(units, found)
-	if err := cmp.Or(l.selection.check(units), l.values.check(units, p)); err != nil {
+	if err := cmp.Or(l.selection.check(units), l.values.check(units, p, opts.AllowUnusedVars)); err != nil {
 		return nil, err
 	}
 	if g := newGraph(p, units); !opts.Isolated {
 		g.resolve()
 	}
 	l.selection.fill(p, units)
+	p.identities = l.identities(units)
 	if !p.Narrowed {
 		p.Warnings = append(p.Warnings, l.config.idleRollouts(units)...)
 	}

@@ -28,6 +28,7 @@ var newerThanNomad = []string{"MaxRunDuration", "ExtraClaims", "RunOnFirstRender
 type reference struct{ program, address string }
 
 func newReference(t *testing.T) reference {
+	lab.SkipIfShort(t)
 	program, err := lab.Nomad(t.Context(), lab.Latest)
 	if err != nil {
 		t.Fatal(err)

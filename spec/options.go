@@ -18,6 +18,9 @@ type Options struct {
 	VarFiles []VarFile
 	// Environ is searched for NOMAD_VAR_*. Its form is that of os.Environ.
 	Environ []string
+	// AllowUnusedVars makes it a warning, not an error, that no job declares a variable
+	// of Vars or VarFiles.
+	AllowUnusedVars bool
 
 	// Root is where the file system lies on disk, if it does.
 	Root string

@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/jobctl/jobctl/spec/internal/tree"
@@ -31,11 +32,12 @@ type Project struct {
 	tree     *tree.Tree
 	rollouts []rolloutBlock
 	// defined holds every job in the project, and doubtful the IDs in files that
-	// did not load. sound holds the files that did, each with its job's ID if the
-	// job's namespace is the caller's choice.
+	// did not load. sound holds the files that did, each with the IDs of its jobs
+	// whose namespace is the caller's choice.
 	defined  map[key]bool
 	doubtful map[string]bool
-	sound    map[string]string
+	sound    map[string][]string
+	identities
 }
 
 // PassedOver is a file or folder in which Load did not look for a job.
@@ -44,12 +46,15 @@ type PassedOver struct{ File, Reason string }
 // Left reports whether a job that was applied from file has left the project: the
 // file is gone or defines another job, and no other file defines this one. A file
 // that is emptied, broken, excluded or ignored has not left.
+//
+// That is by this Load's variables and namespace, so it is no reason to stop the job: other
+// values may still define it. A diff.Planner also asks for proof that a commit removed it.
 func (p *Project) Left(file, namespace, id string) bool {
 	if p.tree == nil || !fs.ValidPath(file) || p.defined[key{namespace, id}] || p.doubtful[id] {
 		return false
 	}
 	if movable, ok := p.sound[file]; ok {
-		return movable != id // a run with another NOMAD_NAMESPACE changes nothing in Git
+		return !slices.Contains(movable, id) // a run with another NOMAD_NAMESPACE changes nothing in Git
 	}
 	return p.gone(file)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/spec/internal/discover"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
@@ -36,6 +37,7 @@ type outcome struct {
 	// id is the job's ID, or a guess at it if the file did not load.
 	id       string
 	declared []string
+	identity identity.Inputs
 	// unparsed is the text of a file whose variables are not known.
 	unparsed         string
 	errors, warnings []*Error
@@ -97,7 +99,7 @@ func (l *loader) decode(u *unit, src []byte, own []ownFile, files *tree.Files) {
 	if u.passedOver != "" {
 		return
 	}
-	u.declared = res.Declared
+	u.declared, u.identity = res.Declared, res.Identity
 	if res.Job != nil {
 		u.id = *res.Job.ID
 		u.spec = &Spec{File: u.Name, ID: u.id, Job: res.Job, Source: string(src), Format: format, Variables: res.Given}

@@ -103,13 +103,8 @@ func (v *sharedValues) around(own []ownFile) ([]jobspec.Values, hcl.Diagnostics)
 
 // check looks for values that no job takes. In a flag that is an error. In a target
 // it is a warning, or removing the last job that uses one would stop all the others.
-func (v *sharedValues) check(units []*unit, p *Project) error {
-	declared := map[string]bool{}
-	for _, u := range units {
-		for _, name := range u.declared {
-			declared[name] = true
-		}
-	}
+func (v *sharedValues) check(units []*unit, p *Project, allowUnused bool) error {
+	declared := declaredVariables(units)
 	for i, values := range slices.Concat(v.flags, v.target) {
 		for _, name := range slices.Sorted(maps.Keys(values.ByName)) {
 			if declared[name] || slices.ContainsFunc(units, func(u *unit) bool { return u.mayDeclare(name) }) {
@@ -118,13 +113,23 @@ func (v *sharedValues) check(units []*unit, p *Project) error {
 			at := values.ByName[name].At
 			e := &Error{File: at.Filename, Line: at.Start.Line}
 			e.Message = fmt.Sprintf("no job declares the variable %q that %s sets%s", name, values.Origin, syntax.Suggest(name, maps.Keys(declared)))
-			if i < len(v.flags) {
+			if i < len(v.flags) && !allowUnused {
 				return e
 			}
 			p.Warnings = append(p.Warnings, e)
 		}
 	}
 	return nil
+}
+
+func declaredVariables(units []*unit) map[string]bool {
+	declared := map[string]bool{}
+	for _, u := range units {
+		for _, name := range u.declared {
+			declared[name] = true
+		}
+	}
+	return declared
 }
 
 // mayDeclare reports whether a file that is too broken to tell mentions a variable.

@@ -3,10 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"net"
-	"net/url"
-	"os"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
@@ -93,31 +89,4 @@ func (c *connectionFlags) scope(source diff.Source) diff.Key {
 		target = source.Project.Target
 	}
 	return diff.Key{Region: cmp.Or(target.Region, config.Region), Namespace: cmp.Or(target.Namespace, config.Namespace)}
-}
-
-// check refuses any cluster but the target's. The target never supplies the
-// address, since whoever can write to the repository would then get the token.
-func (c *connectionFlags) check(target spec.Target) error {
-	want, got := canonicalAddress(target.Address), canonicalAddress(c.config().Address)
-	if target.Address == "" || want == got {
-		return nil
-	}
-	found := "jobctl would connect to " + got
-	if c.address == "" && os.Getenv("NOMAD_ADDR") == "" {
-		found = "NOMAD_ADDR is not set"
-	}
-	return fmt.Errorf("target %q is for the cluster at %s, but %s; set NOMAD_ADDR or --address to it, or choose another --target", target.Name, want, found)
-}
-
-// canonicalAddress spells equal addresses alike, and leaves any password out.
-func canonicalAddress(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Opaque != "" {
-		return address[strings.LastIndex(address, "@")+1:]
-	}
-	host := strings.ToLower(u.Host)
-	if port, web := map[string]string{"http": "80", "https": "443"}[u.Scheme]; web && u.Port() == "" {
-		host = net.JoinHostPort(strings.ToLower(u.Hostname()), port)
-	}
-	return (&url.URL{Scheme: u.Scheme, Host: host, Path: strings.TrimRight(u.Path, "/")}).String()
 }

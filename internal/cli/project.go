@@ -3,14 +3,15 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
-	"time"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -26,57 +27,27 @@ func (f *projectFlags) register(cmd *cobra.Command) {
 	f.connection.register(cmd)
 }
 
-// parse loads the project in a snapshot. The cache may be nil.
+// options say how to open the project. The cache may be nil.
+func (f *projectFlags) options(cache *spec.Cache) source.Options {
+	o, config := f.source.options(), f.connection.config()
+	o.Address, o.Namespace, o.Region, o.Cache = config.Address, config.Namespace, config.Region, cache
+	o.DefaultAddress = f.connection.address == "" && os.Getenv("NOMAD_ADDR") == ""
+	return o
+}
+
+// parse loads the project for a command that needs no cluster.
 func (f *projectFlags) parse(snapshot *git.Snapshot, cache *spec.Cache) (*spec.Project, error) {
-	o, err := f.source.specOptions(snapshot)
-	if err != nil {
-		return nil, err
-	}
-	config := f.connection.config()
-	o.Namespace, o.Region, o.Cache = config.Namespace, config.Region, cache
+	defer collectLess()()
+	return f.options(cache).Parse(snapshot)
+}
+
+// load loads the project with its guards. The source is good for as long as the snapshot is open.
+func (f *projectFlags) load(snapshot *git.Snapshot, cache *spec.Cache) (diff.Source, error) {
 	if cache == nil {
 		defer collectLess()()
 	}
-	return spec.Load(snapshot.FS, o)
-}
-
-// load is parse for a command that goes on to the cluster, which must be the
-// target's. The source is good for as long as the snapshot is open.
-func (f *projectFlags) load(snapshot *git.Snapshot, cache *spec.Cache) (diff.Source, error) {
-	project, err := f.parse(snapshot, cache)
-	if err != nil {
-		return diff.Source{}, err
-	}
-	return sourceOf(snapshot, project), f.connection.check(project.Target)
-}
-
-func sourceOf(snapshot *git.Snapshot, project *spec.Project) diff.Source {
-	return diff.Source{
-		Project: project, Name: snapshot.Project, Commit: snapshot.Commit, Time: snapshot.Time,
-		Older:      func(commit string, at time.Time) bool { return older(snapshot, commit, at) },
-		Incomplete: func() string { return incomplete(snapshot) },
-	}
-}
-
-func older(snapshot *git.Snapshot, commit string, at time.Time) bool {
-	if snapshot.Tip || snapshot.Commit == "" {
-		return false
-	}
-	order := snapshot.Order(commit)
-	return order == git.Older || (order == git.Unknown && snapshot.Time.Before(at))
-}
-
-func incomplete(snapshot *git.Snapshot) string {
-	if snapshot.Sparse {
-		return "the checkout is sparse"
-	}
-	switch dirty, err := snapshot.Dirty(); {
-	case err != nil:
-		return fmt.Sprintf("the checkout may be dirty (%v)", err)
-	case dirty:
-		return "the checkout is dirty: it has changes that are not committed"
-	}
-	return ""
+	loaded, err := f.options(cache).Load(snapshot)
+	return diff.Source(loaded), err
 }
 
 // A workspace is a loaded project and a way to its cluster.
@@ -101,6 +72,7 @@ func (f *projectFlags) open(ctx context.Context, t *terminal) (*workspace, error
 	if err != nil {
 		return nil, err
 	}
+	f.source.start = snapshot.Start
 	w := &workspace{snapshot: snapshot}
 	if w.source, err = f.load(snapshot, nil); err != nil {
 		w.close()
@@ -113,24 +85,28 @@ func (f *projectFlags) open(ctx context.Context, t *terminal) (*workspace, error
 // openIfAny is open for a command that can work from the cluster alone: where
 // there is no project, or one that does not load, the source is empty.
 func (f *projectFlags) openIfAny(ctx context.Context, t *terminal) (*workspace, error) {
+	// JOBCTL_TARGET may be set for the whole shell, and is dealt with below.
+	typed := f.source.options()
+	typed.Target = f.source.target
+	insisted := typed.Insisted()
 	snapshot, err := f.source.open(ctx)
 	w := &workspace{snapshot: snapshot}
-	if err == nil && f.source.likelyProject(snapshot) {
+	if err == nil && typed.LikelyProject(snapshot) {
 		w.source, err = f.load(snapshot, nil)
 	}
 	// A target that was not read is a check that was not made.
 	if target := f.source.targetName(); err == nil && w.source.Project == nil && target != "" {
-		err = fmt.Errorf("there is no %s here to define target %q; run this in the project, or unset JOBCTL_TARGET", settingsFile, target)
+		err = fmt.Errorf("there is no %s here to define target %q; run this in the project, or unset JOBCTL_TARGET", source.SettingsFile, target)
 	}
 	switch project := w.source.Project; {
-	case err != nil && (project != nil || f.source.targetName() != "" || (snapshot == nil && f.source.insisted())):
+	case err != nil && (project != nil || f.source.targetName() != "" || (snapshot == nil && insisted)):
 		w.close()
 		return nil, err
 	case err != nil:
 		problem := problemOf(err)
 		problem.Message += "\nworking from the cluster alone"
 		t.warn(problem)
-	case project != nil && !f.source.insisted() && project.Name+project.Target.Name == "" && len(project.Specs)+len(project.Others)+len(project.Errors) == 0:
+	case project != nil && !insisted && project.Name+project.Target.Name == "" && len(project.Specs)+len(project.Others)+len(project.Errors) == 0:
 		w.source = diff.Source{}
 	case project != nil:
 		t.listPassedOver(project)

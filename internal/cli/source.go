@@ -2,17 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
-	"github.com/jobctl/jobctl/spec"
 )
 
 // sourceFlags say where the files are, and which values their variables get.
@@ -82,50 +81,20 @@ func (s *sourceFlags) gitToken() (string, error) {
 	return strings.Trim(string(data), "\ufeff \t\r\n"), nil
 }
 
-// onDisk reads a relative path as starting from -C, as git and make do.
-func (s *sourceFlags) onDisk(name string) string {
-	if filepath.IsAbs(name) {
-		return name
+// options lack what the connection's flags add.
+func (s *sourceFlags) options() source.Options {
+	return source.Options{
+		Git: s.gitOptions(), Target: s.targetName(), Vars: s.vars, VarFiles: s.varFiles, AllowRead: s.allowRead,
+		Environ: os.Environ(), Jobs: s.jobs, Paths: s.paths, Isolated: s.isolated,
 	}
-	return filepath.Join(s.git.Dir, name)
 }
 
-func (s *sourceFlags) specOptions(snapshot *git.Snapshot) (spec.Options, error) {
-	o := spec.Options{
-		Dir: snapshot.Dir, Root: snapshot.Root, Ignored: snapshot.Ignored,
-		Target: s.targetName(), Vars: s.vars, Environ: os.Environ(), Jobs: s.jobs, Isolated: s.isolated,
-	}
-	for _, name := range s.varFiles {
-		data, err := readSmallFile(s.onDisk(name))
-		if err != nil {
-			return o, fmt.Errorf("--var-file: %w", err)
-		}
-		o.VarFiles = append(o.VarFiles, spec.VarFile{Name: name, Data: data})
-	}
-	for _, dir := range s.allowRead {
-		abs, err := filepath.Abs(s.onDisk(dir))
-		if err != nil {
-			return o, fmt.Errorf("--allow-read: %w", err)
-		}
-		o.AllowRead = append(o.AllowRead, abs)
-	}
-	var err error
-	o.Paths, err = s.selection(snapshot)
-	return o, err
+func (s *sourceFlags) open(ctx context.Context) (*git.Snapshot, error) {
+	return s.options().Locate(ctx)
 }
 
-// largestFile bounds what a flag may name, which can be a pipe without an end.
-const largestFile = 16 << 20
-
-func readSmallFile(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if len(data) > largestFile {
-		return nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", name, largestFile>>20)
-	}
-	return data, err
+func (s *sourceFlags) likelyProject(snapshot *git.Snapshot) bool {
+	return s.options().LikelyProject(snapshot)
 }
+
+var readSmallFile = source.ReadSmallFile

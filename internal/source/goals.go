@@ -2,11 +2,13 @@ package source
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
+	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
@@ -19,11 +21,32 @@ type Goals struct {
 	// Project is nil for a run that works from the cluster alone.
 	Project *spec.Project
 	// Pacing, if set, beats the setting of every job.
-	Pacing spec.Pacing
-	// Older reports whether the run's commit is older than a recorded one. If it is nil,
-	// the times are compared.
-	Older      func(commit string, at time.Time) bool
+	Pacing     spec.Pacing
 	AllowOlder bool
+
+	source Source
+	head   policy.Head
+}
+
+// NewGoals returns the goals of a source. shared lacks the owner and the commit.
+func NewGoals(s Source, shared decide.Goal) *Goals {
+	g := &Goals{Goal: shared, Project: s.Project, source: s}
+	if s.Project != nil {
+		g.Owner = record.Owner{Project: cmp.Or(s.Project.Name, s.Name), Target: s.Project.Target.Name}
+	}
+	if s.Commit != "" {
+		g.Commit = record.Commit{ID: s.Commit, Time: s.Time.Unix()}
+	}
+	g.head.Commit = g.Commit
+	if g.hasAncestry() {
+		g.head.Parents, g.head.Branch = s.Ancestry.snapshot.Parents, s.Ancestry.snapshot.Branch
+	}
+	return g
+}
+
+// hasAncestry is false for a source that a Go program put together, or gave another commit.
+func (g *Goals) hasAncestry() bool {
+	return g.source.Ancestry.checkout != nil && g.source.Ancestry.snapshot.Commit == g.source.Commit
 }
 
 // For returns the goal for a job with that record. Its spec is nil if it is not in Git.
@@ -36,20 +59,90 @@ func (g *Goals) For(command decide.Command, id string, want *spec.Spec, r record
 		goal.Settings = g.Project.SettingsFor(id)
 	}
 	goal.Settings.Pacing = cmp.Or(g.Pacing, goal.Settings.Pacing)
-	if !g.Foreign(r) && g.olderThan(r.Seen) {
-		goal.Behind = fmt.Sprintf("commit %s was applied, and this one (%s) is older; pull, or override that with --allow-older", decide.Short(r.Seen.ID), decide.Short(g.Commit.ID))
+	goal.Behind = g.BehindRecord(r)
+	if want != nil {
+		goal.Origin = g.originOf(want)
+	} else if command == decide.Prune {
+		goal.Origin = policy.CommitOrigin(g.head, g.Owner, r.File)
 	}
 	return goal
 }
 
-func (g *Goals) olderThan(seen record.Commit) bool {
-	switch {
-	case g.AllowOlder || g.Commit.ID == "" || seen.ID == "" || seen.ID == g.Commit.ID:
-		return false
-	case g.Older == nil:
-		return g.Commit.Time < seen.Time
+// BehindRecord says why the run's commit may not overwrite a record, or returns "".
+func (g *Goals) BehindRecord(r record.Record) string {
+	if g.AllowOlder || g.Foreign(r) {
+		return ""
 	}
-	return g.Older(seen.ID, time.Unix(seen.Time, 0))
+	return policy.Behind(g.head, r, g.standing(r.Seen))
+}
+
+// standing asks the clone. Without one it takes the Go caller's word, or else the times.
+func (g *Goals) standing(recorded record.Commit) policy.Standing {
+	s := policy.Standing{Order: policy.UnknownCommit}
+	switch {
+	case g.source.Older == nil && g.hasAncestry():
+		return g.source.Ancestry.standing(recorded.ID)
+	case g.Commit.ID == "" || recorded.ID == "" || recorded.ID == g.Commit.ID:
+	case g.source.Older == nil:
+		untimed := g.source.Time.IsZero() && recorded.Time == g.Commit.Time
+		if untimed || g.Commit.Time > recorded.Time {
+			s.Order = policy.NewerCommit
+		}
+	case g.source.Older(recorded.ID, time.Unix(recorded.Time, 0)):
+		s.Order = policy.OlderCommit
+	default:
+		s.Order = policy.NewerCommit
+	}
+	return s
+}
+
+// originOf returns no note for a spec that spec.Load did not make.
+func (g *Goals) originOf(want *spec.Spec) record.Origin {
+	project := g.identities()
+	if project == nil {
+		return record.Origin{}
+	}
+	j, found := project.Find(want.Namespace, want.ID)
+	if !found {
+		return record.Origin{}
+	}
+	origin := policy.JobOrigin(policy.CommitOrigin(g.head, g.Owner, want.File), project, j)
+	origin.Uncommitted = g.hasAncestry() && g.source.Ancestry.uncommitted(j)
+	return origin
+}
+
+func (g *Goals) identities() *identity.Project {
+	if g.Project == nil {
+		return nil
+	}
+	return identity.Of(g.Project)
+}
+
+// Removal judges whether a commit removed a job that this project has recorded.
+func (g *Goals) Removal(k job.Key, r record.Record) policy.Removal {
+	if !g.Project.Left(r.File, k.Namespace, k.ID) {
+		return policy.Removal{}
+	}
+	missing := policy.Missing{Key: k, Record: r, Head: g.head, Project: g.identities()}
+	if !g.hasAncestry() {
+		missing.Standing = g.standing(r.Seen)
+		return policy.JudgeRemoval(missing)
+	}
+	missing.Standing = g.source.Ancestry.standing(r.Seen.ID)
+	verdict := policy.JudgeRemoval(missing)
+	// Loading another commit is slow, so it is kept for what the record's note leaves open.
+	_, noted := r.Origin()
+	if r.Applied.Outcome == record.Pruned || (noted && verdict.Doubt == "") {
+		return verdict
+	}
+	// Seen may be of another branch, while the job itself came from this one.
+	for _, commit := range []string{r.Seen.ID, r.Applied.Commit} {
+		if commit != "" && g.source.Ancestry.standing(commit).Follows() {
+			missing.Earlier = g.source.Ancestry.at(commit, r.File)
+			return policy.JudgeRemoval(missing)
+		}
+	}
+	return verdict
 }
 
 // Secrets returns a redactor that knows the project's secret names.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
 )
 
@@ -32,6 +33,8 @@ type follower struct {
 	polls   chan poll
 	wakeups chan struct{}
 	current *revision
+	// searched is the last commit for which fallBack has looked.
+	searched string
 }
 
 func newFollower(o Options) *follower {
@@ -90,7 +93,8 @@ func (f *follower) poll(ctx context.Context) poll {
 	defer cancel()
 	p := poll{started: time.Now()}
 	snapshot, err := git.Open(ctx, f.o.Git)
-	if p.fetchErr = err; err != nil && f.current == nil {
+	p.fetchErr = err
+	if err != nil && f.current == nil {
 		snapshot, _ = git.Cached(f.o.Git) // without one, the fetch's error says it all
 	}
 	tip := false
@@ -98,7 +102,8 @@ func (f *follower) poll(ctx context.Context) poll {
 		tip = snapshot.Tip
 		p.loadErr = f.adopt(snapshot)
 	}
-	if p.revision = f.current; p.revision != nil {
+	p.revision = f.current
+	if p.revision != nil {
 		p.rejudge = p.revision.answer(p.started, tip && p.loadErr == nil)
 	}
 	return p
@@ -111,13 +116,36 @@ func (f *follower) adopt(snapshot *git.Snapshot) error {
 		_ = snapshot.Close()
 		return nil
 	}
-	source, err := f.o.Load(snapshot)
+	loaded, err := f.o.Load(snapshot)
 	if err != nil {
+		if f.current == nil {
+			f.fallBack(snapshot)
+		}
 		_ = snapshot.Close()
 		return fmt.Errorf("commit %.7s: %w", snapshot.Commit, err)
 	}
-	next := newRevision(source, snapshot, f.current, f.wake)
+	next := newRevision(loaded, snapshot, f.current, f.wake)
 	f.current.close()
 	f.current = next
 	return nil
+}
+
+// fallBack gives a daemon that starts on a broken jobctl.hcl the last commit that loads,
+// so that it heals as one that had kept running would.
+func (f *follower) fallBack(tip *git.Snapshot) {
+	if f.searched == tip.Commit {
+		return
+	}
+	f.searched = tip.Commit
+	earlier := source.BeforeBrokenSettings(tip)
+	if earlier == nil {
+		return
+	}
+	loaded, err := f.o.Load(earlier)
+	if err != nil {
+		_ = earlier.Close()
+		return
+	}
+	f.current = newRevision(loaded, earlier, nil, f.wake)
+	f.current.standIn = true
 }

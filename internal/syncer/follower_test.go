@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
-	"github.com/jobctl/jobctl/spec"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
@@ -22,8 +24,14 @@ func load(s *git.Snapshot) (diff.Source, error) {
 	if _, err := fs.Stat(s.FS, "unloadable"); err == nil {
 		return diff.Source{}, errors.New("unloadable")
 	}
-	project, err := spec.Load(s.FS, spec.Options{Dir: s.Dir})
-	return diff.Source{Project: project, Name: s.Project, Commit: s.Commit, Time: s.Time}, err
+	loaded, err := source.Options{}.Load(s)
+	return diff.Source(loaded), err
+}
+
+// behind reports whether the revision leaves alone a job that was applied from a commit.
+func behind(r *revision, commit string, at time.Time) bool {
+	seen := record.Commit{ID: commit, Time: at.Unix()}
+	return source.NewGoals(source.Source(r.source), decide.Goal{}).BehindRecord(record.Record{Seen: seen}) != ""
 }
 
 func follow(t *testing.T, repo *lab.Repo, ref string) *follower {
@@ -60,6 +68,33 @@ func TestTheLastGoodCommitStaysCurrent(t *testing.T) {
 	}
 }
 
+func TestAStartOnBrokenSettingsTakesTheLastCommitThatLoads(t *testing.T) {
+	t.Parallel()
+	repo := lab.NewRepo(t)
+	first, good := pushed(repo), pushed(repo)
+	repo.Write("jobctl.hcl", "project = ")
+	pushed(repo)
+	bad := pushed(repo)
+	f := follow(t, repo, "main")
+	for range 2 {
+		p := f.poll(t.Context())
+		if !strings.Contains(errorText(p.loadErr), bad[:7]) || p.revision == nil || p.revision.source.Commit != good {
+			t.Fatalf("got %+v", p)
+		}
+	}
+	if behind(f.current, first, time.Time{}) || !behind(f.current, "", time.Time{}) {
+		t.Error("it must look after the jobs that were applied, and create no other")
+	}
+
+	// Any other error may be the daemon's own flags, which an older commit must not excuse.
+	repo.Remove("jobctl.hcl")
+	repo.Write("unloadable", "")
+	pushed(repo)
+	if p := follow(t, repo, "main").poll(t.Context()); p.loadErr == nil || p.revision != nil {
+		t.Errorf("got %+v", p)
+	}
+}
+
 func TestATipIsNeverOlderOnceAFetchConfirmsIt(t *testing.T) {
 	t.Parallel()
 	repo := lab.NewRepo(t)
@@ -67,7 +102,7 @@ func TestATipIsNeverOlderOnceAFetchConfirmsIt(t *testing.T) {
 	repo.Write("web.nomad.hcl", `job "web" {`)
 	first, second := pushed(repo), pushed(repo)
 	f := follow(t, repo, "main")
-	older := func(commit string) bool { return f.current.source.Older(commit, time.Now().AddDate(1, 0, 0)) }
+	older := func(commit string) bool { return behind(f.current, commit, time.Now().AddDate(1, 0, 0)) }
 	f.poll(t.Context())
 	if older(first) || older(second) || len(f.wakeups) > 0 {
 		t.Error("an ancestor or the commit itself needs no fetch")
@@ -94,7 +129,7 @@ func TestAPinnedCommitIsOlderThanItsDescendants(t *testing.T) {
 	first, second := pushed(repo), pushed(repo)
 	f := follow(t, repo, first)
 	for range 2 {
-		if !f.poll(t.Context()).revision.source.Older(second, time.Time{}) || len(f.wakeups) > 0 {
+		if !behind(f.poll(t.Context()).revision, second, time.Time{}) || len(f.wakeups) > 0 {
 			t.Error("a pinned commit would undo a newer one")
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
 )
 
@@ -23,61 +25,65 @@ type revision struct {
 	met       map[string]time.Time // when each unexpected commit was first seen
 	confirmed time.Time            // the start of the last fetch that found this tip
 	tip       bool                 // the last fetch did
+	standIn   bool                 // it was never the tip here, and stands in for one that does not load
 	waiting   bool                 // a commit was met since the last answer
 }
 
-func newRevision(source diff.Source, snapshot *git.Snapshot, previous *revision, refetch func()) *revision {
-	r := &revision{source: source, snapshot: snapshot, refetch: refetch, met: map[string]time.Time{}}
+func newRevision(loaded diff.Source, snapshot *git.Snapshot, previous *revision, refetch func()) *revision {
+	r := &revision{source: loaded, snapshot: snapshot, refetch: refetch, met: map[string]time.Time{}}
 	switch {
 	case previous == nil:
-	case previous.source.Commit == source.Commit:
+	case previous.source.Commit == loaded.Commit:
 		previous.mu.Lock()
 		maps.Copy(r.met, previous.met)
 		previous.mu.Unlock()
 	default:
 		r.met[previous.source.Commit] = time.Time{}
 	}
-	r.source.Older = r.older
+	r.source.Ancestry = source.Following(loaded.Ancestry, r.tipFor)
 	return r
 }
 
-func (r *revision) older(commit string, at time.Time) bool {
-	order := r.snapshot.Order(commit)
-	if commit == "" || order == git.Same || order == git.Newer {
-		return false
-	}
+// tipFor says whether the revision overrules a recorded commit.
+func (r *revision) tipFor(recorded string, order policy.CommitOrder) policy.Tip {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	met, ok := r.met[commit]
+	if recorded == "" && r.standIn {
+		return policy.BeforeBrokenTip
+	}
+	if recorded == "" || order == policy.NewerCommit {
+		return policy.NotTip
+	}
+	met, ok := r.met[recorded]
 	if !ok {
 		met = time.Now()
-		r.met[commit] = met
+		r.met[recorded] = met
 	}
-	switch {
-	case r.confirmed.After(met):
-		return false
-	case r.tip:
-		r.waiting = true
-		r.refetch()
-		return true
+	if r.confirmed.After(met) {
+		return policy.FetchedTip
 	}
 	r.waiting = true
-	return order == git.Older || (order == git.Unknown && r.source.Time.Before(at))
+	if !r.tip {
+		return policy.NotTip
+	}
+	r.refetch()
+	return policy.StaleTip
 }
 
-// answer takes in a fetch, and reports whether older has to be asked again.
+// answer takes in a fetch, and reports whether tipFor has to be asked again.
 func (r *revision) answer(started time.Time, tip bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tip = tip; tip {
-		r.confirmed = started
+	r.tip = tip
+	if tip {
+		r.confirmed, r.standIn = started, false
 	}
 	waited := r.waiting
 	r.waiting = false
 	return waited
 }
 
-// close leaves older usable by runs that are still under way.
+// close leaves tipFor usable by runs that are still under way.
 func (r *revision) close() {
 	if r != nil {
 		r.answer(time.Time{}, false)

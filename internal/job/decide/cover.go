@@ -17,5 +17,15 @@ func (g Goal) Cover(r record.Record, file string) record.Record {
 	if g.Commit.ID != "" {
 		r.Seen = g.Commit
 	}
+	if !hasFinalOrigin(r) {
+		r.Notes.Origin = g.Origin
+	}
 	return r
+}
+
+// hasFinalOrigin reports whether the record has a note of its commit's own files. The first
+// such note stays, or two daemons on one commit might rewrite each other's for ever.
+func hasFinalOrigin(r record.Record) bool {
+	origin, noted := r.Origin()
+	return noted && r.Seen.ID != "" && !origin.Uncommitted && r.Applied.Outcome != record.Pruned
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -64,6 +65,9 @@ func openCache(from remote, opts Options, tip bool) (*Snapshot, error) {
 		return nil, err
 	}
 	s.Tip = tip
+	if tip && opts.Ref != "HEAD" {
+		s.Branch = strings.TrimPrefix(opts.Ref, "refs/heads/")
+	}
 	return s, nil
 }
 

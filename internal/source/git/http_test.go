@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 const testToken = "s3cret-token"
@@ -90,11 +92,11 @@ func TestFetchesAreIncrementalAndFollowAForcePush(t *testing.T) {
 		t.Errorf("%d downloads of one commit", got)
 	}
 	dropped := s.commit("v", "1")
-	if got := open(t, s.opts).Order(base); got != Newer {
+	if got := open(t, s.opts).Order(base); got != policy.NewerCommit {
 		t.Errorf("after a push: %v", got)
 	}
 	s.git("reset", "-q", "--hard", base)
-	if got := open(t, s.opts); got.Commit != base || !got.Tip || got.Order(dropped) != Older {
+	if got := open(t, s.opts); got.Commit != base || !got.Tip || got.Order(dropped) != policy.OlderCommit {
 		t.Errorf("after a rewind: %+v", got)
 	}
 	s.commit("v", "2")
@@ -166,7 +168,7 @@ func TestSharedCacheStaysSmall(t *testing.T) {
 	for i := range maxPacks + 2 {
 		wantFile(t, last, fmt.Sprint("f", i), fmt.Sprint(i))
 	}
-	if got := last.Order(first); got != Newer {
+	if got := last.Order(first); got != policy.NewerCommit {
 		t.Errorf("got %v", got)
 	}
 }

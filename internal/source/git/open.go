@@ -160,7 +160,7 @@ func (s *Snapshot) enter(files linkFS, origin, folder string) error {
 	case !info.IsDir():
 		return fmt.Errorf("%q is a file; --path takes a folder", folder)
 	}
-	s.FS, s.Dir = files, dir
+	s.FS, s.Dir, s.origin = files, dir, origin
 	if origin != "" {
 		s.Project = path.Join(origin, dir)
 	}

@@ -5,27 +5,9 @@ import (
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/jobctl/jobctl/internal/policy"
 )
-
-// Order is where a snapshot's commit stands relative to another.
-type Order int
-
-const (
-	// Unknown means that the clone lacks the other commit, or is too shallow to tell.
-	Unknown Order = iota
-	// Same means that they are one commit.
-	Same
-	// Older means that the snapshot's commit is an ancestor of the other.
-	Older
-	// Newer means that the other is an ancestor of the snapshot's commit.
-	Newer
-	// Diverged means that neither is an ancestor of the other.
-	Diverged
-)
-
-func (o Order) String() string {
-	return [...]string{"unknown", "same", "older", "newer", "diverged"}[o]
-}
 
 type history struct {
 	repo *repository
@@ -33,16 +15,16 @@ type history struct {
 
 	mu      sync.Mutex
 	ours    *ancestry // kept between questions, so that it is walked once
-	answers map[plumbing.Hash]Order
+	answers map[plumbing.Hash]policy.CommitOrder
 }
 
 func newHistory(repo *repository, head plumbing.Hash) *history {
-	return &history{repo: repo, head: head, ours: newAncestry(head), answers: map[plumbing.Hash]Order{head: Same}}
+	return &history{repo: repo, head: head, ours: newAncestry(head), answers: map[plumbing.Hash]policy.CommitOrder{head: policy.SameCommit}}
 }
 
-func (h *history) order(commit string) Order {
+func (h *history) order(commit string) policy.CommitOrder {
 	if !plumbing.IsHash(commit) {
-		return Unknown
+		return policy.UnknownCommit
 	}
 	other := plumbing.NewHash(commit)
 	h.mu.Lock()
@@ -57,26 +39,26 @@ func (h *history) order(commit string) Order {
 
 // compare walks back from both commits in turn, so that its cost follows the
 // distance between them and not the length of the history.
-func (h *history) compare(other plumbing.Hash) Order {
+func (h *history) compare(other plumbing.Hash) policy.CommitOrder {
 	// A shallow clone names the parents of its oldest commits without having them.
 	if _, err := h.repo.commit(other); err != nil && !exists(h.repo.commonDir, "shallow") {
-		return Unknown
+		return policy.UnknownCommit
 	}
 	theirs := newAncestry(other)
 	for {
 		switch {
 		case h.ours.seen[other]:
-			return Newer
+			return policy.NewerCommit
 		case theirs.seen[h.head]:
-			return Older
+			return policy.OlderCommit
 		case len(h.ours.queue) > 0 || len(theirs.queue) > 0:
 			h.ours.step(h.repo)
 			theirs.step(h.repo)
 		case maps.Equal(h.ours.missing, theirs.missing):
 			// What cannot be seen lies behind both, so it holds neither.
-			return Diverged
+			return policy.DivergedCommit
 		default:
-			return Unknown
+			return policy.UnknownCommit
 		}
 	}
 }

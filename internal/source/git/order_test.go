@@ -3,6 +3,8 @@ package git
 import (
 	"strings"
 	"testing"
+
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 func TestOrder(t *testing.T) {
@@ -28,20 +30,20 @@ func TestOrder(t *testing.T) {
 	for name, tc := range map[string]struct {
 		repo        fixture
 		ours, other string
-		want        Order
+		want        policy.CommitOrder
 	}{
-		"itself":                       {f, c, c, Same},
-		"an ancestor":                  {f, d, a, Newer},
-		"a descendant":                 {f, a, d, Older},
-		"through a second parent":      {f, side, merge, Older},
-		"another branch":               {f, side, d, Diverged},
-		"an absent commit":             {f, d, strings.Repeat("1", 40), Unknown},
-		"no commit":                    {f, d, "", Unknown},
-		"shallow: the absent parent":   {tips, d, c, Newer},
-		"shallow: beyond the boundary": {tips, d, a, Unknown},
-		"shallow: a gap between":       {tips, side, d, Unknown},
-		"shallow: a common ancestor":   {recent, side, d, Diverged},
-		"shallow: a descendant":        {recent, b, merge, Older},
+		"itself":                       {f, c, c, policy.SameCommit},
+		"an ancestor":                  {f, d, a, policy.NewerCommit},
+		"a descendant":                 {f, a, d, policy.OlderCommit},
+		"through a second parent":      {f, side, merge, policy.OlderCommit},
+		"another branch":               {f, side, d, policy.DivergedCommit},
+		"an absent commit":             {f, d, strings.Repeat("1", 40), policy.UnknownCommit},
+		"no commit":                    {f, d, "", policy.UnknownCommit},
+		"shallow: the absent parent":   {tips, d, c, policy.NewerCommit},
+		"shallow: beyond the boundary": {tips, d, a, policy.UnknownCommit},
+		"shallow: a gap between":       {tips, side, d, policy.UnknownCommit},
+		"shallow: a common ancestor":   {recent, side, d, policy.DivergedCommit},
+		"shallow: a descendant":        {recent, b, merge, policy.OlderCommit},
 	} {
 		s := open(t, Options{Dir: tc.repo.dir, Ref: tc.ours})
 		for range 2 {

@@ -144,16 +144,24 @@ func (r *repository) reference(name string) (plumbing.Hash, bool) {
 }
 
 func findReference(refs storer.ReferenceStorer, name string) (plumbing.Hash, bool) {
+	if ref := resolveName(refs, name); ref != nil {
+		return ref.Hash(), true
+	}
+	return plumbing.ZeroHash, false
+}
+
+// resolveName follows symbolic references. It returns nil if there is no such name.
+func resolveName(refs storer.ReferenceStorer, name string) *plumbing.Reference {
 	for _, rule := range plumbing.RefRevParseRules {
 		full := plumbing.ReferenceName(fmt.Sprintf(rule, cmp.Or(name, "HEAD")))
 		if full.Validate() != nil {
 			continue
 		}
 		if ref, err := storer.ResolveReference(refs, full); err == nil && !ref.Hash().IsZero() {
-			return ref.Hash(), true
+			return ref
 		}
 	}
-	return plumbing.ZeroHash, false
+	return nil
 }
 
 // resolve finds the commit that a name, a hash or a form such as HEAD~2 means.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 // Snapshot is one state of a repository. It is safe for concurrent use.
@@ -19,6 +21,8 @@ type Snapshot struct {
 	Root string
 	// Dir is the project's folder in FS; "." is its root.
 	Dir string
+	// Start is the folder of FS that the user is in, if the project was found above it.
+	Start string
 	// Project is the default project name, or "" without a remote.
 	Project string
 
@@ -27,12 +31,16 @@ type Snapshot struct {
 	// Time is the committer's time, and Subject the message's first line.
 	Time    time.Time
 	Subject string
+	// Parents are full hashes. Branch is "" if it is not known.
+	Parents []string
+	Branch  string
 
 	// Sparse reports a working tree that leaves tracked files out.
 	Sparse bool
 	// Tip reports that Commit was just read from a branch or tag of the remote.
 	Tip bool
 
+	origin  string      // the remote's name for the repository
 	repo    *repository // nil outside Git
 	work    *worktree   // nil for a commit
 	history *history    // nil without a commit
@@ -55,9 +63,9 @@ func (s *Snapshot) Dirty() (bool, error) {
 }
 
 // Order places Commit relative to another commit, given by its full hash.
-func (s *Snapshot) Order(other string) Order {
+func (s *Snapshot) Order(other string) policy.CommitOrder {
 	if s.history == nil {
-		return Unknown
+		return policy.UnknownCommit
 	}
 	return s.history.order(other)
 }
@@ -74,11 +82,15 @@ func (s *Snapshot) Close() error {
 	return errors.Join(errs...)
 }
 
-func (s *Snapshot) describe(commit *object.Commit) {
+func (s *Snapshot) describe(commit *object.Commit, ref string) {
 	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
 	s.Commit = commit.Hash.String()
 	s.Time = commit.Committer.When.UTC()
 	s.Subject = strings.TrimSpace(subject)
+	for _, parent := range commit.ParentHashes {
+		s.Parents = append(s.Parents, parent.String())
+	}
+	s.Branch = s.repo.branch(ref, commit.Hash)
 	s.history = newHistory(s.repo, commit.Hash)
 }
 
@@ -87,7 +99,7 @@ func openCommit(repo *repository, ref, origin, folder string) (*Snapshot, error)
 	s := &Snapshot{repo: repo}
 	commit, err := repo.resolve(ref)
 	if err == nil {
-		s.describe(commit)
+		s.describe(commit, ref)
 		err = s.enter(linkFS{newCommitTree(repo, commit)}, origin, folder)
 	}
 	if err != nil {

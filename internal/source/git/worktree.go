@@ -56,7 +56,7 @@ func (s *Snapshot) readGitState() error {
 		if err != nil {
 			return err
 		}
-		s.describe(commit)
+		s.describe(commit, "")
 		s.work.head = newCommitTree(s.repo, commit)
 	}
 	if err := s.work.readIndex(filepath.Join(s.repo.gitDir, "index")); err != nil {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 func TestFolderOutsideGit(t *testing.T) {
@@ -16,7 +18,7 @@ func TestFolderOutsideGit(t *testing.T) {
 	s := open(t, Options{Dir: f.dir})
 	wantFile(t, s, "web.hcl", "web")
 	wantDirty(t, s, false)
-	if s.Root != f.dir || s.Dir != "." || s.Project != "" || s.Commit != "" || s.Ignored("web.hcl", false) || s.Order(strings.Repeat("a", 40)) != Unknown {
+	if s.Root != f.dir || s.Dir != "." || s.Project != "" || s.Commit != "" || s.Ignored("web.hcl", false) || s.Order(strings.Repeat("a", 40)) != policy.UnknownCommit {
 		t.Errorf("got %+v", s)
 	}
 	wantError(t, openError(t, Options{Dir: f.dir, Ref: "main"}), "not in a Git repository")

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/spec/internal/eval"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 )
@@ -32,6 +33,8 @@ type Input struct {
 type Result struct {
 	Job   *api.Job // nil after an error
 	Label string
+	// Identity is what the job's ID, namespace and region are made from.
+	Identity identity.Inputs
 	// Declared names the variables, and Given holds the value of each that does not
 	// use its default, as -var would take it.
 	Declared []string
@@ -55,6 +58,7 @@ type file struct {
 // Decode evaluates a jobspec. The diagnostics may hold warnings beside a job.
 func Decode(in Input) (res Result, diags hcl.Diagnostics) {
 	f := file{scope: eval.NewScope(in.Source, in.Files)}
+	res.Identity = identityInputs(in.Body)
 	diags = f.collect(in)
 	if f.job != nil {
 		res.Label = f.job.Labels[0]

@@ -1,4 +1,4 @@
-package cli
+package source
 
 import (
 	"cmp"
@@ -15,43 +15,49 @@ import (
 	"github.com/jobctl/jobctl/internal/source/git"
 )
 
-const settingsFile = "jobctl.hcl"
+// SettingsFile marks a project's folder.
+const SettingsFile = "jobctl.hcl"
 
 // located reports whether a flag says where the project is.
-func (s *sourceFlags) located() bool { return s.git.Dir != "" || s.git.Path != "" || s.git.Repo != "" }
+func (o Options) located() bool { return o.Git.Dir != "" || o.Git.Path != "" || o.Git.Repo != "" }
 
-// open returns the project's files. Unless a flag says where they are, it looks
+// Locate returns the project's files. Unless a flag says where they are, it looks
 // around the first PATH if that lies outside the current repository, and then
 // upwards for jobctl.hcl, without which the jobs would get other values.
-func (s *sourceFlags) open(ctx context.Context) (*git.Snapshot, error) {
-	o := s.gitOptions()
-	snapshot, err := git.Open(ctx, o)
-	if err != nil || s.located() {
+func (o Options) Locate(ctx context.Context) (*git.Snapshot, error) {
+	where := o.Git
+	snapshot, err := git.Open(ctx, where)
+	if err != nil || o.located() {
 		return snapshot, err
 	}
-	if len(s.paths) > 0 && snapshot.Root != "" {
-		if _, inside := pathWithin(snapshot.Root, s.paths[0]); !inside {
+	if len(o.Paths) > 0 && snapshot.Root != "" {
+		if _, inside := pathWithin(snapshot.Root, o.Paths[0]); !inside {
 			_ = snapshot.Close()
-			if o.Dir, err = folderOf(s.paths[0]); err != nil {
+			if where.Dir, err = folderOf(o.Paths[0]); err != nil {
 				return nil, err
 			}
-			if snapshot, err = git.Open(ctx, o); err != nil {
+			if snapshot, err = git.Open(ctx, where); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if o.Path = settingsAbove(snapshot); o.Path == "" {
+	where.Path = settingsAbove(snapshot)
+	if where.Path == "" {
 		return snapshot, nil
 	}
 	_ = snapshot.Close()
-	s.start = snapshot.Dir
-	return git.Open(ctx, o)
+	start := snapshot.Dir
+	if snapshot, err = git.Open(ctx, where); err != nil {
+		return nil, err
+	}
+	snapshot.Start = start
+	return snapshot, nil
 }
 
 // settingsAbove returns the way up to the nearest jobctl.hcl, or "" if there is none to go.
 func settingsAbove(snapshot *git.Snapshot) string {
 	for dir, up := snapshot.Dir, ""; ; dir, up = path.Dir(dir), path.Join(up, "..") {
-		if _, err := fs.Stat(snapshot.FS, path.Join(dir, settingsFile)); err == nil {
+		if _, err := fs.Stat(snapshot.FS, path.Join(dir, SettingsFile)); err == nil {
 			return up
 		}
 		if dir == "." {
@@ -86,17 +92,17 @@ func pathWithin(root, name string) (string, bool) {
 }
 
 // selection turns the PATH arguments into paths of the snapshot.
-func (s *sourceFlags) selection(snapshot *git.Snapshot) ([]string, error) {
-	if s.start != "" && len(s.paths) == 0 {
-		return []string{s.start}, nil
+func (o Options) selection(snapshot *git.Snapshot) ([]string, error) {
+	if snapshot.Start != "" && len(o.Paths) == 0 {
+		return []string{snapshot.Start}, nil
 	}
 	var selected []string
-	for _, name := range s.paths {
+	for _, name := range o.Paths {
 		// A name starts at the project's folder or, as a shell completes it, at the current one.
-		found := path.Join(cmp.Or(s.start, snapshot.Dir), filepath.ToSlash(name))
+		found := path.Join(cmp.Or(snapshot.Start, snapshot.Dir), filepath.ToSlash(name))
 		inside := !filepath.IsAbs(name) && fs.ValidPath(found)
-		if snapshot.Root != "" && (s.git.Path == "" || !inside || !exists(snapshot.FS, found)) {
-			found, inside = pathWithin(snapshot.Root, s.onDisk(name))
+		if snapshot.Root != "" && (o.Git.Path == "" || !inside || !exists(snapshot.FS, found)) {
+			found, inside = pathWithin(snapshot.Root, o.onDisk(name))
 		}
 		if !inside {
 			return nil, fmt.Errorf("%s is outside the project; name the project's folder with -C", name)
@@ -114,10 +120,10 @@ func exists(files fs.FS, name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// likelyProject keeps a command that only may use a project from searching a
+// LikelyProject keeps a command that only may use a project from searching a
 // whole disk, or a home folder, for one.
-func (s *sourceFlags) likelyProject(snapshot *git.Snapshot) bool {
-	if s.insisted() || snapshot.Commit != "" || exists(snapshot.FS, path.Join(snapshot.Dir, settingsFile)) {
+func (o Options) LikelyProject(snapshot *git.Snapshot) bool {
+	if o.Insisted() || snapshot.Commit != "" || exists(snapshot.FS, path.Join(snapshot.Dir, SettingsFile)) {
 		return true
 	}
 	if home, _ := os.UserHomeDir(); snapshot.Root == home || snapshot.Root == filepath.Dir(snapshot.Root) {
@@ -131,7 +137,7 @@ func (s *sourceFlags) likelyProject(snapshot *git.Snapshot) bool {
 
 var jobspecName = regexp.MustCompile(`(?i)\.(nomad|hcl|job|nomad\.json)$`)
 
-// insisted reports whether the user asked for a project, so that doing without is no answer.
-func (s *sourceFlags) insisted() bool {
-	return s.located() || s.git.Ref != "" || s.target != "" || len(s.jobs)+len(s.vars)+len(s.varFiles) > 0
+// Insisted reports whether the user asked for a project, so that doing without is no answer.
+func (o Options) Insisted() bool {
+	return o.located() || o.Git.Ref != "" || o.Target != "" || len(o.Jobs)+len(o.Vars)+len(o.VarFiles) > 0
 }

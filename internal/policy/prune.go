@@ -1,0 +1,187 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/text/words"
+)
+
+// A Missing job is one that the project has recorded, and that this run's files and values
+// do not define. That alone does not prove that a commit removed it.
+type Missing struct {
+	Key      job.Key
+	Record   record.Record
+	Head     Head
+	Standing Standing
+	// Project is what this run defines.
+	Project *identity.Project
+	// Earlier is what this run's values define at a commit that applied the job, and that
+	// comes before Head. It is nil if there is no such commit at hand.
+	Earlier *identity.Project
+}
+
+// A Removal is the verdict on a Missing job. The zero value says that the job is still in
+// Git, for a run with other values.
+type Removal struct {
+	// Proven says that a commit removed the job.
+	Proven bool
+	// Doubt says why that cannot be told, and what to run.
+	Doubt string
+}
+
+// JudgeRemoval decides whether a commit removed a job. It did if an earlier commit of this
+// history defined the job with this run's values, and no file could define it now.
+func JudgeRemoval(m Missing) Removal {
+	origin, noted := m.Record.Origin()
+	differs := m.difference(origin)
+	switch {
+	case m.Record.Applied.Outcome == record.Pruned && m.Record.Intent == record.Intent{}:
+		return Removal{Proven: true}
+	case differs != "" && m.hasLookalike():
+		return Removal{}
+	case !m.inFolder():
+		return m.doubt("its file %s is outside this run's folder; prune from that folder", m.Record.File)
+	case m.Earlier != nil:
+		return m.byEarlierCommit(origin, differs)
+	case !follows(m.Head, m.Record, m.Standing):
+		return m.outsideHistory()
+	case differs != "":
+		return m.doubt("%s", differs)
+	case !noted:
+		return m.withoutNote()
+	case origin.Vars != "" && origin.Values == "":
+		return m.needsHistory("its name depends on a value that may be secret, and so was not recorded")
+	case origin.Uncommitted && m.Standing.Tip != FetchedTip:
+		return m.needsHistory("it was applied with changes that were not committed")
+	}
+	return m.unlessLookalike(origin)
+}
+
+// difference says how the run that applied the job differs from this one, or returns "".
+func (m Missing) difference(origin record.Origin) string {
+	vars := strings.Fields(origin.Vars)
+	// A variable that no file declares any more cannot be given with --var.
+	inUse := slices.ContainsFunc(vars, func(name string) bool {
+		_, given := m.Project.Values[name]
+		return given || m.Project.Declared[name]
+	})
+	switch {
+	case origin.CallersNamespace && m.Key.Namespace != m.Project.Namespace:
+		return "it was applied for another namespace; prune with --namespace " + words.ShellWord(m.Key.Namespace)
+	case origin.CallersRegion && m.Key.Region != m.Project.Region:
+		return "it was applied for another region; prune with --region " + words.ShellWord(m.Key.Region)
+	case origin.Values != "" && inUse && origin.Values != digestValues(m.Project, vars, m.Key.Namespace, m.Key.ID):
+		return fmt.Sprintf("it was applied with another value for %s; prune with the values that it was applied with", strings.Join(vars, " or "))
+	}
+	return ""
+}
+
+func (m Missing) inFolder() bool {
+	return m.Project.Dir == "." || strings.HasPrefix(m.Record.File, m.Project.Dir+"/")
+}
+
+func (m Missing) byEarlierCommit(origin record.Origin, differs string) Removal {
+	was, defined := m.Earlier.Find(m.Key.Namespace, m.Key.ID)
+	regionMayDiffer := was.CallersRegion || len(was.RegionVars) > 0
+	switch {
+	case defined && (!regionMayDiffer || was.Region == m.Key.Region):
+		return m.unlessLookalike(JobOrigin(record.Origin{}, m.Earlier, was))
+	case differs != "":
+		return m.doubt("%s", differs)
+	case origin.Uncommitted:
+		return m.doubt("it was applied with changes that were not committed; commit them")
+	case m.hasLookalike():
+		return Removal{}
+	}
+	return m.doubt("the commit that applied it does not define it with this run's variables, namespace and region; prune with those that it was applied with")
+}
+
+// withoutNote judges a record of the first release, whose commit cannot be read. That takes
+// a project in which no other values could have given the job.
+func (m Missing) withoutNote() Removal {
+	if m.Project.Variable() || !m.Project.Uses(m.Key.Namespace) || m.hasLookalike() {
+		return m.needsHistory("its record does not say which variables and namespace it was applied with")
+	}
+	return Removal{Proven: true}
+}
+
+func (m Missing) outsideHistory() Removal {
+	commit := decide.Short(m.Record.Seen.ID)
+	switch {
+	case m.Head.ID == "":
+		return m.doubt("it was applied from commit %s, and these files are not in Git; prune from a clone", commit)
+	case commit == "":
+		return m.doubt("it was applied from files that were not in Git; commit its file")
+	case m.Standing.Shallow && orderOf(m.Head, m.Record, m.Standing) == UnknownCommit:
+		return m.needsHistory("this clone is too shallow to show that its history had the job")
+	}
+	return m.doubt("it was applied from commit %s, which is not in the history of this one; pull or merge that commit", commit)
+}
+
+func (m Missing) hasLookalike() bool {
+	return len(lookalikes(m.Project, record.Origin{}, m.Record.File, m.Key.Namespace, m.Key.ID)) > 0
+}
+
+// unlessLookalike covers the commit that turns a fixed name into one that the caller chooses.
+func (m Missing) unlessLookalike(origin record.Origin) Removal {
+	beside := strings.Fields(origin.Beside)
+	for _, j := range lookalikes(m.Project, origin, m.Record.File, m.Key.Namespace, m.Key.ID) {
+		oneVariableAway := j.ID == m.Key.ID && len(j.NamespaceVars) > 0
+		if oneVariableAway || !slices.Contains(beside, digestJob(j)) {
+			return m.doubt("%s may still define it, with other variables or in another namespace; apply with those", j.File)
+		}
+	}
+	return Removal{Proven: true}
+}
+
+func (m Missing) needsHistory(why string) Removal {
+	if m.Standing.Shallow {
+		return m.doubt("%s; run `git fetch --unshallow` and try again", why)
+	}
+	return m.doubt("%s; apply the commit that had it once more", why)
+}
+
+func (m Missing) doubt(format string, args ...any) Removal {
+	stop := "nomad job stop -namespace " + words.ShellWord(m.Key.Namespace)
+	if m.Key.Region != "" {
+		stop += " -region " + words.ShellWord(m.Key.Region)
+	}
+	return Removal{Doubt: fmt.Sprintf("%s, or stop it with `%s -- %s`", fmt.Sprintf(format, args...), stop, words.ShellWord(m.Key.ID))}
+}
+
+// A Pruning is a run that is about to prune.
+type Pruning struct {
+	// Project is the name that owns the jobs.
+	Project string
+	// Jobs and BrokenFiles count what loaded and what did not.
+	Jobs, BrokenFiles int
+	// Unreadable holds the errors of the ledger's pages and records.
+	Unreadable []error
+	// Removed counts the jobs to stop, and Limit bounds it.
+	Removed, Limit int
+	// Incomplete says why files may be missing from the checkout, or is "".
+	Incomplete string
+}
+
+// Refusal says why a mistake may be what makes jobs seem removed, or returns "".
+func (p Pruning) Refusal() string {
+	switch {
+	case p.BrokenFiles > 0:
+		return "some files failed to load; fix them first"
+	case p.Jobs == 0:
+		return "no jobs were found; check the folder, and include and exclude in jobctl.hcl"
+	case p.Project == "":
+		return `the project has no name to own jobs by; set project = "NAME" in jobctl.hcl, or give the repository a remote`
+	case len(p.Unreadable) > 0:
+		return p.Unreadable[0].Error()
+	case p.Removed > p.Limit:
+		return fmt.Sprintf("%d jobs were removed from Git, and the limit is %d; if that is right, raise --max-prune", p.Removed, p.Limit)
+	}
+	return p.Incomplete
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/redact"
@@ -54,7 +55,7 @@ func (in inspection) deadline(group string) time.Time {
 }
 
 func (in inspection) allocations(group string) []Allocation {
-	var current, ended []state.Alloc
+	var current, ended []health.Alloc
 	for _, a := range in.Allocs {
 		switch {
 		case a.TaskGroup != group:
@@ -65,10 +66,10 @@ func (in inspection) allocations(group string) []Allocation {
 		}
 	}
 	if len(current) > 0 {
-		ended = slices.DeleteFunc(ended, func(a state.Alloc) bool { return !unwell(a) })
+		ended = slices.DeleteFunc(ended, func(a health.Alloc) bool { return !unwell(a) })
 	}
 	// The length first puts web[9] before web[10].
-	slices.SortStableFunc(current, func(a, b state.Alloc) int {
+	slices.SortStableFunc(current, func(a, b health.Alloc) int {
 		return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name), cmp.Compare(a.NodeName, b.NodeName))
 	})
 	slices.Reverse(ended)
@@ -79,13 +80,13 @@ func (in inspection) allocations(group string) []Allocation {
 	return list
 }
 
-func unwell(a state.Alloc) bool {
+func unwell(a health.Alloc) bool {
 	healthy, judged := a.Judged()
 	return a.ClientStatus == api.AllocClientStatusFailed || (judged && !healthy) ||
 		(a.ClientStatus == api.AllocClientStatusPending && a.Restarts() > 0)
 }
 
-func (in inspection) allocation(a state.Alloc) Allocation {
+func (in inspection) allocation(a health.Alloc) Allocation {
 	out := Allocation{
 		ID: a.ID, Node: cmp.Or(a.NodeName, a.NodeID), Version: in.versionOf(a), Role: in.role(a), Created: time.Unix(0, a.CreateTime),
 	}
@@ -109,7 +110,7 @@ var publicRoles = map[state.Role]Role{
 	state.Done: RoleComplete, state.Old: RoleOld, state.Stopping: RoleStopping, state.Stranded: RoleStranded, state.Ended: RoleEnded,
 }
 
-func (in inspection) role(a state.Alloc) Role {
+func (in inspection) role(a health.Alloc) Role {
 	role := publicRoles[in.Role(a)]
 	if role == RoleHealthy && a.Canary() {
 		return RoleCanary
@@ -119,7 +120,7 @@ func (in inspection) role(a state.Alloc) Role {
 
 // versionOf returns the newest version with the allocation's spec, so that a
 // scale or a revert does not look like one more.
-func (in inspection) versionOf(a state.Alloc) uint64 {
+func (in inspection) versionOf(a health.Alloc) uint64 {
 	if at := slices.IndexFunc(in.Versions, func(v state.Version) bool { return v.Spec == in.SpecOfAlloc(a) }); at >= 0 && in.Role(a) != state.Ended {
 		return in.Versions[at].Number
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 )
@@ -83,7 +84,7 @@ func deploymentNews(d *api.Deployment) string {
 	return ""
 }
 
-func momentsOf(a state.Alloc) []Moment {
+func momentsOf(a health.Alloc) []Moment {
 	moments := []Moment{{Time: time.Unix(0, a.CreateTime), Message: "placed on " + a.NodeName}}
 	if healthy, _ := a.Judged(); healthy && !a.DeploymentStatus.Timestamp.IsZero() {
 		moments = append(moments, Moment{Time: a.DeploymentStatus.Timestamp, Message: "healthy"})
@@ -121,7 +122,7 @@ func taskNews(e *api.TaskEvent, killed bool) (text string, trouble bool) {
 		if killed {
 			return "", false
 		}
-		return " " + state.Exit(e), e.ExitCode != 0 || e.Signal != 0
+		return " " + health.Exit(e), e.ExitCode != 0 || e.Signal != 0
 	}
 	failures := []string{api.TaskDriverFailure, api.TaskSetupFailure, api.TaskFailedValidation, api.TaskArtifactDownloadFailed}
 	return strings.TrimSuffix(": "+strings.ToLower(e.Type)+": "+message, ": "), e.FailsTask || slices.Contains(failures, e.Type)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
@@ -19,8 +20,8 @@ const warmUp = 5 * time.Second
 // failingChecks names the Nomad service checks that keep an allocation from getting
 // healthy. No task event tells of them, and the deadline is minutes away.
 func (r *reporter) failingChecks(ctx context.Context, s *state.State) {
-	waiting := slices.DeleteFunc(s.With(state.Starting, state.Unhealthy), func(a state.Alloc) bool {
-		return a.Up < warmUp || !hasNomadChecks(s.Group(a.TaskGroup))
+	waiting := slices.DeleteFunc(s.With(state.Starting, state.Unhealthy), func(a health.Alloc) bool {
+		return a.UpFor < warmUp || !hasNomadChecks(s.Group(a.TaskGroup))
 	})
 	if len(waiting) == 0 || time.Since(r.checked) < warmUp {
 		return

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/policy"
@@ -155,7 +156,7 @@ func (r *reporter) troubles(ctx context.Context, s *state.State, step decide.Ste
 	}
 }
 
-func (r *reporter) trouble(ctx context.Context, a state.Alloc) {
+func (r *reporter) trouble(ctx context.Context, a health.Alloc) {
 	t, mask := a.Trouble(), r.masker(r.state)
 	var details []string
 	for _, event := range t.Events {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
-	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/job/health"
 )
 
 const stderrBytes = 4 << 10
 
 // stderr returns the end of a task's stderr, or says why it cannot.
-func (r *reporter) stderr(ctx context.Context, a state.Alloc, task string) string {
+func (r *reporter) stderr(ctx context.Context, a health.Alloc, task string) string {
 	if task == "" || a.TaskStates[task].StartedAt.IsZero() {
 		return ""
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
@@ -51,6 +52,10 @@ func (o *Observer) Observe(ctx context.Context) (*state.State, error) {
 func (o *Observer) Await(ctx context.Context, wait time.Duration) error {
 	if o.launch != nil {
 		return o.launch.Await(ctx, wait)
+	}
+	if o.last.Kind().Parent() {
+		const parentEvery = 2 * time.Second // it has no allocations to wait for
+		return nomad.Sleep(ctx, min(wait, parentEvery))
 	}
 	// With every allocation healthy, only the deployment has news to come.
 	if d := o.last.Active(); d != nil && o.last.Whole() {
@@ -117,7 +122,7 @@ func (o *Observer) nodes(ctx context.Context, s *state.State) (err error) {
 	if s.Servers, err = o.cluster.Client.Servers(ctx, o.key.Region); err != nil {
 		return err
 	}
-	if s.Kind() != state.System && s.Kind() != state.Sysbatch && len(s.With(state.Old, state.Stopping)) == 0 {
+	if s.Kind() != state.System && s.Kind() != state.Sysbatch && len(s.With(state.Old, state.Stranded))+len(s.ShuttingDown()) == 0 {
 		return nil
 	}
 	if s.Nodes, err = o.cluster.nodes(ctx, o.key.Region); err != nil {
@@ -138,15 +143,13 @@ func (o *Observer) launched(ctx context.Context, s *state.State) (err error) {
 		o.launch = nil
 	}
 	if s.Kind() == state.Periodic && o.launch == nil {
-		children, err := o.cluster.Client.Children(ctx, o.key)
-		if err != nil {
+		if s.Runs, err = o.cluster.runs(ctx, o.key); err != nil {
 			return err
 		}
-		slices.SortFunc(children, func(a, b *api.JobListStub) int { return cmp.Compare(a.JobModifyIndex, b.JobModifyIndex) })
-		for _, j := range children {
-			s.Launched = j.JobModifyIndex
-			if step := s.Record.Step; o.launch == nil && step.Kind == record.Launch && j.ParentID == o.key.ID && j.JobModifyIndex > step.After {
-				o.launch = o.cluster.Observer(job.Key{Region: o.key.Region, Namespace: o.key.Namespace, ID: j.ID})
+		for _, run := range s.Runs {
+			s.Launched = max(s.Launched, run.JobModifyIndex)
+			if step := s.Record.Step; o.launch == nil && step.Kind == record.Launch && run.JobModifyIndex > step.After {
+				o.launch = o.cluster.Observer(job.Key{Region: o.key.Region, Namespace: o.key.Namespace, ID: run.ID})
 			}
 		}
 	}

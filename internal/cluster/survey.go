@@ -13,6 +13,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 )
@@ -129,7 +130,7 @@ func (c *Cluster) FromSurvey(ctx context.Context, v *Survey, k job.Key, live *ap
 		Key: k, Record: r, Leased: v.Leases.Has(k), Job: live, Versions: state.VersionsOf([]*api.Job{live}),
 		Deployments: v.Deployments[k], Allocs: state.AllocsOf(v.Allocs[k]), Nodes: v.Nodes,
 	}
-	elsewhere := func(a state.Alloc) bool {
+	elsewhere := func(a health.Alloc) bool {
 		return s.Kind() == state.System && v.Nodes[a.NodeID] != nil && !state.Targets(live, v.Nodes[a.NodeID])
 	}
 	listed := v.Jobs[k] != nil && v.Jobs[k].JobModifyIndex == s.Index()

@@ -17,10 +17,10 @@ func (c *Client) ListJobs(ctx context.Context, s job.Scope, after uint64) ([]*ap
 	return getAfter[[]*api.JobListStub](ctx, c, "listing jobs", s, "/v1/jobs", after)
 }
 
-// ListAllocations lists the allocations that are pending or running, without their tasks.
+// ListAllocations lists the allocations that are pending or running.
 func (c *Client) ListAllocations(ctx context.Context, s job.Scope, after uint64) ([]*api.AllocationListStub, uint64, error) {
 	filter := url.QueryEscape(`ClientStatus == "running" or ClientStatus == "pending"`)
-	return getAfter[[]*api.AllocationListStub](ctx, c, "listing allocations", s, "/v1/allocations?task_states=false&filter="+filter, after)
+	return getAfter[[]*api.AllocationListStub](ctx, c, "listing allocations", s, "/v1/allocations?filter="+filter, after)
 }
 
 // ListDeployments lists the deployments that have not succeeded or been cancelled.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
@@ -34,7 +35,7 @@ func (p *pass) heal() Step {
 	onTrial := p.open() || (p.memory.Retried && p.Kind() == state.System)
 	t, shaky := p.Tally(), p.shaky()
 	// One allocation that keeps restarting must not keep the others from being placed.
-	recent := slices.ContainsFunc(shaky, func(a state.Alloc) bool { return !p.Overdue(a) })
+	recent := slices.ContainsFunc(shaky, func(a health.Alloc) bool { return !a.Overdue() })
 	switch {
 	case onTrial && len(crashed) > 0 && p.mayRetry():
 		return p.retry()

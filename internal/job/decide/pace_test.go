@@ -125,7 +125,7 @@ func TestAFenceDecides(t *testing.T) {
 		"moves the next node":          {soaked, nil, Submit, "stopping the job on node-b", false},
 		"passes an ineligible node":    {soaked, func(f *fleet) { f.Nodes["b"].SchedulingEligibility = api.NodeSchedulingIneligible }, Submit, "on node-c", false},
 		"waits after a drained batch":  {time.Minute, func(f *fleet) { f.drain("a") }, Wait, "stagger of 30m", false},
-		"waits anew after a flap":      {soaked, func(f *fleet) { f.on("a").Up = time.Minute }, Wait, "stagger of 30m", false},
+		"waits anew after a flap":      {soaked, func(f *fleet) { f.on("a").UpFor = time.Minute }, Wait, "stagger of 30m", false},
 		"turns back at a crash":        {time.Minute, crash, Submit, "stopping the job on node-a", true},
 		"turns back at the deadline":   {soaked, func(f *fleet) { f.on("a").ClientStatus = api.AllocClientStatusPending }, Submit, "on node-a", true},
 		"lets a template restart":      {soaked, func(f *fleet) { f.restart("a", api.TaskRestartSignal, api.TaskTerminated) }, Wait, "to be healthy", false},
@@ -247,7 +247,7 @@ func TestADeploymentDecides(t *testing.T) {
 		"lets the next node go": {soaked, nil, MarkHealthy, "1 of 3 nodes"},
 		"gives a node that joins no stagger": {soaked, func(f *fleet) {
 			f.join("d")
-			f.on("d").Up = time.Minute
+			f.on("d").UpFor = time.Minute
 		}, MarkHealthy, "2 of 4 nodes"},
 		"stands while paused":        {soaked, status(api.DeploymentStatusPaused), Wait, "paused"},
 		"turns back at a failure":    {time.Minute, status(api.DeploymentStatusFailed), Submit, "the old spec"},

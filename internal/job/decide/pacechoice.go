@@ -53,7 +53,7 @@ func (p *pass) unpaceable(st state.Stage) string {
 	return p.undeployable(st)
 }
 
-func nameOf(job *api.Job) string { return *canonical(job).Name }
+func nameOf(job *api.Job) string { return *state.Canonical(job).Name }
 
 func (p *pass) unfenceable(st state.Stage) string {
 	if len(p.Running()) > 1 {
@@ -101,7 +101,7 @@ func (p *pass) undeployable(st state.Stage) string {
 	if old := p.oldClients(st.New); len(old) > 0 {
 		return fmt.Sprintf("Nomad makes no deployment while clients are older than %s; upgrade %s", deploymentsSince, words.List(old))
 	}
-	next := canonical(st.New)
+	next := state.Canonical(st.New)
 	for _, name := range st.Groups {
 		switch g := next.LookupTaskGroup(name); {
 		case g == nil || state.CountOf(g) == 0:

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
@@ -21,7 +22,7 @@ const manualHealth = "manual"
 // withheld returns the new spec with its batches' health held back.
 func withheld(st state.Stage, pace rate) *api.Job {
 	job := compare.Copy(st.New)
-	for i, g := range canonical(st.New).TaskGroups {
+	for i, g := range state.Canonical(st.New).TaskGroups {
 		u := g.Update
 		if u == nil || ptr.Value(u.MaxParallel) == 0 {
 			continue
@@ -51,13 +52,13 @@ func judgedByChecks(g *api.TaskGroup) bool {
 
 // doomed reports whether an allocation keeps crashing and is near the end of its restarts.
 // Once it fails, Nomad takes another batch, and keeps a failed deployment on record.
-func (r *pacer) doomed(a state.Alloc) bool {
+func (r *pacer) doomed(a health.Alloc) bool {
 	g := r.Group(a.TaskGroup)
 	if r.Technique != state.Deployment || g == nil || !a.Alive() || !a.Wanted() || r.rate.steady(a) {
 		return false
 	}
 	const looping = 2
-	return a.Crashes() >= looping && slices.ContainsFunc(g.Tasks, func(t *api.Task) bool {
+	return len(a.Crashes()) >= looping && slices.ContainsFunc(g.Tasks, func(t *api.Task) bool {
 		policy, state := t.RestartPolicy, a.TaskStates[t.Name]
 		return policy != nil && state != nil && state.Restarts > 0 && int(state.Restarts)+1 >= ptr.Value(policy.Attempts)
 	})
@@ -85,8 +86,8 @@ func (r *pacer) nextDeployment() Step {
 	}
 	r.warnOfBrokenPace(r.Version(), r.rate, r.Groups)
 	serving := r.Serving()
-	unmoved := state.NodesOf(serving, func(a state.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })
-	var onTrial []state.Alloc
+	unmoved := state.NodesOf(serving, func(a health.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })
+	var onTrial []health.Alloc
 	for _, a := range serving {
 		if _, judged := a.Judged(); !judged && a.JobVersion == r.Version() {
 			onTrial = append(onTrial, a)
@@ -113,14 +114,14 @@ func (r *pacer) nextDeployment() Step {
 }
 
 // holdDeployment returns what the allocations that have no verdict yet have to wait for.
-func (r *pacer) holdDeployment(onTrial []state.Alloc, last bool) (Step, bool) {
-	if shaky := state.NodesOf(onTrial, func(a state.Alloc) bool { return r.Moves(a) && !r.rate.steady(a) }); len(shaky) > 0 {
+func (r *pacer) holdDeployment(onTrial []health.Alloc, last bool) (Step, bool) {
+	if shaky := state.NodesOf(onTrial, func(a health.Alloc) bool { return r.Moves(a) && !r.rate.steady(a) }); len(shaky) > 0 {
 		return r.waitFor("waiting for %s to be healthy", r.names(shaky)), true
 	}
-	young := state.NodesOf(onTrial, func(a state.Alloc) bool {
+	young := state.NodesOf(onTrial, func(a health.Alloc) bool {
 		// A node that has joined since was not moved, and a growing fleet must not hold the rollout for ever.
 		joined := r.Nodes[a.NodeID] != nil && r.Nodes[a.NodeID].CreateIndex > r.Index()
-		return !r.declared(a) || (r.Moves(a) && !last && !joined && a.Up < r.rate.soak())
+		return !r.declared(a) || (r.Moves(a) && !last && !joined && a.UpFor < r.rate.soak())
 	})
 	if len(young) > 0 {
 		return r.waitFor("waiting out the stagger of %s after %s", words.Duration(r.rate.stagger), r.names(young)), true
@@ -129,17 +130,17 @@ func (r *pacer) holdDeployment(onTrial []state.Alloc, last bool) (Step, bool) {
 }
 
 // declared reports whether it is for jobctl to say that an allocation is healthy.
-func (r *pacer) declared(a state.Alloc) bool {
+func (r *pacer) declared(a health.Alloc) bool {
 	g := r.Group(a.TaskGroup)
 	return r.Active() == nil || g == nil || g.Update == nil || ptr.Value(g.Update.MaxParallel) == 0 || ptr.Value(g.Update.HealthCheck) == manualHealth
 }
 
 // release lets Nomad move the next batch. Each group picks its own nodes, and groups
 // pick the same ones only if the same are left to them; the others wait their turn.
-func (r *pacer) release(onTrial []state.Alloc) Step {
+func (r *pacer) release(onTrial []health.Alloc) Step {
 	serving := r.Serving()
 	left := func(group string) []string {
-		return state.NodesOf(serving, func(a state.Alloc) bool { return a.TaskGroup == group && r.Moves(a) && !r.IsNew(r.Stage, a) })
+		return state.NodesOf(serving, func(a health.Alloc) bool { return a.TaskGroup == group && r.Moves(a) && !r.IsNew(r.Stage, a) })
 	}
 	var first []string
 	step := act(MarkHealthy, "moving the next batch, with %s", r.PacedProgress(r.Stage))

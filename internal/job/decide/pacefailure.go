@@ -3,6 +3,7 @@ package decide
 import (
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
@@ -35,7 +36,7 @@ func (r *pacer) crowded() []string {
 			lacking[id] = true
 		}
 	}
-	return state.NodesOf(r.Allocs, func(a state.Alloc) bool {
+	return state.NodesOf(r.Allocs, func(a health.Alloc) bool {
 		return lacking[a.NodeID] && r.Moves(a) && !a.Wanted() && a.ModifyIndex > r.since()
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
@@ -36,7 +37,7 @@ func (r *pacer) nextFence() Step {
 	}
 	switch {
 	case last:
-		if left := state.NodesOf(r.Allocs, func(a state.Alloc) bool { return a.Alive() && a.Wanted() && !r.Schedulable(a.NodeID) }); len(left) > 0 {
+		if left := state.NodesOf(r.Allocs, func(a health.Alloc) bool { return a.Alive() && a.Wanted() && !r.Schedulable(a.NodeID) }); len(left) > 0 {
 			r.warn("Nomad cannot update %s now, and does so unpaced once that is ready and eligible again", r.names(left))
 		}
 		return r.arrive()
@@ -69,7 +70,7 @@ func (r *pacer) unmoved() []string {
 	serving := r.Serving()
 	if !r.homeward() {
 		// On the way back, the switch itself replaces what is not up.
-		return r.byName(state.NodesOf(serving, func(a state.Alloc) bool {
+		return r.byName(state.NodesOf(serving, func(a health.Alloc) bool {
 			return r.Moves(a) && !r.IsCopy(a) && !slices.Contains(r.Copied, a.NodeID) && (!r.back() || r.rate.steady(a))
 		}))
 	}
@@ -85,7 +86,7 @@ func (r *pacer) unmoved() []string {
 func (r *pacer) notUp(nodes []string) []string {
 	serving := r.Serving()
 	present := state.NodesOf(serving, r.IsCopy)
-	shaky := state.NodesOf(serving, func(a state.Alloc) bool { return r.IsCopy(a) && !r.rate.steady(a) })
+	shaky := state.NodesOf(serving, func(a health.Alloc) bool { return r.IsCopy(a) && !r.rate.steady(a) })
 	for _, g := range r.Groups {
 		shaky = append(shaky, r.MissingIn(state.CopyOf(g))...)
 	}
@@ -103,14 +104,14 @@ func (r *pacer) holdFence(last bool) (Step, bool) {
 		return r.holdUnwinding(last)
 	}
 	serving := r.Serving()
-	if shaky := state.NodesOf(serving, func(a state.Alloc) bool { return r.IsNew(r.Stage, a) && !r.rate.steady(a) }); len(shaky) > 0 {
+	if shaky := state.NodesOf(serving, func(a health.Alloc) bool { return r.IsNew(r.Stage, a) && !r.rate.steady(a) }); len(shaky) > 0 {
 		return r.waitFor("waiting for %s to be healthy", r.names(shaky)), true
 	}
 	if crowded := r.crowded(); len(crowded) > 0 {
 		return r.waitFor("waiting for room on %s", r.names(crowded)), true
 	}
-	young := slices.ContainsFunc(serving, func(a state.Alloc) bool {
-		return r.Moves(a) && slices.Contains(r.Batch, a.NodeID) && a.Up < r.rate.soak()
+	young := slices.ContainsFunc(serving, func(a health.Alloc) bool {
+		return r.Moves(a) && slices.Contains(r.Batch, a.NodeID) && a.UpFor < r.rate.soak()
 	})
 	// A batch that has left the cluster is waited for too.
 	if !last && len(r.Batch) > 0 && (young || r.SinceSubmission < r.rate.stagger) {
@@ -122,17 +123,17 @@ func (r *pacer) holdFence(last bool) (Step, bool) {
 // holdUnwinding waits for health but not for the stagger. It stops where the old spec
 // fails too, rather than take down the nodes that still work.
 func (r *pacer) holdUnwinding(last bool) (Step, bool) {
-	arrived := func(a state.Alloc) bool {
+	arrived := func(a health.Alloc) bool {
 		return r.Moves(a) && slices.Contains(r.Batch, a.NodeID) && r.IsCopy(a) != r.homeward() && a.CreateIndex > r.Index()
 	}
 	if last {
 		return Step{}, false
 	}
 	serving := r.Serving()
-	if shaky := state.NodesOf(serving, func(a state.Alloc) bool { return arrived(a) && !r.rate.steady(a) && !r.rate.broken(a) }); len(shaky) > 0 {
+	if shaky := state.NodesOf(serving, func(a health.Alloc) bool { return arrived(a) && !r.rate.steady(a) && !r.rate.broken(a) }); len(shaky) > 0 {
 		return r.waitFor("returning to the old spec, and waiting for %s to be healthy", r.names(shaky)), true
 	}
-	failed := state.NodesOf(r.Allocs, func(a state.Alloc) bool { return arrived(a) && a.NextAllocation == "" && r.rate.broken(a) })
+	failed := state.NodesOf(r.Allocs, func(a health.Alloc) bool { return arrived(a) && a.NextAllocation == "" && r.rate.broken(a) })
 	if unmoved := r.unmoved(); r.homeward() && len(failed) > 0 && len(r.notUp(unmoved)) < len(unmoved) {
 		return finish(Failed, "the old spec fails too on %s, so the other nodes stay as they are, with %s; fix the cause and run %s, or submit another spec with --allow-mixed",
 			r.names(failed), r.PacedProgress(r.Stage), r.command("abort")), true
@@ -147,7 +148,7 @@ func (r *pacer) vacate(unmoved []string) Step {
 		size = max(size, len(r.notUp(unmoved)))
 	}
 	r.Batch, r.Vacant = unmoved[:min(size, len(unmoved))], true
-	alive := state.NodesOf(r.Allocs, func(a state.Alloc) bool { return a.Alive() && r.IsCopy(a) })
+	alive := state.NodesOf(r.Allocs, func(a health.Alloc) bool { return a.Alive() && r.IsCopy(a) })
 	r.Copied = slices.DeleteFunc(slices.Clone(r.Copied), func(id string) bool {
 		// A node that has been drained or lost has nothing to move.
 		return slices.Contains(r.Batch, id) || (r.homeward() && !r.Schedulable(id) && !slices.Contains(alive, id))
@@ -157,7 +158,7 @@ func (r *pacer) vacate(unmoved []string) Step {
 
 // refill lets the vacant batch in on the other side, once its processes have gone.
 func (r *pacer) refill() Step {
-	leaving := state.NodesOf(r.Allocs, func(a state.Alloc) bool {
+	leaving := state.NodesOf(r.Allocs, func(a health.Alloc) bool {
 		return a.Alive() && r.Moves(a) && slices.Contains(r.Batch, a.NodeID) && r.Role(a) != state.Stranded && (!a.Wanted() || r.Schedulable(a.NodeID))
 	})
 	if len(leaving) > 0 {

@@ -48,7 +48,7 @@ func fence(st state.Stage) *api.Job {
 	}
 	for _, g := range groupsWithin(job, st.New) {
 		if slices.Contains(st.Groups, *g.Name) {
-			job.TaskGroups = append(job.TaskGroups, copyOn(st.Copied, g, canonical(st.New)))
+			job.TaskGroups = append(job.TaskGroups, copyOn(st.Copied, g, state.Canonical(st.New)))
 		}
 	}
 	return job

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -75,15 +76,15 @@ func (f *fleet) join(id string) {
 // place keeps the spec's marker in the allocation's name.
 func (f *fleet) place(node string, g *api.TaskGroup) {
 	f.index++
-	f.Allocs = append(f.Allocs, state.Alloc{AllocationListStub: &api.AllocationListStub{
+	f.Allocs = append(f.Allocs, health.Alloc{AllocationListStub: &api.AllocationListStub{
 		ID: node, Name: markerOf(g), NodeID: node, TaskGroup: *g.Name, JobVersion: f.Version(), CreateIndex: f.index,
 		DesiredStatus: api.AllocDesiredStatusRun, ClientStatus: api.AllocClientStatusRunning,
 	}})
 }
 
 // on returns the allocation that runs on a node, or nil.
-func (f *fleet) on(node string) *state.Alloc {
-	if i := slices.IndexFunc(f.Allocs, func(a state.Alloc) bool { return a.NodeID == node && a.Alive() }); i >= 0 {
+func (f *fleet) on(node string) *health.Alloc {
+	if i := slices.IndexFunc(f.Allocs, func(a health.Alloc) bool { return a.NodeID == node && a.Alive() }); i >= 0 {
 		return &f.Allocs[i]
 	}
 	return nil
@@ -109,14 +110,14 @@ func (f *fleet) restart(node string, events ...string) {
 		}
 	}
 	a := f.on(node)
-	a.Up, a.TaskStates = 0, map[string]*api.TaskState{"app": state}
+	a.UpFor, a.TaskStates = 0, map[string]*api.TaskState{"app": state}
 }
 
 func (f *fleet) pass(d time.Duration) {
 	f.SinceSubmission += d
 	for i := range f.Allocs {
 		f.Allocs[i].Age += d
-		f.Allocs[i].Up += d
+		f.Allocs[i].UpFor += d
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
@@ -22,13 +23,13 @@ func (p *pass) warnOfNativePace(c candidate) {
 		return
 	}
 	pace := rateOf(job, groups)
-	nodes := state.NodesOf(p.Serving(), func(a state.Alloc) bool { return slices.Contains(groups, a.TaskGroup) })
+	nodes := state.NodesOf(p.Serving(), func(a health.Alloc) bool { return slices.Contains(groups, a.TaskGroup) })
 	if pace.parallel == 0 || len(nodes) <= pace.parallel || !sets(job, func(*api.UpdateStrategy) bool { return true }) {
 		return
 	}
 	switch newest := p.Servers.Newest; {
 	case newest == nil:
-	case !p.Servers.AnyFrom(deploymentsSince) && job.Update != nil && ptr.Value(canonical(job).Update.MaxParallel) > 0:
+	case !p.Servers.AnyFrom(deploymentsSince) && job.Update != nil && ptr.Value(state.Canonical(job).Update.MaxParallel) > 0:
 		p.warn("Nomad %s does not keep max_parallel and stagger: it ignores health, and a drain, a node that flaps or any other evaluation moves the next batch at once; %s", newest, goStrict)
 	case !p.Servers.AnyFrom(deploymentsSince):
 		p.warn("Nomad %s ignores max_parallel and stagger in the groups of a system job, and restarts every node at once; %s", newest, goStrict)
@@ -88,7 +89,7 @@ func (p *pass) warnOfBrokenPace(version uint64, pace rate, groups []string) bool
 }
 
 // moves returns the allocations with which a version replaced others, oldest first.
-func (p *pass) moves(version uint64, group string) (moves []state.Alloc) {
+func (p *pass) moves(version uint64, group string) (moves []health.Alloc) {
 	from, until := ptr.Value(p.Stored(version).Job.JobModifyIndex), uint64(math.MaxUint64)
 	if next := p.Stored(version + 1); next != nil {
 		until = ptr.Value(next.Job.JobModifyIndex)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
@@ -20,16 +20,9 @@ type rate struct {
 	stagger, healthy, deadline time.Duration
 }
 
-// canonical returns a copy of job in which each group has its own update block, if any applies.
-func canonical(job *api.Job) *api.Job {
-	job = compare.Copy(job)
-	job.Canonicalize()
-	return job
-}
-
 // rateOf returns the pace of some groups, or of all if the job has none of those.
 func rateOf(job *api.Job, groups []string) (r rate) {
-	job = canonical(job)
+	job = state.Canonical(job)
 	named := func(g *api.TaskGroup) bool { return slices.Contains(groups, *g.Name) }
 	all := !slices.ContainsFunc(job.TaskGroups, named)
 	for _, g := range job.TaskGroups {
@@ -63,26 +56,26 @@ func (r rate) String() string {
 	return words.Count(r.parallel, "node", "nodes") + " at a time, " + words.Duration(r.stagger) + " apart"
 }
 
-func (r rate) steady(a state.Alloc) bool {
-	return a.ClientStatus == api.AllocClientStatusRunning && a.Up >= r.healthy
+func (r rate) steady(a health.Alloc) bool {
+	return a.ClientStatus == api.AllocClientStatusRunning && a.UpFor >= r.healthy
 }
 
 // broken reports whether an allocation has failed, or is past its deadline and not up.
 // A restart that was asked for, as by a template, is no failure.
-func (r rate) broken(a state.Alloc) bool {
+func (r rate) broken(a health.Alloc) bool {
 	switch healthy, judged := a.Judged(); {
 	case a.ClientStatus == api.AllocClientStatusFailed:
-		return a.Wanted() || a.NextAllocation != "" || a.Crashes() > 0
+		return a.Wanted() || a.NextAllocation != "" || len(a.Crashes()) > 0
 	case judged && !healthy:
 		return a.Wanted()
 	}
-	return a.Alive() && a.Wanted() && a.Age > r.deadline && !r.steady(a) && (a.Restarts() == 0 || a.Crashes() > 0)
+	return a.Alive() && a.Wanted() && a.Age > r.deadline && !r.steady(a) && (a.Restarts() == 0 || len(a.Crashes()) > 0)
 }
 
 // remaining returns how long the rest of the rollout takes at least.
 func (r *pacer) remaining() time.Duration {
 	serving := r.Serving()
-	batches := r.rate.batches(len(state.NodesOf(serving, func(a state.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })))
+	batches := r.rate.batches(len(state.NodesOf(serving, func(a health.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })))
 	switch {
 	case r.Technique != state.Fence:
 	case r.Switched > 0:
@@ -93,10 +86,10 @@ func (r *pacer) remaining() time.Duration {
 	var soaking time.Duration
 	for _, a := range serving {
 		if r.IsNew(r.Stage, a) && batches > 0 {
-			soaking = max(soaking, r.rate.soak()-a.Up)
+			soaking = max(soaking, r.rate.soak()-a.UpFor)
 		}
 	}
-	if r.Technique == state.Deployment && batches > 0 && slices.ContainsFunc(canonical(r.New).TaskGroups, judgedByChecks) {
+	if r.Technique == state.Deployment && batches > 0 && slices.ContainsFunc(state.Canonical(r.New).TaskGroups, judgedByChecks) {
 		soaking += r.rate.stagger // Nomad waits for the last batch as for the others
 	}
 	if r.Vacant {
@@ -115,7 +108,7 @@ func (p *pass) allowFor(job *api.Job) {
 	if p.Kind() != state.System || p.goal.Settings.Pacing != spec.PacingStrict || technique == "" || pace.parallel == 0 {
 		return
 	}
-	batches := pace.batches(len(state.NodesOf(p.Serving(), func(state.Alloc) bool { return true })))
+	batches := pace.batches(len(state.NodesOf(p.Serving(), func(health.Alloc) bool { return true })))
 	if technique == state.Fence {
 		batches *= 2
 	}

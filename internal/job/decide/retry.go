@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
@@ -136,7 +137,7 @@ func (p *pass) interim(real *api.Job) bool {
 	})
 }
 
-func pending(a state.Alloc) bool { return a.ClientStatus == api.AllocClientStatusPending }
+func pending(a health.Alloc) bool { return a.ClientStatus == api.AllocClientStatusPending }
 
 func (p *pass) endInterim(from uint64) Step {
 	switch {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/text/words"
@@ -79,16 +80,16 @@ func (p *pass) verify() Step {
 }
 
 // shaky returns the allocations that are starting, or have not been up for long.
-func (p *pass) shaky() []state.Alloc {
-	return slices.DeleteFunc(p.With(state.Starting, state.Ready), func(a state.Alloc) bool {
-		return p.Role(a) == state.Ready && p.Steady(a)
+func (p *pass) shaky() []health.Alloc {
+	return slices.DeleteFunc(p.With(state.Starting, state.Ready), func(a health.Alloc) bool {
+		return p.Role(a) == state.Ready && a.Steady()
 	})
 }
 
-func (p *pass) awaitSteady(shaky []state.Alloc) Step {
+func (p *pass) awaitSteady(shaky []health.Alloc) Step {
 	// One that has run for long and is between two restarts gets a minute to come back.
-	late := func(a state.Alloc) bool {
-		return p.Overdue(a) && p.Role(a) == state.Starting && (p.open() || a.Restarts() != 1 || p.SinceActivity > time.Minute)
+	late := func(a health.Alloc) bool {
+		return a.Overdue() && p.Role(a) == state.Starting && (p.open() || a.Restarts() != 1 || p.SinceActivity > time.Minute)
 	}
 	if !slices.ContainsFunc(shaky, late) {
 		return p.progress()
@@ -164,8 +165,8 @@ func (p *pass) drive() Step {
 }
 
 // fresh returns the allocations in these roles that came after the run's retry.
-func (p *pass) fresh(roles ...state.Role) []state.Alloc {
-	return slices.DeleteFunc(p.With(roles...), func(a state.Alloc) bool { return a.CreateIndex <= p.memory.Since })
+func (p *pass) fresh(roles ...state.Role) []health.Alloc {
+	return slices.DeleteFunc(p.With(roles...), func(a health.Alloc) bool { return a.CreateIndex <= p.memory.Since })
 }
 
 // followRun follows a batch job to its result.

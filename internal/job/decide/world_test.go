@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
@@ -90,7 +91,7 @@ func active(d *api.Deployment) bool {
 	return state.Is(d, api.DeploymentStatusRunning) || state.Is(d, api.DeploymentStatusPaused)
 }
 
-func (t *task) alive() bool  { return state.Alloc{AllocationListStub: &t.AllocationListStub}.Alive() }
+func (t *task) alive() bool  { return health.Alloc{AllocationListStub: &t.AllocationListStub}.Alive() }
 func (t *task) wanted() bool { return t.DesiredStatus == api.AllocDesiredStatusRun }
 func (t *task) canary() bool { return t.DeploymentStatus.Canary }
 func (t *task) healthy() bool {
@@ -260,7 +261,7 @@ func (w *world) observe() *state.State {
 		s.Job = w.job()
 	}
 	for _, t := range w.allocs {
-		s.Allocs = append(s.Allocs, state.Alloc{AllocationListStub: &t.AllocationListStub, Up: time.Minute})
+		s.Allocs = append(s.Allocs, health.Alloc{AllocationListStub: &t.AllocationListStub, UpFor: time.Minute})
 	}
 	if w.pending {
 		s.Evals = []*api.Evaluation{{Status: api.EvalStatusPending}}

@@ -3,49 +3,11 @@ package state
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/job/health"
 )
-
-// An Alloc is an allocation, and how long it has been seen as it is.
-type Alloc struct {
-	*api.AllocationListStub
-	// Age counts from its placement, and Up from the last start of any of its tasks.
-	Age, Up time.Duration
-}
-
-// Alive reports whether the allocation may have processes.
-func (a Alloc) Alive() bool {
-	return a.ClientStatus == api.AllocClientStatusPending || a.ClientStatus == api.AllocClientStatusRunning
-}
-
-// Wanted reports whether the scheduler means it to run.
-func (a Alloc) Wanted() bool { return a.DesiredStatus == api.AllocDesiredStatusRun }
-
-// Canary reports whether it is a canary that has not been promoted.
-func (a Alloc) Canary() bool { return a.DeploymentStatus != nil && a.DeploymentStatus.Canary }
-
-// Judged returns what a deployment made of its health, if one has.
-func (a Alloc) Judged() (healthy, judged bool) {
-	if a.DeploymentStatus == nil || a.DeploymentStatus.Healthy == nil {
-		return false, false
-	}
-	return *a.DeploymentStatus.Healthy, true
-}
-
-// Restarts returns how often its tasks have been restarted.
-func (a Alloc) Restarts() (n uint64) {
-	for _, t := range a.TaskStates {
-		n += t.Restarts
-	}
-	return n
-}
-
-// Short returns the start of its ID, as Nomad shows it.
-func (a Alloc) Short() string { return a.ID[:min(8, len(a.ID))] }
 
 // A Role is what an allocation is to its job right now.
 type Role string
@@ -64,84 +26,108 @@ const (
 )
 
 // Role returns what an allocation is to the job.
-func (s *State) Role(a Alloc) Role {
+func (s *State) Role(a health.Alloc) Role {
 	current := s.Job != nil && s.SpecOfAlloc(a) == s.Spec()
 	switch {
-	case a.ClientStatus == api.AllocClientStatusUnknown:
+	case a.Alive() && s.unreachable(a):
 		return Stranded
-	case !a.Alive():
+	case !a.Active():
 		return s.endedRole(a, current)
-	case s.unreachable(a) || (!current && a.Wanted() && s.setAside(a)):
+	case !current && a.Wanted() && s.setAside(a):
 		return Stranded
 	case !a.Wanted():
 		return Stopping
 	case !current:
 		return Old
-	}
-	switch healthy, judged := a.Judged(); {
-	case judged && !healthy:
+	case a.Rejected():
 		return Unhealthy
-	case a.ClientStatus != api.AllocClientStatusRunning || s.Kind().Finishes():
-		return Starting
-	case !judged && s.awaitsJudgement(a):
+	case !a.Up() || s.Kind().Finishes() || s.AwaitsJudgement(a):
 		return Starting
 	}
 	return Ready
 }
 
-func (s *State) endedRole(a Alloc, current bool) Role {
+func (s *State) endedRole(a health.Alloc, current bool) Role {
 	if s.Kind().Finishes() {
 		// Each version of a batch job is a run of its own.
 		current = a.JobVersion == s.Version() && a.CreateIndex > s.Created()
 	}
+	counts := current && a.NextAllocation == ""
 	switch {
-	case !current || a.NextAllocation != "":
-		return Ended
-	case a.ClientStatus == api.AllocClientStatusComplete && s.Kind().Finishes() && (a.Wanted() || ranToEnd(a)):
+	case counts && s.Kind().Finishes() && a.Succeeded():
 		return Done
-	case a.ClientStatus == api.AllocClientStatusFailed && (a.Wanted() || s.Kind().Finishes()):
+	case counts && a.Failed() && (a.Wanted() || s.Kind().Finishes()):
 		return Crashed
+	case a.Alive():
+		return Stopping
 	}
 	return Ended
 }
 
-// ranToEnd tells an allocation that was stopped after its work from one stopped during it.
-func ranToEnd(a Alloc) bool {
-	for _, t := range a.TaskStates {
-		if t.Failed || slices.ContainsFunc(t.Events, func(e *api.TaskEvent) bool { return e.Type == api.TaskKilling }) {
-			return false
-		}
-	}
-	return len(a.TaskStates) > 0
-}
-
-func (s *State) awaitsJudgement(a Alloc) bool {
+// AwaitsJudgement reports whether a deployment has yet to judge the allocation.
+func (s *State) AwaitsJudgement(a health.Alloc) bool {
 	d := s.Deployment()
-	if d == nil || d.TaskGroups[a.TaskGroup] == nil {
+	if _, judged := a.Judged(); judged || d == nil || d.TaskGroups[a.TaskGroup] == nil {
 		return false
 	}
 	return s.Active() != nil || (d.Status == api.DeploymentStatusFailed && s.Kind() == Service)
 }
 
-func (s *State) unreachable(a Alloc) bool {
+func (s *State) unreachable(a health.Alloc) bool {
 	node := s.Nodes[a.NodeID]
-	return node != nil && (node.Status == api.NodeStatusDown || node.Status == api.NodeStatusDisconnected)
+	if node == nil {
+		// Nomad forgets a node that stays down, and nobody reports how its tasks ended.
+		return a.OutOfReach() || (s.Nodes != nil && !a.Active())
+	}
+	return a.OutOfReach() || node.Status == api.NodeStatusDown || node.Status == api.NodeStatusDisconnected
 }
 
 // setAside reports whether the system scheduler leaves the allocation's node alone.
-func (s *State) setAside(a Alloc) bool {
+func (s *State) setAside(a health.Alloc) bool {
 	node := s.Nodes[a.NodeID]
 	return node != nil && (s.Kind() == System || s.Kind() == Sysbatch) && !schedulable(node)
 }
 
 // With returns the allocations that have one of the roles.
-func (s *State) With(roles ...Role) (allocs []Alloc) {
+func (s *State) With(roles ...Role) (allocs []health.Alloc) {
 	for _, a := range s.Allocs {
 		if slices.Contains(roles, s.Role(a)) {
 			allocs = append(allocs, a)
 		}
 	}
 	return allocs
+}
+
+// ShuttingDown returns the allocations whose tasks are on their way out. A failed one is
+// among them until its last task has exited.
+func (s *State) ShuttingDown() []health.Alloc {
+	return slices.DeleteFunc(s.With(Stopping, Crashed), func(a health.Alloc) bool { return !a.Alive() })
+}
+
+// Unproven returns the allocations of the live spec that are on their way to being healthy.
+func (s *State) Unproven() []health.Alloc {
+	return slices.DeleteFunc(s.With(Starting, Ready), func(a health.Alloc) bool { return s.Role(a) == Ready && a.Healthy() })
+}
+
+// describeAllocs gives each allocation its group and its rule.
+func (s *State) describeAllocs() {
+	if s.Job == nil {
+		return
+	}
+	rules := s.Job
+	// The update blocks of a temporary job say nothing of health.
+	stage, err := StageOf(s.Job)
+	if err == nil {
+		rules = stage.Towards(s.Record.Step)
+	}
+	for i := range s.Allocs {
+		a := &s.Allocs[i]
+		a.Group = s.Group(a.TaskGroup)
+		if v := s.Stored(a.JobVersion); v != nil && a.CreateIndex > s.Created() {
+			a.Group = v.Job.LookupTaskGroup(a.TaskGroup)
+		}
+		a.Rule = health.RuleOf(rules.LookupTaskGroup(stage.RealGroup(*a)))
+	}
 }
 
 // LastPlaced returns the index at which the newest allocation was made.
@@ -152,42 +138,13 @@ func (s *State) LastPlaced() (index uint64) {
 	return index
 }
 
-const (
-	// A task that crashes at once still shows as running for a moment.
-	defaultSteady = 2 * time.Second
-	// defaultDeadline is Nomad's default healthy_deadline.
-	defaultDeadline = 5 * time.Minute
-)
-
-// Steady reports whether a running allocation has proved itself: to a deployment or,
-// without one, by staying up for min_healthy_time.
-func (s *State) Steady(a Alloc) bool {
-	if healthy, _ := a.Judged(); healthy {
-		return true
-	}
-	need := defaultSteady
-	if g := s.Group(a.TaskGroup); g != nil && g.Update != nil && ptr.Value(g.Update.MinHealthyTime) > 0 {
-		need = *g.Update.MinHealthyTime
-	}
-	return a.Up >= need
-}
-
-// Overdue reports whether an allocation has used up its healthy_deadline.
-func (s *State) Overdue(a Alloc) bool {
-	deadline := defaultDeadline
-	if g := s.Group(a.TaskGroup); g != nil && g.Update != nil && ptr.Value(g.Update.HealthyDeadline) > 0 {
-		deadline = *g.Update.HealthyDeadline
-	}
-	return a.Age > deadline
-}
-
 // AllocsOf returns the listed allocations, oldest first.
-func AllocsOf(stubs []*api.AllocationListStub) []Alloc {
-	allocs := make([]Alloc, len(stubs))
+func AllocsOf(stubs []*api.AllocationListStub) []health.Alloc {
+	allocs := make([]health.Alloc, len(stubs))
 	for i, stub := range stubs {
 		allocs[i].AllocationListStub = stub
 	}
-	slices.SortFunc(allocs, func(a, b Alloc) int {
+	slices.SortFunc(allocs, func(a, b health.Alloc) int {
 		return cmp.Or(cmp.Compare(a.CreateIndex, b.CreateIndex), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
 	return allocs
@@ -195,5 +152,5 @@ func AllocsOf(stubs []*api.AllocationListStub) []Alloc {
 
 // Lacks reports whether an allocation is newer than this look.
 func (s *State) Lacks(stub *api.AllocationListStub) bool {
-	return !slices.ContainsFunc(s.Allocs, func(a Alloc) bool { return a.ID == stub.ID })
+	return !slices.ContainsFunc(s.Allocs, func(a health.Alloc) bool { return a.ID == stub.ID })
 }

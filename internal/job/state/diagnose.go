@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/nomad/api"
-
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
@@ -52,7 +51,7 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 	case Temporary(s.Job):
 		return s.diagnosePaced()
 	case s.Kind().Parent():
-		return Diagnosis{Health: Healthy}
+		return s.diagnoseUp()
 	case s.Kind().Finishes():
 		return s.diagnoseRun()
 	case s.Active() != nil:
@@ -61,7 +60,7 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 	t := s.Tally()
 	switch {
 	case s.Whole():
-		return Diagnosis{Health: Healthy}
+		return s.diagnoseUp()
 	case s.Busy():
 		return Diagnosis{Rolling, "the scheduler is at work"}
 	case s.Failure() != "":
@@ -72,14 +71,18 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 		return Diagnosis{Stalled, "Nomad has left the rollout standing, with " + s.Progress()}
 	case t.Old > 0:
 		return Diagnosis{Rolling, s.Progress()}
-	case t.Starting > 0 && t.Ready+t.Starting >= t.Desired && !slices.ContainsFunc(s.With(Starting), s.struggles):
+	case t.Starting > 0 && t.Ready+t.Starting >= t.Desired && !slices.ContainsFunc(s.With(Starting), health.Alloc.Struggling):
 		return Diagnosis{Rolling, s.Progress()}
 	}
 	return Diagnosis{Degraded, s.Explain(s.Shortage())}
 }
 
-func (s *State) struggles(a Alloc) bool {
-	return a.Restarts() > 0 || a.awaitsTemplate() || s.Overdue(a)
+// diagnoseUp judges a job that lacks nothing.
+func (s *State) diagnoseUp() Diagnosis {
+	if cause := s.Failing(); cause != "" {
+		return Diagnosis{Failing, cause}
+	}
+	return Diagnosis{Health: Healthy}
 }
 
 func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
@@ -139,8 +142,8 @@ func (s *State) KeptItsResult() bool {
 		return false
 	}
 	last := s.Allocs[len(s.Allocs)-1]
-	return last.CreateIndex > s.Created() && !slices.ContainsFunc(s.Allocs, func(a Alloc) bool {
-		return a.JobVersion == last.JobVersion && a.CreateIndex > s.Created() && (a.ClientStatus != api.AllocClientStatusComplete || !a.Wanted())
+	return last.CreateIndex > s.Created() && !slices.ContainsFunc(s.Allocs, func(a health.Alloc) bool {
+		return a.JobVersion == last.JobVersion && a.CreateIndex > s.Created() && (!a.Succeeded() || !a.Wanted())
 	})
 }
 

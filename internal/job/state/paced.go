@@ -104,3 +104,10 @@ func Unstaged(job *api.Job) *api.Job {
 	}
 	return job
 }
+
+// Canonical returns a copy of job in which each group has its own update block, if any applies.
+func Canonical(job *api.Job) *api.Job {
+	job = compare.Copy(job)
+	job.Canonicalize()
+	return job
+}

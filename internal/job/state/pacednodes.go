@@ -3,24 +3,45 @@ package state
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
+	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // Moves reports whether the rollout has to replace an allocation's group.
-func (st Stage) Moves(a Alloc) bool { return slices.Contains(st.Groups, a.TaskGroup) || st.IsCopy(a) }
+func (st Stage) Moves(a health.Alloc) bool {
+	return slices.Contains(st.Groups, a.TaskGroup) || st.IsCopy(a)
+}
 
 // IsCopy reports whether an allocation is of a fence's temporary group.
-func (st Stage) IsCopy(a Alloc) bool {
+func (st Stage) IsCopy(a health.Alloc) bool {
 	return st.Technique == Fence && slices.ContainsFunc(st.Groups, func(g string) bool { return CopyOf(g) == a.TaskGroup })
+}
+
+// RealGroup returns the name of an allocation's group, or of the one that it is a copy of.
+func (st Stage) RealGroup(a health.Alloc) string {
+	if st.IsCopy(a) {
+		return strings.TrimSuffix(a.TaskGroup, CopyOf(""))
+	}
+	return a.TaskGroup
+}
+
+// Towards returns the spec that the rollout is heading for, with its defaults filled in.
+func (st Stage) Towards(step record.Step) *api.Job {
+	if step.Unwinding() {
+		return Canonical(st.Old)
+	}
+	return Canonical(st.New)
 }
 
 // IsNew reports whether an allocation runs the spec that the stage is rolling out.
 // Nomad raises an allocation's version only where its tasks stay the same.
-func (s *State) IsNew(st Stage, a Alloc) bool {
+func (s *State) IsNew(st Stage, a health.Alloc) bool {
 	switch {
 	case !st.Moves(a) || a.JobVersion <= st.From || a.CreateIndex < s.Created():
 		return false
@@ -33,15 +54,15 @@ func (s *State) IsNew(st Stage, a Alloc) bool {
 // Schedulable reports whether the scheduler acts on a node.
 func (s *State) Schedulable(id string) bool { return s.Nodes[id] != nil && schedulable(s.Nodes[id]) }
 
-// Serving returns the allocations that are alive and meant to be, on nodes that the scheduler acts on.
-func (s *State) Serving() []Alloc {
-	return slices.DeleteFunc(slices.Clone(s.Allocs), func(a Alloc) bool {
-		return !a.Alive() || !a.Wanted() || (s.Nodes != nil && !s.Schedulable(a.NodeID))
+// Serving returns the allocations that are active and meant to be, on nodes that the scheduler acts on.
+func (s *State) Serving() []health.Alloc {
+	return slices.DeleteFunc(slices.Clone(s.Allocs), func(a health.Alloc) bool {
+		return !a.Active() || !a.Wanted() || (s.Nodes != nil && !s.Schedulable(a.NodeID))
 	})
 }
 
 // NodesOf returns the IDs of the nodes that have an allocation which pick accepts, in order.
-func NodesOf(allocs []Alloc, pick func(Alloc) bool) (ids []string) {
+func NodesOf(allocs []health.Alloc, pick func(health.Alloc) bool) (ids []string) {
 	for _, a := range allocs {
 		if pick(a) {
 			ids = append(ids, a.NodeID)
@@ -76,24 +97,6 @@ func (s *State) Congested() bool {
 	return colliding > 0 && colliding == exhausted
 }
 
-// Crashes returns how often the allocation's tasks have failed, by the events that Nomad keeps.
-func (a Alloc) Crashes() (n int) {
-	for _, t := range a.TaskStates {
-		asked := false
-		for _, e := range t.Events {
-			switch {
-			case e.Type == api.TaskRestartSignal:
-				asked = true
-			case e.Type == api.TaskTerminated && asked:
-				asked = false
-			case e.Type == api.TaskDriverFailure || (e.Type == api.TaskTerminated && (e.ExitCode != 0 || e.Signal != 0)):
-				n++
-			}
-		}
-	}
-	return n
-}
-
 // PacedProgress says how far a strictly paced rollout has come.
 func (s *State) PacedProgress(st Stage) string {
 	serving := s.Serving()
@@ -101,7 +104,7 @@ func (s *State) PacedProgress(st Stage) string {
 	if st.Vacant {
 		all = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all, st.Batch))))
 	}
-	fresh := NodesOf(serving, func(a Alloc) bool { return s.IsNew(st, a) })
+	fresh := NodesOf(serving, func(a health.Alloc) bool { return s.IsNew(st, a) })
 	text := fmt.Sprintf("%d of %s on the new spec", len(fresh), words.Count(len(all), "node", "nodes"))
 	if copies := NodesOf(serving, st.IsCopy); st.Switched > 0 && len(copies) > 0 {
 		text += fmt.Sprintf(", %d of them under a temporary group name", len(copies))

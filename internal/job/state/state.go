@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/release"
 	"github.com/jobctl/jobctl/internal/ptr"
@@ -25,7 +26,7 @@ type State struct {
 	Versions    []Version
 	Deployments []*api.Deployment
 	// Allocs is oldest first.
-	Allocs []Alloc
+	Allocs []health.Alloc
 	Evals  []*api.Evaluation
 	// Nodes is nil where they do not matter, or the token may not read them.
 	Nodes map[string]*api.NodeListStub
@@ -37,6 +38,8 @@ type State struct {
 	Servers   release.Servers
 	// Launch is the run of a periodic job that the record's step has started.
 	Launch *State
+	// Runs are those of a periodic job that Nomad still has, oldest first.
+	Runs []Run
 	// Launched is the index that any later launch of a periodic job comes after.
 	Launched uint64
 	// SinceActivity is how long nothing about the job has changed.
@@ -155,7 +158,7 @@ func AutoReverted(d *api.Deployment) bool {
 func (s *State) Busy() bool {
 	return AutoReverted(s.Deployment()) || slices.ContainsFunc(s.Evals, func(e *api.Evaluation) bool {
 		return e.Status == api.EvalStatusPending && !delayed(e)
-	}) || slices.ContainsFunc(s.Allocs, func(a Alloc) bool {
+	}) || slices.ContainsFunc(s.Allocs, func(a health.Alloc) bool {
 		return s.Job != nil && a.JobVersion > s.Version() && a.CreateIndex > s.Created()
 	})
 }

@@ -3,8 +3,6 @@ package state
 import (
 	"time"
 
-	"github.com/hashicorp/nomad/api"
-
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
@@ -50,6 +48,7 @@ func (w *Stopwatch) Time(s *State, now time.Time) {
 	submitted, moved, evaluated := lastChanges(s)
 	s.SinceSubmission, s.SinceChange, s.SinceActivity = age(&w.submitted, submitted), age(&w.moved, moved), age(&w.evaluated, evaluated)
 
+	s.describeAllocs()
 	laps := make(map[string]lap, len(s.Allocs))
 	for i := range s.Allocs {
 		a := &s.Allocs[i]
@@ -57,14 +56,16 @@ func (w *Stopwatch) Time(s *State, now time.Time) {
 		if !known {
 			l.placed = since(time.Unix(0, a.CreateTime))
 		}
-		running := a.ClientStatus == api.AllocClientStatusRunning
+		a.Now = now
+		running := a.Up()
 		if !running || !l.running || l.restarts != a.Restarts() {
-			l.up = since(lastStart(*a))
+			l.up = since(a.LastStart())
 		}
 		l.running, l.restarts = running, a.Restarts()
 		laps[a.ID] = l
-		if a.Age = now.Sub(l.placed); running {
-			a.Up = now.Sub(l.up)
+		a.Age = now.Sub(l.placed)
+		if running {
+			a.UpFor = now.Sub(l.up)
 		}
 	}
 	w.allocs = laps
@@ -86,14 +87,4 @@ func lastChanges(s *State) (submitted, moved, evaluated mark) {
 		evaluated = evaluated.with(e.ModifyIndex, e.ModifyTime)
 	}
 	return submitted, moved, evaluated
-}
-
-func lastStart(a Alloc) time.Time {
-	last := time.Unix(0, a.CreateTime)
-	for _, t := range a.TaskStates {
-		if t.StartedAt.After(last) {
-			last = t.StartedAt
-		}
-	}
-	return last
 }

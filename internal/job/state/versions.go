@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/ptr"
 )
@@ -64,9 +65,9 @@ func (s *State) SpecOf(number uint64) SpecID {
 func (s *State) Spec() SpecID { return s.SpecOf(s.Version()) }
 
 // SpecOfAlloc returns the spec that an allocation runs.
-func (s *State) SpecOfAlloc(a Alloc) SpecID {
+func (s *State) SpecOfAlloc(a health.Alloc) SpecID {
 	// Version numbers start again after a purge.
-	if a.CreateIndex < s.Created() && a.DesiredStatus != api.AllocDesiredStatusRun {
+	if a.CreateIndex < s.Created() && !a.Wanted() {
 		return SpecID("purged " + strconv.FormatUint(a.JobVersion, 10))
 	}
 	return s.SpecOf(a.JobVersion)

@@ -1,4 +1,4 @@
-package state
+package health
 
 import (
 	"testing"
@@ -13,7 +13,7 @@ func TestTroubleNamesTheCauseAndNotItsConsequences(t *testing.T) {
 	for want, tasks := range map[string]map[string]*api.TaskState{
 		"task web on n1 exited with code 3": {
 			"agent": failed(started, &api.TaskEvent{Type: api.TaskSiblingFailed}, killing, exited(0)),
-			"web":   failed(started, exited(3), &api.TaskEvent{Type: allocUnhealthy, DisplayMessage: "Unhealthy because of failed task"}),
+			"web":   failed(started, exited(3), &api.TaskEvent{Type: EventUnhealthy, DisplayMessage: "Unhealthy because of failed task"}),
 		},
 		"task web on n1 ran out of memory (exit code 137)": {
 			"web": failed(started, &api.TaskEvent{Type: api.TaskTerminated, ExitCode: 137, Details: map[string]string{"oom_killed": "true"}}),
@@ -22,7 +22,7 @@ func TestTroubleNamesTheCauseAndNotItsConsequences(t *testing.T) {
 			"web": failed(&api.TaskEvent{Type: api.TaskDriverFailure, DisplayMessage: "Failed to pull\nnginx:nope"}),
 		},
 		"task web on n1 is not healthy: checks are failing": {
-			"web": {Events: []*api.TaskEvent{started, {Type: allocUnhealthy, DisplayMessage: "checks are failing"}, killing, exited(130)}},
+			"web": {Events: []*api.TaskEvent{started, {Type: EventUnhealthy, DisplayMessage: "checks are failing"}, killing, exited(130)}},
 		},
 	} {
 		a := Alloc{AllocationListStub: &api.AllocationListStub{NodeName: "n1", TaskStates: tasks}}

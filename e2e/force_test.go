@@ -79,14 +79,17 @@ func evaluated(t *testing.T, c *lab.Cluster, id string, reschedule bool) {
 
 func TestForceRetriesAFailedDeployment(t *testing.T) {
 	t.Parallel()
-	lab.EachVersion(t, func(t *testing.T, version string) {
+	eachShape(t, lab.Versions(), func(t *testing.T, version string, shape shape) {
 		for name, change := range map[string]func(*lab.Job){
 			"with rescheduling":    func(*lab.Job) {},
 			"without rescheduling": func(j *lab.Job) { j.NoReschedule = true },
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				s := newFailedScene(t, version, change)
+				s := newFailedScene(t, version, func(job *lab.Job) {
+					change(job)
+					*job = shape.of(*job)
+				})
 				healthyStay := stillRun(t, s.tasks, pidsOf(s.tasks, "v2"))
 				s.cause.Clear()
 
@@ -208,10 +211,10 @@ func TestForceBringsBackASpecThatIsNotRunning(t *testing.T) {
 
 func TestForceReplace(t *testing.T) {
 	t.Parallel()
-	lab.EachVersion(t, func(t *testing.T, version string) {
+	eachShape(t, lab.Versions(), func(t *testing.T, version string, shape shape) {
 		p := newProject(t, version)
 		tasks := p.watch("web")
-		job := lab.Job{ID: "web", Count: 2}
+		job := shape.of(lab.Job{ID: "web", Count: 2})
 		p.apply(job).Want(exitDone)
 
 		untouched := p.untouched("web")
@@ -236,7 +239,7 @@ func TestForceReplace(t *testing.T) {
 
 func TestForceRunsAFinishedJobAgain(t *testing.T) {
 	t.Parallel()
-	lab.EachVersion(t, func(t *testing.T, version string) {
+	eachShape(t, lab.Versions(), func(t *testing.T, version string, shape shape) {
 		for name, tc := range map[string]struct {
 			job          lab.Job
 			first, perGo int
@@ -250,7 +253,7 @@ func TestForceRunsAFinishedJobAgain(t *testing.T) {
 				p := newProject(t, version)
 				tasks, cause := p.watch("task"), lab.NewFlag(t)
 				tc.job.CrashWhile = cause.Path
-				p.apply(tc.job).Want(exitDone)
+				p.apply(shape.of(tc.job)).Want(exitDone)
 				wantRuns := func(n int) {
 					t.Helper()
 					if got := len(tasks.All()); got != n || len(tasks.Live()) > 0 {

@@ -14,10 +14,11 @@ var forwardV3 = lab.Job{ID: "web", Version: "v3", Count: 3, Update: lab.Update{M
 
 func TestGateRevertsAHalfFailedRolloutFirst(t *testing.T) {
 	t.Parallel()
-	lab.EachVersion(t, func(t *testing.T, version string) {
+	eachShape(t, lab.Versions(), func(t *testing.T, version string, shape shape) {
 		s := newGateScene(t, version)
+		s.shape = shape
 		s.failHalfway(lab.Job{Update: lab.Update{MaxParallel: 3}})
-		s.repo.CommitJob(gateV3)
+		s.repo.CommitJob(shape.of(gateV3))
 		s.run("plan").Want(exitDone).Says(`(?i)\brevert`)
 		s.run("apply").Want(exitDone)
 		s.wantThird()

@@ -12,6 +12,8 @@ import (
 type gateScene struct {
 	*project
 	tasks *lab.Watcher
+	// shape is that of v1 and v2.
+	shape shape
 	// linger keeps stopped tasks alive, in the scenes whose specs ask for it.
 	linger lab.Flag
 	// second is the deployment of v2.
@@ -29,6 +31,12 @@ var gateWaits = map[string]func(*gateScene) (finish func()){
 	"canaries":           (*gateScene).canaries,
 	"just promoted":      (*gateScene).justPromoted,
 	"old tasks stopping": (*gateScene).oldTasksStopping,
+	"old sidecar stopping": func(s *gateScene) func() {
+		return s.oldTaskLeft(lab.Task{Name: "proxy", Kind: lab.PrestartSidecar, LingerWhile: s.linger.Path})
+	},
+	"old poststop task": func(s *gateScene) func() {
+		return s.oldTaskLeft(lab.Task{Name: "flush", Kind: lab.Poststop, RunWhile: s.linger.Path})
+	},
 }
 
 func newGateScene(t *testing.T, version string) *gateScene {
@@ -40,8 +48,8 @@ func newGateScene(t *testing.T, version string) *gateScene {
 // begin deploys v1, registers v2, and waits until these processes run.
 func (s *gateScene) begin(v1, v2 lab.Job, running lab.Counts) {
 	s.t.Helper()
-	s.cluster.Deploy(s.t, v1)
-	s.cluster.Register(s.t, v2)
+	s.cluster.Deploy(s.t, s.shape.of(v1))
+	s.cluster.Register(s.t, s.shape.of(v2))
 	s.tasks.WaitFor(running)
 	s.second = s.cluster.Deployment(s.t, "web")
 }
@@ -115,6 +123,15 @@ func (s *gateScene) oldTasksStopping() func() {
 	v2 := lab.Job{ID: "web", Version: "v2", Update: lab.Update{Canary: 1, AutoPromote: true}}
 	s.begin(lab.Job{ID: "web", LingerWhile: s.linger.Path}, v2, lab.Counts{"v1": 1, "v2": 1})
 	s.cluster.WaitDeployment(s.t, "web", api.DeploymentStatusSuccessful)
+	return s.linger.Clear
+}
+
+// oldTaskLeft rolls v2 out, after which all that runs of v1 is this task.
+func (s *gateScene) oldTaskLeft(task lab.Task) func() {
+	v2 := lab.Job{ID: "web", Version: "v2", Update: lab.Update{Canary: 1, AutoPromote: true}}
+	s.begin(lab.Job{ID: "web"}.With(task), v2, lab.Counts{"v2": 1})
+	s.cluster.WaitDeployment(s.t, "web", api.DeploymentStatusSuccessful)
+	s.tasks.Task(task.Name).WaitFor(lab.Counts{"v1": 1})
 	return s.linger.Clear
 }
 

@@ -41,11 +41,12 @@ func TestGateWaits(t *testing.T) {
 	t.Parallel()
 	onEveryVersion := map[string]bool{"canaries": true, "old tasks stopping": true}
 	for name, arrange := range gateWaits {
-		test := func(t *testing.T, version string) {
+		test := func(t *testing.T, version string, shape shape) {
 			s := newGateScene(t, version)
+			s.shape = shape
 			finish := arrange(s)
 			untouched := s.untouched("web")
-			s.repo.CommitJob(gateV3)
+			s.repo.CommitJob(shape.of(gateV3))
 			if job := s.entry("plan", "web"); job.Action != "update" || len(job.Waits) == 0 {
 				t.Errorf("the plan names nothing to wait for: %+v", job)
 			}
@@ -60,9 +61,9 @@ func TestGateWaits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if onEveryVersion[name] {
-				lab.EachVersion(t, test)
+				eachShape(t, lab.Versions(), test)
 			} else {
-				test(t, lab.Latest)
+				eachShape(t, onlyLatest, test)
 			}
 		})
 	}
@@ -101,10 +102,11 @@ func TestGateSubmitsOnlyTheNewestWaitingSpec(t *testing.T) {
 
 func TestSupersedeWaitsForCanariesToExit(t *testing.T) {
 	t.Parallel()
-	lab.EachVersion(t, func(t *testing.T, version string) {
+	eachShape(t, lab.Versions(), func(t *testing.T, version string, shape shape) {
 		s := newGateScene(t, version)
+		s.shape = shape
 		s.canaries()
-		s.repo.CommitJob(gateV3)
+		s.repo.CommitJob(shape.of(gateV3))
 		apply := s.start("apply", "--supersede")
 		lab.Eventually(t, "v2's deployment has failed", func() bool { return s.secondStatus() == api.DeploymentStatusFailed })
 		lab.Consistently(t, 2*time.Second, "v3 has not started", func() bool { return s.tasks.Started()["v3"] == 0 })

@@ -35,6 +35,38 @@ const (
 
 var onFirstClient = []*api.Constraint{api.NewConstraint("${node.unique.name}", "=", "client1")}
 
+// A shape is what a test's jobs are made of. The zero value is plain.
+type shape string
+
+const (
+	plainShape     shape = ""
+	realisticShape shape = "realistic"
+)
+
+func (s shape) of(job lab.Job) lab.Job {
+	if s == realisticShape {
+		return job.Realistic()
+	}
+	return job
+}
+
+// eachShape runs test in parallel: with plain jobs on each of the versions, and with realistic ones on the first.
+func eachShape(t *testing.T, versions []string, test func(t *testing.T, version string, shape shape)) {
+	t.Helper()
+	run := func(name, version string, shape shape) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, version, shape)
+		})
+	}
+	for _, version := range versions {
+		run(version, version, plainShape)
+	}
+	run(string(realisticShape), versions[0], realisticShape)
+}
+
+var onlyLatest = []string{lab.Latest}
+
 // A project is a repository, and a jobctl that runs in it against a cluster.
 type project struct {
 	t       *testing.T

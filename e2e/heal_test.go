@@ -36,10 +36,10 @@ func missingNodes(p *project, command string) []string {
 
 func TestASystemJobThatLostAnAllocationIsHealed(t *testing.T) {
 	t.Parallel()
-	lab.EachVersion(t, func(t *testing.T, version string) {
+	eachShape(t, lab.Versions(), func(t *testing.T, version string, shape shape) {
 		p := newProject(t, version)
 		tasks, cause := p.watch("ingress"), lab.NewFlag(t)
-		p.apply(lab.Job{ID: "ingress", Type: "system", StartFailsWhile: cause.Path}).Want(exitDone)
+		p.apply(shape.of(lab.Job{ID: "ingress", Type: "system", StartFailsWhile: cause.Path})).Want(exitDone)
 		crashOn(p, tasks, "client2")
 
 		// The trap: Nomad leaves it at that, and calls the job running.
@@ -163,23 +163,25 @@ func TestASystemJobThatMatchesNoNodeIsReported(t *testing.T) {
 
 func TestAServiceShortOfItsCountIsHealed(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, lab.Latest)
-	tasks := p.watch("web")
-	p.apply(lab.Job{ID: "web", Count: 2, Reschedules: 1, RescheduleSoon: true, Constraints: onFirstClient}).Want(exitDone)
-	survivor := tasks.Live()[1].PID
+	eachShape(t, onlyLatest, func(t *testing.T, version string, shape shape) {
+		p := newProject(t, version)
+		tasks := p.watch("web")
+		p.apply(shape.of(lab.Job{ID: "web", Count: 2, Reschedules: 1, RescheduleSoon: true, Constraints: onFirstClient})).Want(exitDone)
+		survivor := tasks.Live()[1].PID
 
-	// Its one reschedule is used up by the second crash.
-	crashOn(p, tasks, "client1")
-	lab.Eventually(t, "Nomad has rescheduled once", func() bool { return len(tasks.All()) == 3 && len(tasks.Live()) == 2 })
-	lab.Must(t, tasks.All()[2].Kill())
-	lab.Eventually(t, "status shows the loss", func() bool { return p.entry("status", "web").Health == "degraded" })
-	p.wantAction("web", "heal")
+		// Its one reschedule is used up by the second crash.
+		crashOn(p, tasks, "client1")
+		lab.Eventually(t, "Nomad has rescheduled once", func() bool { return len(tasks.All()) == 3 && len(tasks.Live()) == 2 })
+		lab.Must(t, tasks.All()[2].Kill())
+		lab.Eventually(t, "status shows the loss", func() bool { return p.entry("status", "web").Health == "degraded" })
+		p.wantAction("web", "heal")
 
-	untouched := p.untouched("web")
-	p.run("apply").Want(exitDone).Says("forcing a reschedule")
-	tasks.Want(lab.Counts{"v1": 2})
-	stillRun(t, tasks, []int{survivor})()
-	untouched()
+		untouched := p.untouched("web")
+		p.run("apply").Want(exitDone).Says("forcing a reschedule")
+		tasks.Want(lab.Counts{"v1": 2})
+		stillRun(t, tasks, []int{survivor})()
+		untouched()
+	})
 }
 
 func TestAHealDoesNotAdvanceARollout(t *testing.T) {

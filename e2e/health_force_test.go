@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -42,7 +43,7 @@ func TestForceKeepsProhibitOverlap(t *testing.T) {
 	lab.Eventually(t, "that second is over", func() bool { return time.Since(tasks.All()[0].Started) > time.Second })
 
 	force := p.start("force", "billing")
-	force.WaitFor(saysWaiting)
+	lab.Eventually(t, "force has waited or launched", func() bool { return strings.Contains(force.Output(), "waiting") || len(tasks.All()) > 1 })
 	lab.Consistently(t, 3*time.Second, "one run has started", func() bool { return len(tasks.All()) == 1 })
 	working.Clear()
 	force.Wait().Want(exitDone)

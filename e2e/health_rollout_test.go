@@ -131,16 +131,20 @@ func TestAFailedDeploymentOfASystemJobIsAFailureWhateverReplacesIt(t *testing.T)
 func TestTheGateWaitsForTheLastTaskOfAFailedCanary(t *testing.T) {
 	t.Parallel()
 	s := newGateScene(t, lab.Latest)
-	slow := lab.Task{Name: "shipper", LingerWhile: s.linger.Path}
-	s.begin(lab.Job{ID: "web"}, steppedV2(1, 1).With(slow), lab.Counts{"v1": 1, "v2": 1})
-	s.tasks.Task(slow.Name).WaitFor(lab.Counts{"v2": 1})
-	lab.Must(t, s.tasks.Live()[1].Kill())
-	s.cluster.WaitDeployment(t, "web", api.DeploymentStatusFailed)
+	slow := lab.Task{Name: "shipper", Kind: lab.PrestartSidecar, LingerWhile: s.linger.Path}
+	s.cluster.Deploy(t, lab.Job{ID: "web"})
+	// While a client stops the other tasks, it tells of the crash only with its verdict on health.
+	v2 := lab.Job{ID: "web", Version: "v2", Update: lab.Update{Canary: 1, HealthyDeadline: shortDeadline}}
+	s.cluster.Register(t, v2.With(slow).Crashing())
+	lab.Eventually(t, "the canary has failed", func() bool {
+		return slices.ContainsFunc(s.cluster.Allocs(t, "web"), func(a *api.AllocationListStub) bool { return a.ClientStatus == api.AllocClientStatusFailed })
+	})
+	s.tasks.Task(slow.Name).Want(lab.Counts{"v2": 1})
 
 	untouched := s.untouched("web")
 	s.repo.CommitJob(gateV3)
 	apply := s.start("apply")
-	apply.WaitFor(saysWaiting)
+	apply.WaitFor(saysWaiting + "|submitted")
 	s.staysUntouched(untouched)
 	s.linger.Clear()
 	apply.Wait().Want(exitDone)

@@ -16,7 +16,7 @@ func TestPacing(t *testing.T) {
 		tests := map[string]func(*testing.T, *lab.Cluster){
 			"evaluations, a drain and a kill": pacesThroughDisturbances,
 			"the trap":                        nativePaceBreaks,
-			"a crash":                         crashReturnsEveryNode,
+			"a crash":                         func(t *testing.T, c *lab.Cluster) { crashReturnsEveryNode(t, c, plainShape) },
 			"a long stagger and an abort":     longStaggerHoldsUntilAborted,
 			"killed after each write":         survivesEachKill,
 		}
@@ -26,6 +26,8 @@ func TestPacing(t *testing.T) {
 			tests["Git moves on"] = followsGitMidway
 		}
 		if version != lab.Oldest {
+			tests["a realistic job under evaluations"] = pacesARealisticJob
+			tests["a realistic job that crashes"] = func(t *testing.T, c *lab.Cluster) { crashReturnsEveryNode(t, c, realisticShape) }
 			tests["no room"] = noRoomReturnsEveryNode
 			tests["two at a time"] = movesWholeBatches
 		}
@@ -120,8 +122,16 @@ func nativePaceBreaks(t *testing.T, c *lab.Cluster) {
 	f.run("apply").Want(exitDone).Says("the pace was broken")
 }
 
-func crashReturnsEveryNode(t *testing.T, c *lab.Cluster) {
-	job := ingressOn(3)
+func pacesARealisticJob(t *testing.T, c *lab.Cluster) {
+	f := newFleet(t, c, ingressOn(2).Realistic(), 2)
+	f.evaluate()
+	f.apply(f.job.At("v2")).Want(exitDone).Omits("pace was broken")
+	f.wantOnly(f.job.At("v2"))
+	f.wantPaced("v2")
+}
+
+func crashReturnsEveryNode(t *testing.T, c *lab.Cluster, shape shape) {
+	job := shape.of(ingressOn(3))
 	// From 1.11 jobctl has to turn back during the last restart's delay.
 	job.Restarts, job.RestartDelay, job.Update.MinHealthy = 2, 8*time.Second, 2*time.Second
 	f := newFleet(t, c, job, 3)

@@ -145,6 +145,10 @@ func (j Job) Realistic() Job {
 		j.Checks = slices.Concat(j.Checks, []Check{{Name: "alive"}})
 		j.HealthByChecks = true
 	}
+	if j.mayCrash() {
+		// The client judges health without knowing of a crash until the sidecar has stopped.
+		j.Update.MinHealthy = cmp.Or(j.Update.MinHealthy, 6*time.Second)
+	}
 	return j.With(
 		Task{Name: "setup", Kind: Prestart},
 		Task{Name: "logs", Kind: PrestartSidecar, Linger: time.Second},

@@ -36,7 +36,7 @@ func (a *assessor) missingVariables(ctx context.Context, k job.Key, desired *api
 		case err != nil:
 			warnings = append(warnings, "could not check "+what+": "+err.Error())
 		case found == nil:
-			warnings = append(warnings, what+", does not exist, so the task will not start; create it first with `"+putCommand(read.Variable)+"`")
+			warnings = append(warnings, what+", does not exist, so the task will not start; create it first: give its items to `"+putCommand(read.Variable)+"`")
 		}
 	}
 	return warnings
@@ -72,5 +72,5 @@ func putCommand(v validate.Variable) string {
 	if v.Region != "" {
 		command += " -region " + words.ShellWord(v.Region)
 	}
-	return command + " " + words.ShellWord(v.Path) + " KEY=VALUE"
+	return command + " " + words.ShellWord(v.Path)
 }

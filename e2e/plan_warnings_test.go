@@ -43,7 +43,7 @@ func TestPlanWarnsOfAMissingVariable(t *testing.T) {
 	putVariable(t, other, "shared")
 	p.repo.Write("web.nomad.hcl", jobReading(`{{ nomadVar "app/db" }} {{ nomadVar "shared@`+other.Namespace+`" }}
 		{{ if nomadVarExists "app/extra" }}{{ nomadVar "app/extra" }}{{ end }} {{/* nomadVar "gone" */}}`))
-	const missing = `the Variable app/db in .*task\[.*does not exist.*nomad var put`
+	const missing = `the Variable app/db in .*task\[.*does not exist.*nomad var put -namespace \S+ app/db.$`
 	p.wantWarnings(missing)
 	p.run("plan", "--output", "markdown").Want(exitDone).Says(`app/db`, `does not exist`)
 	p.run("apply").Want(exitDone).Says(missing)
@@ -152,6 +152,21 @@ func TestPlanWarnsWhenAnEditBringsBackWhatWasRolledBack(t *testing.T) {
 	edited.MemoryMB = 48
 	p.repo.WriteJob(edited)
 	p.wantWarnings()
+}
+
+func TestPlanWarnsWhenAnEditBringsBackWhatWasAborted(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	job := lab.Job{ID: "web", Update: lab.Update{Canary: 1}}
+	p.apply(job).Want(exitDone)
+	job.Env = map[string]string{"MODE": "fast"}
+	p.cluster.Register(t, job)
+	p.cluster.WaitCanaries(t, "web")
+	p.run("abort", "web").Want(exitDone)
+
+	job.MemoryMB = 32
+	p.repo.WriteJob(job)
+	p.wantWarnings(`brings back what was aborted in version 1: \S+env\.MODE;`)
 }
 
 func TestValidateRefusesWhatNomadRefusesAndRenderStillPrintsIt(t *testing.T) {

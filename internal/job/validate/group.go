@@ -25,7 +25,7 @@ func (c checker) group(job *api.Job, g *api.TaskGroup) {
 		c.in("scaling", "").scaling(g)
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.Volumes)) {
-		c.in("volume", name).volume(g.Volumes[name])
+		c.in("volume", name).volume(g, g.Volumes[name])
 	}
 	c.ports(g)
 	c.groupServices(g)
@@ -46,13 +46,16 @@ func (c checker) scaling(g *api.TaskGroup) {
 	}
 }
 
-func (c checker) volume(v *api.VolumeRequest) {
+func (c checker) volume(g *api.TaskGroup, v *api.VolumeRequest) {
 	c.oneOf("type", v.Type, "host", "csi")
 	if v.Source == "" {
 		c.refuse("source is not set; name the host volume or CSI volume to use")
 	}
 	if v.Type == "csi" && (v.AccessMode == "" || v.AttachmentMode == "") {
 		c.refuse("a CSI volume needs access_mode and attachment_mode; set both")
+	}
+	if v.PerAlloc && ptr.Value(ptr.Value(g.Update).Canary) > 0 {
+		c.refuse("per_alloc leaves no volume for a canary; set the group's canary to 0, or remove per_alloc")
 	}
 }
 

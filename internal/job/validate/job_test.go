@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/nomad/api"
 
-
 	"github.com/jobctl/jobctl/internal/job/compare"
 	"github.com/jobctl/jobctl/internal/lab"
 	"github.com/jobctl/jobctl/spec"
@@ -70,8 +69,11 @@ var mistakes = map[string]sample{
 	`group[app]: count is -1`:                               {group: `count = -1`},
 	`group[app]: count is 2, but a system job`:              {job: system, group: `count = 2`},
 	`group[app].scaling: the group's count (5)`:             {group: `count = 5; scaling { min = 1; max = 3 }`},
+	`group[app].volume[data]: type is not set`:              {group: `volume "data" { source = "a" }`},
 	`group[app].volume[data]: source is not set`:            {group: `volume "data" { type = "host" }`},
 	`group[app].volume[data]: a CSI volume needs`:           {group: `volume "data" { type = "csi"; source = "a" }`},
+	`group[app].volume[data]: per_alloc leaves`:             {job: `update { canary = 1 }`, group: `volume "data" { type = "csi"; source = "a"; per_alloc = true; access_mode = "single-node-writer"; attachment_mode = "file-system" }`},
+	`group[app].service[a]: its sidecar has no network`:     {group: `service { name = "a"; port = "80"; connect { sidecar_service {} } }`},
 	`group[app]: more than one task is named "main"`:        {group: `task "main" { driver = "exec" }`},
 	`group[app]: more than one task is the leader`:          {group: `task "b" { driver = "exec"; leader = true }`, task: `leader = true`},
 	`group[app].network: more than one port is named "a"`:   {group: `network { port "a" {}; port "a" { static = 80 } }`},
@@ -108,25 +110,26 @@ var mistakes = map[string]sample{
 
 // sound holds jobs that look like mistakes, and that at least one release of Nomad accepts.
 var sound = map[string]sample{
-	"the least":                      {},
-	"count 0":                        {group: `count = 0`},
-	"priority 0":                     {job: `priority = 0`},
-	"no progress deadline":           {job: `update { healthy_deadline = "1h"; progress_deadline = "0" }`, task: `kill_timeout = "2h"`},
-	"a group mends the job's update": {job: `update { healthy_deadline = "15m" }`, group: `update { progress_deadline = "20m" }`},
-	"a schedule that is off":         {job: `periodic { enabled = false; cron = "never" }`},
-	"cron with seconds and years":    {job: batch + `periodic { cron = "*/5 * * * * * *"; time_zone = "Asia/Kolkata" }`},
-	"no rescheduling":                {job: `reschedule { attempts = 0; unlimited = false; delay = "0s" }`},
-	"a task's own restart block":     {task: `restart { attempts = 10; interval = "1m" }`},
-	"only hooks":                     {task: `lifecycle { hook = "prestart" }`},
-	"no limit on memory":             {task: `resources { memory_max = -1 }`},
-	"one name on two ports":          {group: `network { port "a" {}; port "b" {} }; service { name = "a"; port = "a" }; service { name = "a"; port = "b" }`},
-	"one number on two networks":     {group: `network { port "a" { static = 80 }; port "b" { static = 80; host_network = "lan" } }`},
-	"a group service's unknown port": {group: `service { port = "nope" }`},
-	"a name filled in at run time":   {group: `service { name = "${NOMAD_JOB_NAME}-x" }`},
-	"a port of the driver":           {task: `service { port = "80"; address_mode = "driver" }`},
-	"a port of the task":             {task: `resources { network { port "http" {} } }; service { port = "http" }`},
-	"a port of a proxy":              {group: `network { mode = "bridge" }; service { name = "a"; port = "80"; connect { sidecar_service {} } }`, task: `service { port = "connect-proxy-a" }`},
-	"a gateway without tasks":        {job: `group "edge" { network { mode = "bridge" }; service { name = "edge"; connect { gateway { terminating { service { name = "a" } } } } } }`},
+	"the least":                         {},
+	"count 0":                           {group: `count = 0`},
+	"priority 0":                        {job: `priority = 0`},
+	"no progress deadline":              {job: `update { healthy_deadline = "1h"; progress_deadline = "0" }`, task: `kill_timeout = "2h"`},
+	"a group corrects the job's update": {job: `update { healthy_deadline = "15m" }`, group: `update { progress_deadline = "20m" }`},
+	"a schedule that is off":            {job: `periodic { enabled = false; cron = "never" }`},
+	"cron with seconds and years":       {job: batch + `periodic { cron = "*/5 * * * * * *"; time_zone = "Asia/Kolkata" }`},
+	"no rescheduling":                   {job: `reschedule { attempts = 0; unlimited = false; delay = "0s" }`},
+	"a task's own restart block":        {task: `restart { attempts = 10; interval = "1m" }`},
+	"a lifecycle without a hook":        {task: `lifecycle { sidecar = true }`},
+	"only hooks":                        {task: `lifecycle { hook = "prestart" }`},
+	"no limit on memory":                {task: `resources { memory_max = -1 }`},
+	"one name on two ports":             {group: `network { port "a" {}; port "b" {} }; service { name = "a"; port = "a" }; service { name = "a"; port = "b" }`},
+	"one number on two networks":        {group: `network { port "a" { static = 80 }; port "b" { static = 80; host_network = "lan" } }`},
+	"a group service's unknown port":    {group: `service { port = "nope" }`},
+	"a name filled in at run time":      {group: `service { name = "${NOMAD_JOB_NAME}-x" }`},
+	"a port of the driver":              {task: `service { port = "80"; address_mode = "driver" }`},
+	"a port of the task":                {task: `resources { network { port "http" {} } }; service { port = "http" }`},
+	"a port of a proxy":                 {group: `network { mode = "bridge" }; service { name = "a"; port = "80"; connect { sidecar_service {} } }`, task: `service { port = "connect-proxy-a" }`},
+	"a gateway without tasks":           {job: `group "edge" { network { mode = "bridge" }; service { name = "edge"; connect { gateway { terminating { service { name = "a" } } } } } }`},
 }
 
 func load(t *testing.T, source string) *api.Job {

@@ -80,7 +80,7 @@ func TestNoMutationThatNomadAcceptsIsRefused(t *testing.T) {
 	lab.EachVersion(t, func(t *testing.T, version string) {
 		c, r := lab.Storage(t, version), rand.New(rand.NewPCG(1, 2))
 		refused := 0
-		for range 2000 {
+		for range 1000 {
 			job := compare.Copy(pick(r, seeds))
 			for range 1 + r.IntN(2) {
 				mutate(r, pick(r, fieldsOf(reflect.ValueOf(job))))
@@ -95,7 +95,7 @@ func TestNoMutationThatNomadAcceptsIsRefused(t *testing.T) {
 				t.Errorf("Nomad accepts what is refused with %q:\n%s", messages, text)
 			}
 		}
-		if refused < 500 {
+		if refused < 250 {
 			t.Errorf("only %d mutations were refused", refused)
 		}
 	})

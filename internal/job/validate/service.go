@@ -34,6 +34,9 @@ func (c checker) groupServices(g *api.TaskGroup) {
 		if s.AddressMode == "driver" {
 			at.refuse(`address_mode "driver" works only in a task; move the service there, or use another mode`)
 		}
+		if s.Connect != nil && s.Connect.SidecarService != nil && len(g.Networks) == 0 {
+			at.refuse(`its sidecar has no network; add a network block with mode = "bridge" to the group`)
+		}
 		if isLabel(s.PortLabel) && !ports.has(s.PortLabel) && !usesConnect(g) {
 			at.warn("%s; Nomad accepts the job, but cannot register the service", ports.lacks(s.PortLabel))
 		}

@@ -21,7 +21,8 @@ func (c checker) task(job *api.Job, g *api.TaskGroup, t *api.Task) {
 	}
 	c.lastsAtLeast("shutdown_delay", t.ShutdownDelay, 0)
 	c.killTimeout(job, g, t)
-	if t.Lifecycle != nil {
+	// Older servers drop a lifecycle block that has no hook.
+	if t.Lifecycle != nil && t.Lifecycle.Hook != "" {
 		c.in("lifecycle", "").oneOf("hook", t.Lifecycle.Hook, "prestart", "poststart", "poststop")
 	}
 	c.placement(job, t.Constraints, t.Affinities, nil)

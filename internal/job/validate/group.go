@@ -47,7 +47,10 @@ func (c checker) scaling(g *api.TaskGroup) {
 }
 
 func (c checker) volume(g *api.TaskGroup, v *api.VolumeRequest) {
-	c.oneOf("type", v.Type, "host", "csi")
+	if v.Type != "host" && v.Type != "csi" {
+		c.warn(`Nomad ignores a volume of type %q; set type to "host" or "csi"`, v.Type)
+		return
+	}
 	if v.Source == "" {
 		c.refuse("source is not set; name the host volume or CSI volume to use")
 	}

@@ -34,6 +34,12 @@ func fieldsOf(v reflect.Value) (fields []reflect.Value) {
 		for i := range v.Len() {
 			fields = append(fields, fieldsOf(v.Index(i))...)
 		}
+	case reflect.Map:
+		if volumes, ok := v.Interface().(map[string]*api.VolumeRequest); ok {
+			for _, name := range slices.Sorted(maps.Keys(volumes)) {
+				fields = append(fields, fieldsOf(reflect.ValueOf(volumes[name]))...)
+			}
+		}
 	default:
 	}
 	return fields

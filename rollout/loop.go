@@ -49,7 +49,7 @@ type loop struct {
 }
 
 func (r *run) loop(command decide.Command, k diff.Key, want *spec.Spec) *loop {
-	l := &loop{run: r, key: job.Key(k), spec: want, command: command, observer: r.engine.cluster.Observer(job.Key(k))}
+	l := &loop{run: r, key: job.Key(k), spec: want, command: command, observer: r.engine.cluster.Observer(job.Key(k)).WithChecks()}
 	l.reporter = &reporter{run: r, key: k, spec: want, told: map[string]bool{}}
 	return l
 }

@@ -157,6 +157,10 @@ func (r *reporter) troubles(ctx context.Context, s *state.State, step decide.Ste
 }
 
 func (r *reporter) trouble(ctx context.Context, a health.Alloc) {
+	if a.Up() && len(a.Checks.Failing) > 0 {
+		r.checksOf(a)
+		return
+	}
 	t, mask := a.Trouble(), r.masker(r.state)
 	var details []string
 	for _, event := range t.Events {

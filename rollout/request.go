@@ -52,6 +52,8 @@ type Request struct {
 	Seen *diff.Job
 	// To is the version to roll back to; nil is the last stable one with another spec.
 	To *uint64
+	// Unverified lets Promote go ahead although a canary or another group is unwell.
+	Unverified bool
 	// Reason is stored with a suspension.
 	Reason string
 }
@@ -73,7 +75,7 @@ func (e *Engine) loopFor(r Request) *loop {
 		}
 	}
 	l := e.newRun(r.Source, r.Options).loop(command, r.Job, want)
-	l.seen, l.goals.To = r.Seen, r.To
+	l.seen, l.goals.To, l.goals.Unverified = r.Seen, r.To, r.Unverified
 	l.goals.Suspension = record.Suspension{By: record.Brief(e.options.Holder), Reason: record.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
 	return l
 }

@@ -28,6 +28,7 @@ func TestOffline(t *testing.T) {
 
 // TestCluster gives each script a namespace on a server without clients.
 func TestCluster(t *testing.T) {
+	lab.SkipIfShort(t)
 	runScripts(t, "cluster", func() []string { return lab.SharedWith(t, lab.Options{}).Env() })
 }
 

@@ -23,6 +23,8 @@ type Observer struct {
 	index   uint64 // of the allocations
 	watch   state.Stopwatch
 	launch  *Observer
+	// checks is nil unless the observer reads service checks.
+	checks map[string]checked
 }
 
 // Observer returns an Observer that has yet to look.
@@ -44,6 +46,7 @@ func (o *Observer) Observe(ctx context.Context) (*state.State, error) {
 		}
 	}
 	o.watch.Time(s, time.Now())
+	o.readChecks(ctx, s)
 	o.last = s
 	return s, nil
 }
@@ -122,7 +125,7 @@ func (o *Observer) nodes(ctx context.Context, s *state.State) (err error) {
 	if s.Servers, err = o.cluster.Client.Servers(ctx, o.key.Region); err != nil {
 		return err
 	}
-	if s.Kind() != state.System && s.Kind() != state.Sysbatch && len(s.With(state.Old, state.Stranded))+len(s.ShuttingDown()) == 0 {
+	if !s.NeedsNodes() {
 		return nil
 	}
 	if s.Nodes, err = o.cluster.nodes(ctx, o.key.Region); err != nil {

@@ -155,6 +155,8 @@ func (p *pass) overtaken() Step {
 	switch d := p.DeploymentOf(version); {
 	case p.Job == nil || p.memory.Created != p.Created():
 		return finish(Blocked, "the job was purged during its rollout; run this again to bring it back")
+	case p.ExpiredInPause(d):
+		return expiredInPause(version)
 	case state.Is(d, api.DeploymentStatusFailed):
 		return finish(Failed, "version %d did not roll out: %s; version %d has taken its place", version, state.DeploymentFailure(d), p.Version())
 	case state.Is(d, api.DeploymentStatusSuccessful) && p.ranInFull(d):

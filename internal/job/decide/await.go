@@ -23,5 +23,3 @@ func AsDependency(observed *state.State, goal Goal) (diagnosis state.Diagnosis, 
 	}
 	return p.Diagnose(goal.Settings.Canary), notApplied
 }
-
-func (p *pass) await() Step { return finish(Errored, "policy.Await decides this") }

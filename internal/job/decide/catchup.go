@@ -82,10 +82,14 @@ func (p *pass) catchUpOutcome() {
 	}
 	stored, d := p.Stored(applied.Version), p.DeploymentOf(applied.Version)
 	switch {
+	case len(p.Misplaced()) > 0:
+		// Nomad calls that a success.
 	case state.Is(d, api.DeploymentStatusSuccessful) || (d == nil && stored != nil && ptr.Value(stored.Job.Stable)):
 		applied.Outcome = record.Succeeded
 	case applied.Version == p.Version():
 		// The live version is judged by its allocations.
+	case p.ExpiredInPause(d):
+		applied.Outcome = record.Superseded
 	case state.Is(d, api.DeploymentStatusFailed):
 		p.fail(state.DeploymentFailure(d))
 	case !p.Kind().Finishes() && !p.Kind().Parent() && !p.Stopped() && p.Returned(applied.Version) && p.Spec() != p.SpecOf(applied.Version):

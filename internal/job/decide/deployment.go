@@ -14,6 +14,7 @@ func (p *pass) followDeployment() Step {
 	automatic := c.Automatic(p.goal.Settings.Canary)
 	ours := p.Record.Step.Kind == record.Revert
 	inGit := p.live() || (p.memory.Paced && state.Temporary(p.Job)) || p.memory.Following && p.SpecOf(p.memory.Version) == p.Spec()
+	asked := (p.goal.Promote && inGit) || (automatic && !c.Auto)
 	switch {
 	case p.Paused() && p.forced() && !p.memory.Begun:
 		return finish(Blocked, "its deployment is paused; go on with %s", p.command("resume"))
@@ -21,9 +22,13 @@ func (p *pass) followDeployment() Step {
 		return wait(Person, "the paused deployment of version %d (%s)", p.Version(), p.Progress()).unless(p.command("resume") + " lets it go on")
 	case c.Crashed:
 		return p.afterCanaryCrash()
-	case c.Ready() && (ours || (p.goal.Promote && inGit) || (automatic && !c.Auto)):
+	case c.Unwell != "":
+		return p.refusePromotion(c)
+	case (c.AllHealthy() && ours) || (c.Ready() && asked):
+		p.warnOfUnseenChecks()
 		return act(PromoteCanaries, "promoting %s", words.Count(c.Healthy, "healthy canary", "healthy canaries"))
 	case c.Ready() && automatic && p.SinceActivity >= state.Grace:
+		p.warnOfUnseenChecks()
 		return act(PromoteCanaries, "promoting %s that auto_promote has left standing", words.Count(c.Healthy, "healthy canary", "healthy canaries"))
 	case c.Ready() && !automatic:
 		return p.awaitPromotion()
@@ -34,7 +39,14 @@ func (p *pass) followDeployment() Step {
 	return p.progress()
 }
 
+// refusePromotion leaves the deployment as it is, since a check may pass again.
+func (p *pass) refusePromotion(c state.Canaries) Step {
+	return finish(Blocked, "version %d is not promoted, since a canary is no longer healthy: %s; drop it with %s, or promote all the same with %s",
+		p.Version(), c.Unwell, p.command("abort"), p.command("promote --unverified"))
+}
+
 func (p *pass) awaitPromotion() Step {
+	p.warnOfUnseenChecks()
 	ask := "promote with " + p.command("promote") + ", or drop them with " + p.command("abort")
 	if p.goal.WaitPromotion {
 		return wait(Promotion, "version %d has %s; %s", p.Version(), p.Progress(), ask).unless(ask)

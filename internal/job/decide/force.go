@@ -173,12 +173,18 @@ func (p *pass) launch() Step {
 	if enabled := p.Job.Periodic.Enabled; enabled != nil && !*enabled && p.Launch == nil {
 		return finish(Errored, "Nomad does not launch a periodic job with enabled = false; enable it in Git and apply that first")
 	}
+	if running := p.runningLaunch(); running != "" && p.Launch == nil && ptr.Value(p.Job.Periodic.ProhibitOverlap) {
+		// Nomad would launch it all the same. And that run must not be taken for this one's.
+		p.Record.Step = record.Step{}
+		return wait(Gate, "the run %s to end, since the job has prohibit_overlap", running).then("launching the periodic job")
+	}
 	if p.Record.Step.Kind != record.Launch {
 		p.Record.Step = record.Step{Kind: record.Launch, Created: p.Created(), From: p.Version(), After: p.Launched}
 	}
 	if p.Launch == nil {
 		// Launches are named by the second, and one that meets an earlier name is dropped.
-		if p.memory.Launched = !p.memory.Launched; !p.memory.Launched {
+		p.memory.Launched = !p.memory.Launched
+		if !p.memory.Launched {
 			return wait(Scheduler, "the next second")
 		}
 		return act(Launch, "launching the periodic job now").then("following the run to its result")
@@ -193,4 +199,14 @@ func (p *pass) launch() Step {
 		return finish(Failed, "%s: %s", child.Key.ID, d.Cause)
 	}
 	return child.followRun()
+}
+
+// runningLaunch returns the ID of a run of the periodic job that has not ended, or "".
+func (p *pass) runningLaunch() string {
+	for _, run := range p.Runs {
+		if !run.Ended() {
+			return run.ID
+		}
+	}
+	return ""
 }

@@ -72,7 +72,7 @@ func (p *pass) obstacle() (Step, bool) {
 }
 
 func (p *pass) leaving() string {
-	return words.Count(max(1, len(p.With(state.Stopping))), "allocation", "allocations")
+	return words.Count(max(1, len(p.ShuttingDown())), "allocation", "allocations")
 }
 
 func (p *pass) behindDeployment() Step {
@@ -80,7 +80,7 @@ func (p *pass) behindDeployment() Step {
 	supersede := "to drop that rollout, use --supersede or " + p.command("abort")
 	returning := p.returning() && (p.Record.Step.Kind == record.Revert || p.goal.Settings.Failed == "" || p.goal.Settings.Failed == spec.FailedRevert)
 	switch {
-	case returning && canaries.Ready() && !p.Paused():
+	case returning && canaries.AllHealthy() && !p.Paused():
 		return act(PromoteCanaries, "promoting the canaries of the revert, version %d", version)
 	case returning && !p.Paused() && !canaries.Crashed:
 		return wait(Gate, "the revert, version %d, to roll out (%s)", version, p.Progress()).unless(skipGate)
@@ -91,6 +91,8 @@ func (p *pass) behindDeployment() Step {
 		return act(FailDeployment, "failing the unfinished deployment of version %d", version)
 	case p.Paused():
 		return wait(Person, "the paused deployment of version %d", version).unless(p.command("resume") + " lets it go on; " + supersede)
+	case canaries.Unwell != "":
+		return wait(Person, "a decision on the canaries of version %d (%s)", version, canaries.Unwell).unless(supersede)
 	case canaries.Ready() && !canaries.Automatic(p.goal.Settings.Canary):
 		return wait(Person, "the canaries of version %d to be promoted", version).unless(p.command("promote") + " does that; " + supersede)
 	case canaries.Ready() && p.SinceActivity >= state.Grace:
@@ -113,9 +115,9 @@ func (p *pass) behindMixed() (Step, bool) {
 	current := p.With(state.Ready, state.Starting, state.Unhealthy)
 	failed := p.Failure() != "" || len(p.With(state.Crashed, state.Unhealthy)) > 0
 	switch {
-	case failed && len(p.Running()) == 1:
+	case (failed || len(p.Misplaced()) > 0) && len(p.Running()) == 1:
 		return Step{}, false
-	case failed && len(current) == 0 && len(p.With(state.Stopping)) > 0:
+	case failed && len(current) == 0 && len(p.ShuttingDown()) > 0:
 		return wait(Gate, "%s of the failed version %d to shut down", p.leaving(), p.Version()).unless(skipGate), true
 	case failed || (p.superseding() && !p.returning()):
 		return p.halfway()
@@ -157,7 +159,7 @@ func (p *pass) fallback() *state.Version {
 	for i, v := range p.Versions {
 		// Two specs that both fail must not take turns.
 		bounces := !ptr.Value(v.Job.Stable) && p.Returned(v.Number)
-		if v.Spec != p.Spec() && running[v.Spec] && p.Proven(v.Spec) && !bounces && !ptr.Value(v.Job.Stop) && !state.Temporary(v.Job) {
+		if v.Spec != p.Spec() && running[v.Spec] && p.Proven(v.Spec) && !bounces && v.Restorable() {
 			return &p.Versions[i]
 		}
 	}

@@ -46,8 +46,10 @@ type Goal struct {
 	Origin record.Origin
 
 	Supersede, AllowMixed, RetryFailed, Adopt bool
-	Promote, WaitPromotion                    bool
-	Purge                                     bool
+	// Unverified promotes whatever Nomad would, with no look at tasks and checks.
+	Unverified             bool
+	Promote, WaitPromotion bool
+	Purge                  bool
 	// Withheld says why a new spec may not be submitted: a job that it depends on is not well.
 	Withheld string
 	// To is the version that a rollback is asked to return to.
@@ -74,6 +76,13 @@ type Memory struct {
 	Begun bool
 	// Watched says that the run has seen a rollout under way.
 	Watched bool
+	// Found is the index of the newest allocation at the run's first look, once Looked.
+	Looked bool
+	Found  uint64
+	// SawDown says that the run has waited for an allocation to get healthy.
+	SawDown bool
+	// Restarted says that the run has replaced the allocations that waited for a restart.
+	Restarted bool
 	// Reverted says that the gate has had its one revert.
 	Reverted bool
 	// Rung is how far up the healing ladder the run is.

@@ -3,7 +3,6 @@ package decide
 import (
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
-	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -112,7 +111,7 @@ func (p *pass) earlier() *state.Version {
 	}
 	for i, v := range p.Versions {
 		held := p.Record.Hold.Outcome != "" && v.Spec == p.SpecOf(p.Record.Hold.Version)
-		if v.Spec != p.Spec() && p.Proven(v.Spec) && !held && !ptr.Value(v.Job.Stop) && !state.Temporary(v.Job) && !state.Alike(p.Job, v.Job) {
+		if v.Spec != p.Spec() && p.Proven(v.Spec) && !held && v.Restorable() && !state.Alike(p.Job, v.Job) {
 			return &p.Versions[i]
 		}
 	}

@@ -32,25 +32,25 @@ func (p *pass) healLive() Step {
 func (p *pass) heal() Step {
 	crashed := p.fresh(state.Crashed, state.Unhealthy)
 	// Only a rollout that has just placed its allocations is failed by their crash.
-	onTrial := p.open() || (p.memory.Retried && p.Kind() == state.System)
-	t, shaky := p.Tally(), p.shaky()
+	onTrial := p.Open() || (p.memory.Retried && p.Kind() == state.System)
+	t, unproven := p.Tally(), p.unproven()
 	// One allocation that keeps restarting must not keep the others from being placed.
-	recent := slices.ContainsFunc(shaky, func(a health.Alloc) bool { return !a.Overdue() })
+	recent := slices.ContainsFunc(unproven, func(a health.Alloc) bool { return !a.Overdue() })
 	switch {
 	case onTrial && len(crashed) > 0 && p.mayRetry():
 		return p.retry()
 	case onTrial && len(crashed) > 0:
 		return p.failed()
-	case t.Starting > 0 && (p.open() || t.Ready+t.Starting >= t.Desired):
-		return p.awaitSteady(shaky)
-	case p.memory.Rung > 0 && recent:
+	case t.Starting > 0 && (p.Open() || t.Ready+t.Starting >= t.Desired):
+		return p.awaitHealth(unproven)
+	case p.memory.Rung > 0 && recent, p.memory.Restarted && len(p.ShuttingDown()) > 0:
 		return p.progress()
-	case t.Stopping > 0 && len(p.Placement()) > 0 && p.SinceChange < shutdownPatience:
+	case len(p.ShuttingDown()) > 0 && len(p.Placement()) > 0 && p.SinceChange < shutdownPatience:
 		// What is shutting down still has its ports and memory.
 		return p.progress()
 	case p.Nowhere() && p.Expected != nil:
 		return finish(Exhausted, "%s", p.Explain(p.Shortage()))
-	case p.open() && p.Kind() == state.Service && len(p.Placement()) > 0 && !p.waitedForRoom():
+	case p.Open() && p.Kind() == state.Service && len(p.Placement()) > 0 && !p.waitedForRoom():
 		return p.progress()
 	}
 	step := p.rung()

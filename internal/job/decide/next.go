@@ -21,6 +21,9 @@ type pass struct {
 func Next(observed *state.State, goal Goal, memory Memory) Step {
 	state := *observed
 	p := &pass{State: &state, goal: goal, memory: memory}
+	if !memory.Looked {
+		p.memory.Looked, p.memory.Found = true, p.LastPlaced()
+	}
 	step := p.decide()
 	step.Record, step.Memory, step.Verdict, step.Warnings = p.Record, p.memory, p.verdict, p.warnings
 	return step
@@ -30,8 +33,6 @@ func (p *pass) decide() Step {
 	switch p.goal.Command {
 	case Apply:
 		return p.apply()
-	case Await:
-		return p.await()
 	case Prune:
 		return p.prune()
 	case HealLive:

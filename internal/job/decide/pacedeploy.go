@@ -42,19 +42,13 @@ func withheld(st state.Stage, pace rate) *api.Job {
 	return job
 }
 
-func judgedByChecks(g *api.TaskGroup) bool {
-	services := g.Services
-	for _, t := range g.Tasks {
-		services = slices.Concat(services, t.Services)
-	}
-	return g.Update != nil && ptr.Value(g.Update.HealthCheck) == "checks" && slices.ContainsFunc(services, func(s *api.Service) bool { return len(s.Checks) > 0 })
-}
+func judgedByChecks(g *api.TaskGroup) bool { return health.RuleOf(g).ByChecks }
 
 // doomed reports whether an allocation keeps crashing and is near the end of its restarts.
 // Once it fails, Nomad takes another batch, and keeps a failed deployment on record.
 func (r *pacer) doomed(a health.Alloc) bool {
 	g := r.Group(a.TaskGroup)
-	if r.Technique != state.Deployment || g == nil || !a.Alive() || !a.Wanted() || r.rate.steady(a) {
+	if r.Technique != state.Deployment || g == nil || !a.Active() || !a.Wanted() || r.rate.steady(a) {
 		return false
 	}
 	const looping = 2

@@ -13,6 +13,7 @@ import (
 func (r *pacer) failure() (uint64, string) {
 	for _, a := range r.Allocs {
 		if r.IsNew(r.Stage, a) && (r.rate.broken(a) || r.doomed(a)) && r.Role(a) != state.Stranded {
+			r.warn("%s", a.Trouble().Summary)
 			return a.JobVersion, "it did not stay healthy on " + r.NodeName(a.NodeID)
 		}
 	}

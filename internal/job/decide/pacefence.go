@@ -37,7 +37,7 @@ func (r *pacer) nextFence() Step {
 	}
 	switch {
 	case last:
-		if left := state.NodesOf(r.Allocs, func(a health.Alloc) bool { return a.Alive() && a.Wanted() && !r.Schedulable(a.NodeID) }); len(left) > 0 {
+		if left := state.NodesOf(r.Allocs, func(a health.Alloc) bool { return a.Active() && a.Wanted() && !r.Schedulable(a.NodeID) }); len(left) > 0 {
 			r.warn("Nomad cannot update %s now, and does so unpaced once that is ready and eligible again", r.names(left))
 		}
 		return r.arrive()

@@ -64,7 +64,7 @@ func (p *pass) checkPace() {
 		if p.Servers.AnyFrom(deploymentsSince) && pace.stagger == *api.DefaultUpdateStrategy().Stagger {
 			pace.stagger = min(pace.stagger, pace.healthy)
 		}
-		if p.open() && pace.parallel > 0 && p.warnOfBrokenPace(p.Version(), pace, group) {
+		if p.Open() && pace.parallel > 0 && p.warnOfBrokenPace(p.Version(), pace, group) {
 			return
 		}
 	}
@@ -99,7 +99,7 @@ func (p *pass) moves(version uint64, group string) (moves []health.Alloc) {
 		switch {
 		case a.TaskGroup != group || a.CreateIndex > until:
 		case a.CreateIndex < from:
-			replaced[a.NodeID] = !a.Wanted() && a.ModifyIndex > from && a.JobVersion < version && a.ClientStatus != api.AllocClientStatusFailed
+			replaced[a.NodeID] = !a.Wanted() && a.ModifyIndex > from && a.JobVersion < version && !a.Failed()
 		case replaced[a.NodeID]:
 			moves, replaced[a.NodeID] = append(moves, a), false
 		}

@@ -57,19 +57,20 @@ func (r rate) String() string {
 }
 
 func (r rate) steady(a health.Alloc) bool {
-	return a.ClientStatus == api.AllocClientStatusRunning && a.UpFor >= r.healthy
+	return a.Up() && a.UpFor >= r.healthy && len(a.Checks.Failing)+len(a.Checks.Pending) == 0
 }
 
 // broken reports whether an allocation has failed, or is past its deadline and not up.
 // A restart that was asked for, as by a template, is no failure.
 func (r rate) broken(a health.Alloc) bool {
-	switch healthy, judged := a.Judged(); {
-	case a.ClientStatus == api.AllocClientStatusFailed:
+	switch {
+	case a.Failed():
 		return a.Wanted() || a.NextAllocation != "" || len(a.Crashes()) > 0
-	case judged && !healthy:
+	case a.Rejected():
 		return a.Wanted()
 	}
-	return a.Alive() && a.Wanted() && a.Age > r.deadline && !r.steady(a) && (a.Restarts() == 0 || len(a.Crashes()) > 0)
+	late := a.Active() && a.Wanted() && a.Age > r.deadline && !r.steady(a)
+	return late && (a.Restarts() == 0 || a.Troubled() || len(a.Crashes()) > 0)
 }
 
 // remaining returns how long the rest of the rollout takes at least.

@@ -137,7 +137,7 @@ func (p *pass) interim(real *api.Job) bool {
 	})
 }
 
-func pending(a health.Alloc) bool { return a.ClientStatus == api.AllocClientStatusPending }
+func notUp(a health.Alloc) bool { return !a.Up() }
 
 func (p *pass) endInterim(from uint64) Step {
 	switch {
@@ -146,7 +146,7 @@ func (p *pass) endInterim(from uint64) Step {
 	case !p.memory.Unlocked && len(p.With(state.Crashed)) > 0:
 		p.memory.Unlocked = true
 		return act(Reschedule, "rescheduling the failed allocations")
-	case slices.ContainsFunc(p.With(state.Starting), pending) && p.SinceActivity < time.Minute:
+	case slices.ContainsFunc(p.With(state.Starting), notUp) && p.SinceActivity < time.Minute:
 		// A client may never judge an allocation that is updated just as its tasks start.
 		return wait(Scheduler, "the rescheduled allocations to start")
 	}

@@ -1,20 +1,22 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job/health"
-	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
-	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // keepRunning gets the live spec running at its full count, and finishes when it is seen to.
 func (p *pass) keepRunning() Step {
 	p.checkPace()
+	if step, needed := p.startDelayed(); needed {
+		return step
+	}
 	switch {
 	case p.Kind().Parent():
 		return p.done("registered")
@@ -29,8 +31,12 @@ func (p *pass) keepRunning() Step {
 		return p.done("registered, with a count of 0")
 	case p.Busy() && !p.deployed():
 		return p.progress()
-	case p.Whole():
+	case p.Whole() && (!p.FailureStands() || p.memory.Retried):
 		return p.verify()
+	case p.ExpiredInPause(p.Deployment()):
+		return p.afterExpiredPause()
+	case len(p.Misplaced()) > 0:
+		return finish(Failed, "%s; take sticky and migrate out of its ephemeral_disk for the move, or name the old pool again", p.Explain("version "+p.number()+" does not run where it should"))
 	case p.Failure() != "" && !p.memory.Retried:
 		return p.afterFailure()
 	case p.Failure() != "" && p.Kind() == state.Service:
@@ -64,42 +70,6 @@ func (p *pass) done(what string) Step {
 	return finish(outcome, "version %d %s", p.Version(), what)
 }
 
-// open reports whether the live version is a rollout that has yet to prove itself.
-func (p *pass) open() bool { return p.Applied() && p.Record.Applied.Outcome == record.Open }
-
-// verify makes sure that allocations which no deployment has judged stay up.
-func (p *pass) verify() Step {
-	onTrial := p.open() || p.Failure() != "" || p.memory.Watched || p.memory.Retried || p.memory.Rung > 0
-	if shaky := p.shaky(); onTrial && len(shaky) > 0 {
-		return p.awaitSteady(shaky)
-	}
-	if unmatched := p.Unmatched(); len(unmatched) > 0 {
-		p.warn("no node matches group %s", words.List(unmatched))
-	}
-	return p.done("is healthy: " + words.Count(p.Tally().Ready, "allocation", "allocations"))
-}
-
-// shaky returns the allocations that are starting, or have not been up for long.
-func (p *pass) shaky() []health.Alloc {
-	return slices.DeleteFunc(p.With(state.Starting, state.Ready), func(a health.Alloc) bool {
-		return p.Role(a) == state.Ready && a.Steady()
-	})
-}
-
-func (p *pass) awaitSteady(shaky []health.Alloc) Step {
-	// One that has run for long and is between two restarts gets a minute to come back.
-	late := func(a health.Alloc) bool {
-		return a.Overdue() && p.Role(a) == state.Starting && (p.open() || a.Restarts() != 1 || p.SinceActivity > time.Minute)
-	}
-	if !slices.ContainsFunc(shaky, late) {
-		return p.progress()
-	}
-	if p.open() {
-		return finish(Failed, "%s; %s", p.Explain("version "+p.number()+" did not get healthy within its healthy_deadline"), p.askAgain())
-	}
-	return finish(Exhausted, "%s; Nomad keeps trying", p.Explain(p.Shortage()))
-}
-
 // dying reports whether news of a crash may still be on its way from a node.
 func (p *pass) dying(patience time.Duration) bool {
 	return p.SinceActivity < patience && len(p.With(state.Starting, state.Unhealthy)) > 0
@@ -110,15 +80,19 @@ func (p *pass) failed() Step {
 	if p.memory.Watched && len(p.With(state.Crashed)) == 0 && p.dying(state.Grace) {
 		return p.progress()
 	}
-	cause := p.Failure()
-	if cause == "" {
-		cause = "its allocations failed"
+	cause := cmp.Or(p.Failure(), "its allocations failed")
+	if !p.Whole() {
+		cause += ", with " + p.Progress()
+	}
+	explained := p.Explain(cause)
+	if replaced := p.TroubledIn(p.Version()); explained == cause && len(replaced) > 0 {
+		explained += ": " + replaced[len(replaced)-1].Trouble().Summary
 	}
 	advice := "fix the cause, then run " + p.command("force")
 	if p.earlier() != nil {
 		advice += ", or go back with " + p.command("rollback")
 	}
-	return finish(Failed, "version %d failed: %s; %s", p.Version(), p.Explain(cause+", with "+p.Progress()), advice)
+	return finish(Failed, "version %d failed: %s; %s", p.Version(), explained, advice)
 }
 
 func (p *pass) mayRetry() bool {
@@ -131,23 +105,36 @@ func (p *pass) afterFailure() Step {
 	switch {
 	case p.mayRetry():
 		return p.retry()
-	case p.Kind() == state.System && !p.open() && t.Old == 0 && t.Ready > 0 && len(p.Missing()) > 0:
+	case p.Kind() == state.System && !p.Open() && t.Old == 0 && t.Ready > 0 && len(p.Missing()) > 0:
 		// The spec works on some nodes, so the others are still worth a heal.
 		return p.heal()
 	}
 	return p.failed()
 }
 
+// afterExpiredPause goes on with a rollout that nothing was wrong with. The run that has
+// waited out the pause does not overrule the person who asked for it.
+func (p *pass) afterExpiredPause() Step {
+	if p.memory.Watched || p.memory.Retried {
+		return expiredInPause(p.Version())
+	}
+	return p.retry()
+}
+
+func expiredInPause(version uint64) Step {
+	return finish(Blocked, "Nomad failed the deployment of version %d, since its progress deadline passed while it was paused; the spec is not held, and the same command rolls it out again", version)
+}
+
 // drive follows a rollout that has no deployment, and pushes it on where Nomad does not.
 func (p *pass) drive() Step {
-	switch shaky := p.shaky(); {
+	switch unproven := p.unproven(); {
 	case len(p.fresh(state.Crashed, state.Unhealthy)) > 0 && p.mayRetry():
 		return p.retry()
 	case len(p.fresh(state.Crashed, state.Unhealthy)) > 0:
 		return p.failed()
-	case len(shaky) > 0:
-		return p.awaitSteady(shaky)
-	case p.NextBatch() || len(p.With(state.Stopping)) > 0:
+	case len(unproven) > 0:
+		return p.awaitHealth(unproven)
+	case p.NextBatch() || len(p.ShuttingDown()) > 0:
 		// Even a node that lacks the job has to wait: an evaluation would move others too.
 		return p.progress()
 	case p.memory.Driven > p.LastPlaced():

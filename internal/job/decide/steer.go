@@ -27,9 +27,17 @@ func (p *pass) promote() Step {
 		return finish(Blocked, "its deployment is paused; run %s first", p.command("resume"))
 	case c.Crashed:
 		return finish(Blocked, "%s; retry with %s", p.Explain("a canary has crashed"), p.command("force"))
+	case p.goal.Unverified && !c.Ready():
+		p.memory.Begun = true
+		return act(PromoteCanaries, "promoting version %d unverified, with %s", p.Version(), p.Explain(p.Progress()))
+	case c.Unwell != "":
+		return p.refusePromotion(c)
+	case c.AllHealthy() && !c.Ready():
+		return finish(Blocked, "version %d has %s; try again when it is, or promote all the same with %s", p.Version(), p.Explain(p.Progress()), p.command("promote --unverified"))
 	case !c.Ready():
 		return finish(Blocked, "only %s; try again when they are, or let `jobctl apply --promote` wait for them", p.Explain(p.Progress()))
 	}
+	p.warnOfUnseenChecks()
 	p.memory.Begun = true
 	return act(PromoteCanaries, "promoting %s of version %d", words.Count(c.Healthy, "healthy canary", "healthy canaries"), p.Version())
 }
@@ -69,6 +77,8 @@ func (p *pass) pause(pause bool) Step {
 		return finish(Unchanged, "the deployment of version %d is already %s", p.Version(), status)
 	case pause && p.Kind() == state.System:
 		p.warn("Nomad goes on updating a system job when its deployment is paused; %s stops it", p.command("abort"))
+	case pause && p.PauseDeadline() != "":
+		p.warn("%s; after that, apply and sync roll the spec out again unless you run %s or %s", p.PauseDeadline(), p.command("abort"), p.command("suspend"))
 	}
 	p.memory.Begun = true
 	return act(do, "%s the deployment of version %d", doing, p.Version())

@@ -27,6 +27,8 @@ type Check struct {
 	StatusCode int
 }
 
+func (c Check) String() string { return fmt.Sprintf("check %q of service %s fails", c.Name, c.Service) }
+
 // Pass reports whether the checks were asked for, and all that could be seen pass.
 func (c Checks) Pass() bool { return c.Asked && len(c.Pending)+len(c.Failing) == 0 }
 
@@ -43,7 +45,7 @@ func CheckedServices(g *api.TaskGroup) []*api.Service {
 func (a Alloc) CheckTrouble() string {
 	switch c := a.Checks; {
 	case len(c.Failing) > 0:
-		return fmt.Sprintf("check %q of service %s fails on %s", c.Failing[0].Name, c.Failing[0].Service, a.NodeName)
+		return fmt.Sprintf("%s on %s", c.Failing[0], a.NodeName)
 	case len(c.Pending) > 0:
 		return fmt.Sprintf("check %q has no result yet on %s", c.Pending[0], a.NodeName)
 	}

@@ -27,7 +27,7 @@ const (
 
 // Role returns what an allocation is to the job.
 func (s *State) Role(a health.Alloc) Role {
-	current := s.Job != nil && s.SpecOfAlloc(a) == s.Spec()
+	current := s.Job != nil && s.SpecOfAlloc(a) == s.Spec() && !s.misplaced(a)
 	switch {
 	case a.Alive() && s.unreachable(a):
 		return Stranded

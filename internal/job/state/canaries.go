@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -19,10 +20,17 @@ type Canaries struct {
 	Crashed bool
 	// Replaced says that Nomad counts more healthy canaries than there are.
 	Replaced bool
+	// Unwell says what has gone wrong with a canary since Nomad judged it healthy, or is "".
+	Unwell string
+	// Lagging names the groups without canaries that are not healthy yet.
+	Lagging []string
 }
 
 // Ready reports whether they can be promoted.
-func (c Canaries) Ready() bool { return c.Wanted > 0 && c.Healthy == c.Wanted }
+func (c Canaries) Ready() bool { return c.AllHealthy() && len(c.Lagging) == 0 }
+
+// AllHealthy is Ready for the canaries alone.
+func (c Canaries) AllHealthy() bool { return c.Wanted > 0 && c.Healthy == c.Wanted }
 
 // Automatic reports whether they are to be promoted without a person.
 func (c Canaries) Automatic(setting spec.Canary) bool {
@@ -37,7 +45,7 @@ func (s *State) Canaries() Canaries {
 	}
 	c := Canaries{Auto: true}
 	for name, group := range d.TaskGroups {
-		if group == nil || group.DesiredCanaries == 0 || group.Promoted {
+		if !awaitsPromotion(group) {
 			continue
 		}
 		healthy, coming, crashed := s.canariesIn(group)
@@ -48,7 +56,37 @@ func (s *State) Canaries() Canaries {
 		g := s.Group(name)
 		c.Auto = c.Auto && g != nil && g.Update != nil && ptr.Value(g.Update.AutoPromote)
 	}
+	if c.Wanted == 0 {
+		return c
+	}
+	for _, a := range s.Allocs {
+		if s.JudgedCanary(a) && a.Troubled() {
+			c.Unwell = a.Trouble().Summary
+		}
+	}
+	for name, t := range s.Groups() {
+		if !awaitsPromotion(d.TaskGroups[name]) && s.Group(name) != nil && (t.Ready < t.Desired || t.Old > 0 || s.unprovenIn(name)) {
+			c.Lagging = append(c.Lagging, name)
+		}
+	}
+	slices.Sort(c.Lagging)
 	return c
+}
+
+func awaitsPromotion(group *api.DeploymentState) bool {
+	return group != nil && group.DesiredCanaries > 0 && !group.Promoted
+}
+
+// unprovenIn reports whether an allocation of the group has only just come up.
+func (s *State) unprovenIn(group string) bool {
+	return slices.ContainsFunc(s.Unproven(), func(a health.Alloc) bool { return a.TaskGroup == group && !a.Steady() })
+}
+
+// JudgedCanary reports whether an allocation is a canary that Nomad would promote. Nomad
+// judges it once, and does not look at its tasks or checks again.
+func (s *State) JudgedCanary(a health.Alloc) bool {
+	healthy, _ := a.Judged()
+	return healthy && a.Canary() && a.Active() && a.Wanted() && a.JobVersion == s.Version()
 }
 
 func (s *State) canariesIn(group *api.DeploymentState) (healthy, coming int, crashed bool) {
@@ -58,7 +96,11 @@ func (s *State) canariesIn(group *api.DeploymentState) (healthy, coming int, cra
 		}
 		switch wasHealthy, _ := a.Judged(); s.Role(a) {
 		case Ready:
-			healthy++
+			if len(a.Checks.Failing) == 0 {
+				healthy++
+			} else {
+				coming++
+			}
 		case Starting:
 			coming++
 		case Crashed:
@@ -82,6 +124,3 @@ func (s *State) Overcounted() bool {
 		return state != nil && state.DesiredTotal > max(CountOf(g), state.HealthyAllocs)
 	})
 }
-
-// Paused reports whether the live version's deployment is paused.
-func (s *State) Paused() bool { return Is(s.Deployment(), api.DeploymentStatusPaused) }

@@ -60,9 +60,13 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 	t := s.Tally()
 	switch {
 	case s.Whole():
-		return s.diagnoseUp()
+		return s.diagnoseWhole()
 	case s.Busy():
 		return Diagnosis{Rolling, "the scheduler is at work"}
+	case s.ExpiredInPause(s.Deployment()):
+		return Diagnosis{Stalled, s.Failure() + ", with " + s.Progress()}
+	case len(s.Misplaced()) > 0:
+		return Diagnosis{Degraded, s.Explain("only " + s.Progress())}
 	case s.Failure() != "":
 		return Diagnosis{Failed, s.Explain(s.Failure() + ", with " + s.Progress())}
 	case t.Old > 0 && t.Failed > 0:
@@ -77,6 +81,18 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 	return Diagnosis{Degraded, s.Explain(s.Shortage())}
 }
 
+// diagnoseWhole judges a job whose allocations are all up, and may have yet to prove themselves.
+func (s *State) diagnoseWhole() Diagnosis {
+	unproven := s.Unproven()
+	switch {
+	case s.FailureStands() || (s.Failure() != "" && len(unproven) > 0):
+		return Diagnosis{Failed, s.Explain(s.Failure())}
+	case s.Open() && len(unproven) > 0 && !slices.ContainsFunc(unproven, health.Alloc.Overdue):
+		return Diagnosis{Rolling, s.Explain(s.Progress())}
+	}
+	return s.diagnoseUp()
+}
+
 // diagnoseUp judges a job that lacks nothing.
 func (s *State) diagnoseUp() Diagnosis {
 	if cause := s.Failing(); cause != "" {
@@ -89,9 +105,11 @@ func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
 	c := s.Canaries()
 	switch {
 	case s.Paused():
-		return Diagnosis{Paused, "its deployment is paused, with " + s.Progress()}
+		return Diagnosis{Paused, strings.TrimSuffix("its deployment is paused, with "+s.Progress()+"; "+s.PauseDeadline(), "; ")}
 	case c.Crashed:
 		return Diagnosis{Stalled, s.Explain("a canary crashed after it was healthy, and Nomad does not replace it")}
+	case c.Unwell != "":
+		return Diagnosis{Failing, "a canary is no longer healthy: " + c.Unwell}
 	case s.Overcounted():
 		return Diagnosis{Stalled, "the full count is healthy, but its deployment waits for more allocations than that"}
 	case c.Ready() && !c.Automatic(setting):
@@ -149,9 +167,14 @@ func (s *State) KeptItsResult() bool {
 
 // Progress says how far the live spec has come.
 func (s *State) Progress() string {
-	t := s.Tally()
+	t, c := s.Tally(), s.Canaries()
+	if s.Open() && s.Active() == nil {
+		// No deployment holds these back from counting.
+		young := min(t.Ready, max(0, len(s.Unproven())-t.Starting))
+		t.Ready, t.Starting = t.Ready-young, t.Starting+young
+	}
 	text := fmt.Sprintf("%d of %d healthy", t.Ready, t.Desired)
-	if c := s.Canaries(); c.Wanted > 0 {
+	if c.Wanted > 0 {
 		text = fmt.Sprintf("%d of %s healthy", c.Healthy, words.Count(c.Wanted, "canary", "canaries"))
 	} else if s.Kind().Finishes() {
 		text = fmt.Sprintf("%d of %d complete", t.Ready, t.Desired)
@@ -167,6 +190,9 @@ func (s *State) Progress() string {
 		if part.n > 0 {
 			text += fmt.Sprintf(", %d %s", part.n, part.word)
 		}
+	}
+	if c.AllHealthy() && len(c.Lagging) > 0 {
+		text += ", and group " + words.List(c.Lagging) + " not healthy"
 	}
 	return text
 }
@@ -188,7 +214,7 @@ func (s *State) Shortage() string {
 
 // Explain adds to a symptom what the observation shows of its cause.
 func (s *State) Explain(symptom string) string {
-	if reasons := s.Placement(); len(reasons) > 0 {
+	if reasons := slices.Concat(s.silentNodes(), s.Misplaced(), s.Placement()); len(reasons) > 0 {
 		return symptom + ": " + strings.Join(reasons, "; ")
 	}
 	if troubled := s.Troubled(); len(troubled) > 0 {

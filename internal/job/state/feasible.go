@@ -18,10 +18,14 @@ func schedulable(n *api.NodeListStub) bool {
 	return n.Status == api.NodeStatusReady && !n.Drain && n.SchedulingEligibility == api.NodeSchedulingEligible
 }
 
+func inPool(job *api.Job, n *api.NodeListStub) bool {
+	pool := cmp.Or(ptr.Value(job.NodePool), api.NodePoolDefault)
+	return pool == api.NodePoolAll || pool == cmp.Or(n.NodePool, api.NodePoolDefault)
+}
+
 // Targets reports whether a node is schedulable and in the job's datacenters and pool.
 func Targets(job *api.Job, n *api.NodeListStub) bool {
-	pool := cmp.Or(ptr.Value(job.NodePool), api.NodePoolDefault)
-	if !schedulable(n) || (pool != api.NodePoolAll && pool != cmp.Or(n.NodePool, api.NodePoolDefault)) {
+	if !schedulable(n) || !inPool(job, n) {
 		return false
 	}
 	return len(job.Datacenters) == 0 || slices.ContainsFunc(job.Datacenters, func(glob string) bool {

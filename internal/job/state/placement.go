@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/release"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
@@ -107,4 +109,43 @@ func Placements(u *api.DesiredUpdates, kind Kind, servers release.Servers) int {
 		return max(0, int(u.Place)-int(u.Ignore+u.InPlaceUpdate+u.DestructiveUpdate))
 	}
 	return int(u.Place)
+}
+
+// Moved reports whether the live version asks for other nodes than an earlier one did.
+func (s *State) Moved() bool {
+	return slices.ContainsFunc(s.Versions, func(v Version) bool {
+		return ptr.Value(v.Job.NodePool) != ptr.Value(s.Job.NodePool)
+	})
+}
+
+// misplaced reports an allocation that Nomad has left in, or returned to, the job's old node pool.
+func (s *State) misplaced(a health.Alloc) bool {
+	node := s.Nodes[a.NodeID]
+	return node != nil && s.Kind() == Service && a.Active() && s.Moved() && !inPool(s.Job, node)
+}
+
+// Misplaced names the nodes that run the live version outside its node pool, one line each.
+func (s *State) Misplaced() (lines []string) {
+	for _, id := range NodesOf(s.With(Old), func(a health.Alloc) bool { return s.misplaced(a) && s.SpecOfAlloc(a) == s.Spec() }) {
+		lines = append(lines, fmt.Sprintf("Nomad has kept it on %s, which is in node pool %s and not in %s, as it does with a sticky or migrating ephemeral_disk",
+			s.NodeName(id), s.Nodes[id].NodePool, ptr.Value(s.Job.NodePool)))
+	}
+	return lines
+}
+
+// silentNodes names the nodes whose allocations Nomad still counts on and cannot reach.
+func (s *State) silentNodes() (lines []string) {
+	if s.Whole() {
+		return nil
+	}
+	for _, id := range NodesOf(s.With(Stranded), func(a health.Alloc) bool { return s.unreachable(a) && a.NextAllocation == "" }) {
+		lines = append(lines, "node "+s.NodeName(id)+" is "+cmp.Or(ptr.Value(s.Nodes[id]).Status, "out of reach"))
+	}
+	return lines
+}
+
+// NeedsNodes reports whether the nodes have to be read to judge the job.
+func (s *State) NeedsNodes() bool {
+	leaving := len(s.With(Old, Stranded)) + len(s.ShuttingDown())
+	return s.Kind() == System || s.Kind() == Sysbatch || leaving > 0 || (s.Kind() == Service && s.Moved())
 }

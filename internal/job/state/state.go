@@ -177,6 +177,20 @@ func (s *State) Applied() bool {
 	return s.Job != nil && s.Record.Applied.Created == s.Created() && s.Record.Applied.Version == s.Version()
 }
 
+// Open reports whether the live version is a rollout of jobctl's that has yet to prove itself.
+func (s *State) Open() bool { return s.Applied() && s.Record.Applied.Outcome == record.Open }
+
+// FailureStands reports whether jobctl's rollout of the live version has failed, although
+// Nomad has replaced what failed. Nothing judges those replacements.
+func (s *State) FailureStands() bool {
+	ours := s.Open() || (s.Applied() && s.Record.Applied.Outcome == record.Failed)
+	unjudged := func(a health.Alloc) bool {
+		_, judged := a.Judged()
+		return !judged
+	}
+	return ours && Is(s.Deployment(), api.DeploymentStatusFailed) && slices.ContainsFunc(s.With(Ready), unjudged)
+}
+
 // Failure says why the rollout of the live version failed, or returns "". A
 // failure is forgotten once the version has been seen healthy.
 func (s *State) Failure() string {
@@ -186,6 +200,8 @@ func (s *State) Failure() string {
 		return ""
 	case s.Applied() && outcome == record.Aborted:
 		return "its rollout was aborted"
+	case s.ExpiredInPause(d):
+		return "its progress deadline passed while its deployment was paused"
 	case Is(d, api.DeploymentStatusFailed):
 		return DeploymentFailure(d)
 	case s.Applied() && outcome == record.Failed && s.Active() == nil:

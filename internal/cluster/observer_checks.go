@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"github.com/jobctl/jobctl/internal/job/health"
+	"github.com/jobctl/jobctl/internal/job/state"
+)
+
+// A checked is the last result of an allocation's checks.
+type checked struct {
+	health.Checks
+	read time.Time
+}
+
+// Each read is a request to a node, and a rollout looks many times a second.
+const (
+	failingChecksLife = time.Second
+	passingChecksLife = 10 * time.Second
+)
+
+// WithChecks makes the observer read the service checks that a rollout rests on: those of
+// canaries that may be promoted, and of allocations that no deployment judges.
+func (o *Observer) WithChecks() *Observer {
+	o.checks = map[string]checked{}
+	return o
+}
+
+func (o *Observer) readChecks(ctx context.Context, s *state.State) {
+	if o.checks == nil {
+		return
+	}
+	o.cluster.ReadChecks(ctx, s, func(a health.Alloc) bool {
+		return s.JudgedCanary(a) || (jobctlJudges(s, a) && !o.checks[a.ID].fresh(a))
+	})
+	for i, a := range s.Allocs {
+		switch {
+		case a.Checks.Asked:
+			o.checks[a.ID] = checked{a.Checks, time.Now()}
+		case jobctlJudges(s, a):
+			s.Allocs[i].Checks = o.checks[a.ID].Checks
+		}
+	}
+}
+
+func jobctlJudges(s *state.State, a health.Alloc) bool {
+	_, judged := a.Judged()
+	// A temporary job's allocations may count as old, and they are the rollout all the same.
+	current := s.Role(a) == state.Ready || (s.Role(a) == state.Old && state.Temporary(s.Job))
+	return a.Rule.ByChecks && !judged && current && a.Steady()
+}
+
+func (c checked) fresh(a health.Alloc) bool {
+	life := failingChecksLife
+	if c.Pass() {
+		life = passingChecksLife
+	}
+	age := time.Since(c.read)
+	return age < life && age < a.UpFor
+}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"regexp"
@@ -86,7 +85,8 @@ func TestSyncSubmitsAFailedSpecOnce(t *testing.T) {
 	}
 
 	d.push(web.At("fixed"))
-	chat.want("failed web", "recovered web")
+	d.waitSynced("web")
+	chat.want("failed web")
 }
 
 func TestSyncRunsABatchJobOnce(t *testing.T) {
@@ -216,7 +216,7 @@ func TestSyncEndpoints(t *testing.T) {
 
 	d.push(lab.Job{ID: "web", Env: map[string]string{"DB_PASSWORD": "s3cret-value"}}, lab.Job{ID: "broken", NoReschedule: true}.Crashing())
 	d.waitMetric(`jobctl_jobs{health="healthy",sync="synced"}`, 1)
-	d.waitMetric(fmt.Sprintf(`jobctl_missing_allocations{namespace=%q,nomad_job="broken",region=""}`, p.cluster.Namespace), 1)
+	d.waitMetric(p.series("jobctl_missing_allocations", "broken"), 1)
 	d.waitMetric(`jobctl_rollout_duration_seconds_count`, 2)
 	d.waitMetric(`jobctl_webhooks_total{result="unauthorized"}`, 1)
 	if metric(t, d.url, "jobctl_last_successful_sync_timestamp_seconds") <= 0 {
@@ -230,8 +230,8 @@ func TestSyncEndpoints(t *testing.T) {
 	lab.Must(t, err)
 	_, metrics := d.get("/metrics")
 	for _, name := range regexp.MustCompile(`jobctl_\w+`).FindAllString(string(rules), -1) {
-		// That one appears only in trouble, and has a test of its own.
-		if !strings.Contains(metrics, name) && name != "jobctl_heal_exhausted" {
+		// Those appear only in trouble, and have tests of their own.
+		if !strings.Contains(metrics, name) && name != "jobctl_heal_exhausted" && name != "jobctl_failing" {
 			t.Errorf("the alert rules use %s, which does not exist", name)
 		}
 	}

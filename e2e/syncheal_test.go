@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,24 +84,41 @@ func TestSyncPromotesCanariesThatNomadLeftStanding(t *testing.T) {
 	d.WaitFor("kind=promoted")
 }
 
-func TestSyncAlertsWhenHealingIsUsedUp(t *testing.T) {
+func TestSyncBacksOffWithABrokenFileAndAcrossARestart(t *testing.T) {
 	t.Parallel()
 	p, chat, outage := newProject(t, lab.Latest), newChat(t), lab.NewFlag(t)
+	agent := lab.Job{ID: "agent", Type: "system", CrashWhile: outage.Path, Constraints: onFirstClient}
 	tasks := p.watch("agent")
-	p.repo.WriteJob(lab.Job{ID: "agent", Type: "system", CrashWhile: outage.Path, Constraints: onFirstClient})
-	d := p.sync("--notify-url", chat.url)
+	p.repo.WriteJob(agent)
+	flags := []string{"--notify-url", chat.url, "--interval", "1s"}
+	d := p.sync(flags...)
 	d.waitSynced("agent")
+	p.repo.Write("agent.nomad.hcl", agent.HCL()+"}")
+	d.push()
+	chat.want("failed agent.nomad.hcl")
 
 	outage.Set()
-	chat.want("heal_exhausted agent")
-	d.waitMetric(fmt.Sprintf(`jobctl_heal_exhausted{namespace=%q,nomad_job="agent",region=""}`, p.cluster.Namespace), 1)
+	chat.want("failed agent.nomad.hcl", "heal_exhausted agent")
+	d.waitMetric(p.series("jobctl_heal_exhausted", "agent"), 1)
 	tries := tasks.Started()
-	d.push()
-	p.staysUntouched(func() { wantStarted(t, tasks, tries) })
+	if tries["v1"] > 4 {
+		t.Errorf("started %v; want the first, and one for each step of a heal", tries)
+	}
+	noMoreTries := func() { wantStarted(t, tasks, tries) }
+	p.staysUntouched(noMoreTries)
+
+	d.stop()
+	d = p.sync(flags...)
+	d.waitMetric(p.series("jobctl_heal_exhausted", "agent"), 1)
+	p.staysUntouched(noMoreTries)
+	d.push(agent)
+	d.waitIdle("agent", "^degraded synced")
+	p.staysUntouched(noMoreTries)
 
 	outage.Clear()
 	p.run("force", "agent").Want(exitDone)
-	chat.want("heal_exhausted agent", "recovered agent")
+	d.waitSynced("agent")
+	chat.want("failed agent.nomad.hcl", "heal_exhausted agent", "recovered agent.nomad.hcl")
 }
 
 func TestSyncRespectsARollbackAndASuspension(t *testing.T) {
@@ -160,7 +176,7 @@ func TestTwoSyncsAgreeAndTheSurvivorCarriesOn(t *testing.T) {
 	if got := p.version("web"); got != 3 {
 		t.Errorf("version %d; want 3: the first, the bad one, its revert and v2", got)
 	}
-	chat.want("failed web", "recovered web")
+	chat.want("failed web")
 }
 
 func TestSyncReleasesItsLeasesOnSIGTERM(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -137,6 +138,11 @@ func metric(t testing.TB, url, series string) float64 {
 	return value
 }
 
+// series names a metric of one job.
+func (p *project) series(name, id string) string {
+	return fmt.Sprintf(`%s{namespace=%q,nomad_job=%q,region=""}`, name, p.cluster.Namespace, id)
+}
+
 func (d *daemon) waitMetric(series string, want float64) {
 	d.p.t.Helper()
 	lab.Until(d.p.t, func() error {
@@ -176,6 +182,18 @@ func newChat(t *testing.T) *chat {
 	t.Cleanup(server.Close)
 	c.url = server.URL
 	return c
+}
+
+// about returns the events so far of one job or subject.
+func (c *chat) about(name string) (events []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, told := range c.told {
+		if event, ok := strings.CutSuffix(told, " "+name); ok {
+			events = append(events, event)
+		}
+	}
+	return events
 }
 
 // want waits for as many notifications as are given, and checks that there are no others.

@@ -14,7 +14,7 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: Git or Nomad does not answer, or a file does not load. /status says which.
+          summary: Git or Nomad does not answer, a file does not load, or a mirror lags. /status says which.
 
       - alert: JobctlSpecHeld
         expr: sum without (health) (jobctl_jobs{sync="held"}) > 0
@@ -35,6 +35,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Healing does not keep {{ $labels.namespace }}/{{ $labels.nomad_job }} running."
+
+      - alert: JobctlJobFailing
+        expr: jobctl_failing == 1
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.nomad_job }} has a failing check, a task that keeps crashing or a failed last run. Run jobctl status."
 
       - alert: JobctlPromotionForgotten
         expr: sum without (sync) (jobctl_jobs{health="awaiting_promotion"}) > 0

@@ -5,7 +5,7 @@ namespace "*" {
   # heal replace an unhealthy allocation of a system job.
   capabilities = ["list-jobs", "read-job", "submit-job", "read-logs", "alloc-lifecycle"]
 
-  # The ledger, the leases, and which notifications were sent.
+  # The ledger, the leases, the commit that is followed, and which notifications were sent.
   variables {
     path "jobctl/*" {
       capabilities = ["list", "read", "write", "destroy"]

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/syncer/notify"
 	"github.com/jobctl/jobctl/rollout"
@@ -43,37 +44,57 @@ type Options struct {
 const farewell = 3 * time.Second
 
 // Run keeps the cluster in sync until ctx ends, and returns once its leases are
-// released. It outlasts any trouble with Git, Nomad or a file.
+// released. It outlasts any trouble with Git, Nomad or a file, and returns an error
+// rather than go on without one of its parts.
 func Run(ctx context.Context, o Options) error {
-	notifier, stopNotifier, err := startNotifier(ctx, o)
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	notifier, stopNotifier, err := startNotifier(ctx, o, stop)
 	if err != nil {
 		return err
 	}
 	defer stopNotifier()
 
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	l := newLoop(o, notifier)
-	var background sync.WaitGroup
-	background.Go(func() { l.git.run(ctx) })
+	background := &group{fail: stop}
+	l := newLoop(o, notifier, background)
+	background.Go(func() { l.git.run(running) })
 	if o.Listener != nil {
-		background.Go(func() {
-			defer stop()
-			err = serve(ctx, o.Listener, l.routes(), o.Log)
-		})
+		background.Go(func() { stop(serve(running, o.Listener, l.routes(), o.Log)) })
 	}
-	l.run(ctx)
+	background.Go(func() {
+		defer l.drain()
+		background.run(func() { stop(l.run(running)) })
+	})
 	background.Wait()
+	if ctx.Err() == nil {
+		return context.Cause(running)
+	}
 	o.Log.Info("stopped; rollouts under way are left to Nomad")
-	return err
+	return nil
 }
 
-func startNotifier(ctx context.Context, o Options) (notifier *notify.Notifier, stop func(), err error) {
+// A group runs goroutines that the daemon cannot do without. A panic in one ends the
+// daemon with an error, after the runs have released their leases.
+type group struct {
+	wg   sync.WaitGroup
+	fail func(error)
+}
+
+func (g *group) Go(f func()) { g.wg.Go(func() { g.run(f) }) }
+func (g *group) Wait()       { g.wg.Wait() }
+
+func (g *group) run(f func()) {
+	if err := contain.Call(func() error { f(); return nil }); err != nil {
+		g.fail(err)
+	}
+}
+
+func startNotifier(ctx context.Context, o Options, fail func(error)) (notifier *notify.Notifier, stop func(), err error) {
 	if notifier, err = notify.New(o.NotifyURL, o.Log); err != nil {
 		return nil, nil, err
 	}
 	ctx, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	var sender sync.WaitGroup
+	sender := &group{fail: fail}
 	sender.Go(func() { notifier.Run(ctx) })
 	return notifier, func() {
 		defer giveUp()

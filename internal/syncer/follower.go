@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/contain"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
 )
@@ -25,6 +28,8 @@ type poll struct {
 	// rejudge says that the revision's order against the ledger may have changed.
 	rejudge           bool
 	fetchErr, loadErr error
+	// headErr says that the other daemons could not be told of the commit, nor asked for theirs.
+	headErr error
 }
 
 // follower polls Git and loads each new commit.
@@ -35,10 +40,14 @@ type follower struct {
 	current *revision
 	// searched is the last commit for which fallBack has looked.
 	searched string
+	offer    offerFunc
 }
 
-func newFollower(o Options) *follower {
-	return &follower{o: o, polls: make(chan poll), wakeups: make(chan struct{}, 1)}
+// An offerFunc is sharedHead.follow.
+type offerFunc func(ctx context.Context, source diff.Source, snapshot *git.Snapshot, fresh bool) (newer []string, unsure bool, err error)
+
+func newFollower(o Options, offer offerFunc) *follower {
+	return &follower{o: o, offer: offer, polls: make(chan poll), wakeups: make(chan struct{}, 1)}
 }
 
 // wake asks for a fetch that starts after this call. It never blocks.
@@ -62,10 +71,10 @@ func (f *follower) run(ctx context.Context) {
 			return
 		}
 		pause := f.o.Interval
-		if p.fetchErr == nil {
+		if p.fetchErr == nil && p.headErr == nil {
 			failures = 0
 		} else {
-			pause = doubled(firstRetry, failures, pause)
+			pause = policy.Doubled(firstRetry, failures, pause)
 			failures++
 		}
 		select {
@@ -89,10 +98,10 @@ func (f *follower) outlastBurst() {
 }
 
 func (f *follower) poll(ctx context.Context) poll {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	fetching, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	p := poll{started: time.Now()}
-	snapshot, err := git.Open(ctx, f.o.Git)
+	snapshot, err := git.Open(fetching, f.o.Git)
 	p.fetchErr = err
 	if err != nil && f.current == nil {
 		snapshot, _ = git.Cached(f.o.Git) // without one, the fetch's error says it all
@@ -103,9 +112,19 @@ func (f *follower) poll(ctx context.Context) poll {
 		p.loadErr = f.adopt(snapshot)
 	}
 	p.revision = f.current
-	if p.revision != nil {
-		p.rejudge = p.revision.answer(p.started, tip && p.loadErr == nil)
+	if p.revision == nil {
+		return p
 	}
+	tip = tip && p.loadErr == nil
+	newer, unsure, err := f.offer(ctx, p.revision.source, p.revision.snapshot, tip)
+	if err != nil {
+		p.headErr = err
+		return p
+	}
+	if unsure {
+		f.wake()
+	}
+	p.rejudge = p.revision.answer(p.started, tip, newer)
 	return p
 }
 
@@ -116,7 +135,7 @@ func (f *follower) adopt(snapshot *git.Snapshot) error {
 		_ = snapshot.Close()
 		return nil
 	}
-	loaded, err := f.o.Load(snapshot)
+	loaded, err := f.load(snapshot)
 	if err != nil {
 		if f.current == nil {
 			f.fallBack(snapshot)
@@ -130,6 +149,12 @@ func (f *follower) adopt(snapshot *git.Snapshot) error {
 	return nil
 }
 
+// load keeps a commit on which jobctl panics from ending the daemon at each start.
+func (f *follower) load(snapshot *git.Snapshot) (_ diff.Source, err error) {
+	defer contain.Panic(&err)
+	return f.o.Load(snapshot)
+}
+
 // fallBack gives a daemon that starts on a broken jobctl.hcl the last commit that loads,
 // so that it heals as one that had kept running would.
 func (f *follower) fallBack(tip *git.Snapshot) {
@@ -141,7 +166,7 @@ func (f *follower) fallBack(tip *git.Snapshot) {
 	if earlier == nil {
 		return
 	}
-	loaded, err := f.o.Load(earlier)
+	loaded, err := f.load(earlier)
 	if err != nil {
 		_ = earlier.Close()
 		return

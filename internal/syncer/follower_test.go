@@ -34,8 +34,13 @@ func behind(r *revision, commit string, at time.Time) bool {
 	return source.NewGoals(source.Source(r.source), decide.Goal{}).BehindRecord(record.Record{Seen: seen}) != ""
 }
 
+// alone is the head of a daemon that has no other beside it.
+func alone(context.Context, diff.Source, *git.Snapshot, bool) ([]string, bool, error) {
+	return nil, false, nil
+}
+
 func follow(t *testing.T, repo *lab.Repo, ref string) *follower {
-	f := newFollower(Options{Git: git.Options{Repo: repo.Origin, Ref: ref}, Load: load, Interval: time.Hour})
+	f := newFollower(Options{Git: git.Options{Repo: repo.Origin, Ref: ref}, Load: load, Interval: time.Hour}, alone)
 	t.Cleanup(func() { f.current.close() })
 	return f
 }

@@ -1,77 +1,84 @@
 package syncer
 
 import (
-	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 	"github.com/jobctl/jobctl/spec"
 )
 
 const (
-	// A run that changed nothing in the job's status is repeated, in case the
-	// cause was one that the watch cannot see.
-	firstRepeat   = 5 * time.Second
-	maxRepeat     = 30 * time.Minute
-	maxErrorPause = 5 * time.Minute
-
-	// Heals and corrections of drift that follow each other within calm wait
-	// longer each time, and after maxHeals someone is told.
-	firstHealPause = 5 * time.Second
-	exhaustedPause = 5 * time.Minute
-	maxHealPause   = time.Hour
-	calm           = 10 * time.Minute
-	maxHeals       = 5
-	// A task that keeps crashing also runs for moments, which is no recovery.
-	steady = 5 * time.Second
-
 	// catchUp lets the status show what a run did, before it calls for another.
 	catchUp = 500 * time.Millisecond
 	// Recording a commit for unchanged jobs gives way to the changed ones.
 	coverDelay = time.Second
-	// confirmWait is how long a submission waits for Git to confirm the commit.
-	confirmWait = 5 * time.Second
 )
-
-// doubled returns first, doubled n times, but at most limit.
-func doubled(first time.Duration, n int, limit time.Duration) time.Duration {
-	return min(first<<min(n, 20), limit)
-}
 
 // job is what the daemon remembers of one job. Its methods read no clock.
 type job struct {
 	status *diff.Job
-	// goal identifies the spec and its settings; state adds what the cluster shows.
-	goal, state string
-	changed     time.Time // when state last did
+	// goal is the last spec that loaded. It stays while the job's file is broken.
+	goal *spec.Spec
+	// hash is the goal's or, without one, that of the spec in the ledger.
+	hash string
+	// wasSynced says that the cluster has had the goal.
+	wasSynced bool
+
+	// views are of the job and then of those that it depends on.
+	views     []view
+	changed   time.Time // when views last did
+	wellSince time.Time // zero while it is not well
+	// failing and exhausted stay set until the job has recovered.
+	failing, exhausted bool
+	// sawChecks says that the checks could be seen when the job was last failing.
+	sawChecks bool
 
 	pass *pass // the run that has the job, or nil
-	// began is when this goal's rollout or heal was first seen to act.
-	began             time.Time
+	last lastRun
+	// heals is the back-off. The others are what was last read from the ledger, and sent to it.
+	heals, storedHeals, sentHeals record.Heals
+	sentRuns                      record.Runs
+}
+
+// lastRun is the run that has the job, or that had it last.
+type lastRun struct {
+	commit string
+	views  []view
+	// restores says that the job had the goal before, and someone changed it.
+	restores          bool
 	submitted, healed bool
-	drifted           bool // when the run started
-
-	ranCommit, ranState string
-	result              rollout.Result
-	ended               time.Time
-	repeats, errors     int
-
-	heals     int
-	lastHeal  time.Time
-	exhausted bool
+	// began is when it first submitted or healed.
+	began, ended time.Time
+	result       rollout.Result
+	// repeats counts the runs in a row that changed nothing, and errors those that ended in one.
+	repeats, errors int
 }
 
-func goalOf(s *spec.Spec) string {
-	if s == nil {
-		return ""
+// A view is the part of a status in which a change calls for another run. Progress does not.
+type view struct {
+	action     diff.Action
+	health     diff.Health
+	sync       diff.Sync
+	index      uint64
+	deployment string
+	settled    bool
+}
+
+func viewOf(s *diff.Job) view {
+	return view{s.Action, s.Health, s.Sync, s.Index, s.Deployment, s.Settled}
+}
+
+func sameSpec(a, b *spec.Spec) bool {
+	if a == b || a == nil || b == nil {
+		return a == b
 	}
-	return fmt.Sprint(s.Hash(), s.Settings)
-}
-
-// stateOf leaves out progress, which moves without calling for another run.
-func stateOf(s *diff.Job) string {
-	return fmt.Sprint(s.Action, " ", s.Health, " ", s.Sync, " ", s.Index, " ", s.Deployment, " ", s.Settled)
+	return a.Hash() == b.Hash() && reflect.DeepEqual(a.Settings, b.Settings)
 }
 
 // unloaded reports whether a job's file is broken, since sync watches no other job that its source lacks.
@@ -87,21 +94,70 @@ func withHeal(s *diff.Job) *diff.Job {
 	return &healing
 }
 
-func (j *job) observe(status *diff.Job, goal, state string, now time.Time) {
-	// A file that breaks and is fixed brings no new spec.
-	if goal != j.goal && !unloaded(status) {
-		*j = job{pass: j.pass, goal: goal}
+// observe takes in a status. stored is the job's record.
+func (j *job) observe(status *diff.Job, views []view, stored record.Record, now time.Time) {
+	j.age(now)
+	if !unloaded(status) && !sameSpec(status.Spec, j.goal) {
+		j.wasSynced, j.last = false, lastRun{}
 	}
-	if j.status != nil && j.calm(now) {
-		j.heals = 0
+	if !unloaded(status) {
+		j.goal = status.Spec
 	}
-	j.exhausted = j.stillExhausted(now)
-	if state != j.state {
+	j.hash = stored.Applied.Hash
+	if j.goal != nil {
+		j.hash = j.goal.Hash()
+	}
+	// An earlier process, or another daemon, may have healed it.
+	heals := policy.HealsOf(stored.Notes.Heals, j.hash)
+	if heals != j.storedHeals && heals.Last > j.heals.Last {
+		j.heals = heals
+	}
+	j.heals, j.storedHeals = policy.HealsOf(j.heals, j.hash), heals
+
+	if !slices.Equal(views, j.views) {
 		j.changed = now
 	}
-	j.status, j.state = status, state
+	j.status, j.views = status, views
+	j.wasSynced = j.wasSynced || status.Sync == diff.Synced
+	if status.Health == diff.Failing {
+		j.failing, j.sawChecks = true, status.UnseenChecks == ""
+	}
+	outOfSight := j.failing && j.sawChecks && status.UnseenChecks != ""
+	j.exhausted = j.exhausted || j.heals.Exhausted
+	switch {
+	case !policy.Well(status.Health) || j.needsWrite() || outOfSight:
+		j.wellSince = time.Time{}
+	case j.wellSince.IsZero():
+		j.wellSince = now
+	}
 	if status.Settled && j.pass == nil {
-		j.ranState = state
+		j.last.views = views
+	}
+}
+
+func (j *job) needsWrite() bool { return j.status.Action != diff.None && j.status.Action != diff.Hold }
+
+func (j *job) wellFor(now time.Time) time.Duration {
+	if j.wellSince.IsZero() {
+		return 0
+	}
+	return now.Sub(j.wellSince)
+}
+
+// age forgets the troubles that the job has been well for long enough to be rid of.
+func (j *job) age(now time.Time) {
+	j.heals = policy.AgeHeals(j.heals, j.wellFor(now))
+	if j.status != nil && j.condition(now).Recovered() {
+		j.failing, j.exhausted = false, false
+	}
+}
+
+func (j *job) condition(now time.Time) policy.Condition {
+	s := j.status
+	return policy.Condition{
+		Kind: state.Kind(s.Type), Health: state.Health(s.Health), Cause: s.Cause,
+		Failed: j.last.result.Outcome == rollout.Failed && s.Sync == diff.Synced && s.Action == diff.Hold,
+		Done:   s.Settled && s.Sync == diff.Synced && j.last.errors == 0, WellFor: j.wellFor(now), Heals: j.heals,
 	}
 }
 
@@ -111,87 +167,91 @@ func (j *job) due(commit string, arrived time.Time) (time.Time, bool) {
 	switch {
 	case j.pass != nil || (j.status.Spec == nil && j.status.Action != diff.Heal):
 		return time.Time{}, false
-	case j.status.Settled && j.ranCommit != commit:
+	case j.status.Settled && j.last.commit != commit:
 		return arrived.Add(coverDelay), true
-	case j.status.Settled && j.errors == 0:
+	case j.status.Settled && j.last.errors == 0:
 		return time.Time{}, false
 	}
 	var at time.Time
-	switch {
-	case j.ranCommit != commit:
-	case j.ranState != j.state:
-		at = j.ended.Add(catchUp)
-	case j.errors > 0:
-		at = j.ended.Add(doubled(firstRepeat, j.errors-1, maxErrorPause))
+	switch last := j.last; {
+	case last.commit != commit:
+	case !slices.Equal(last.views, j.views):
+		at = last.ended.Add(catchUp)
+	case last.errors > 0:
+		at = last.ended.Add(policy.ErrorPause(last.errors))
 	default:
-		at = j.ended.Add(doubled(firstRepeat, j.repeats, maxRepeat))
+		at = last.ended.Add(policy.RepeatPause(last.repeats))
 	}
-	if resume := j.healsResume(); resume.After(at) {
-		at = resume
-	}
-	return at, true
+	return later(at, j.healsResume()), true
 }
 
 // healsResume holds back any run that may heal, which even a healthy job's may, since the status lags.
 func (j *job) healsResume() time.Time {
+	newSpec := j.status.Sync == diff.Changed && !j.wasSynced
 	switch {
-	case j.heals == 0 || (j.status.Sync == diff.Changed && len(j.status.Waits) == 0):
+	case j.heals.Count == 0 || (newSpec && len(j.status.Waits) == 0):
 		return time.Time{}
 	case j.status.Action == diff.None && j.status.Health == diff.Healthy:
 		// Someone else has fixed it, and it is settled only once a run has recorded that.
-		return j.changed.Add(steady)
-	case j.exhausted:
-		return j.lastHeal.Add(doubled(exhaustedPause, j.heals-1, maxHealPause))
+		return j.changed.Add(policy.Steady)
 	}
-	return j.lastHeal.Add(doubled(firstHealPause, j.heals-1, maxHealPause))
+	return policy.NextHeal(j.heals)
 }
-
-func (j *job) stillExhausted(now time.Time) bool {
-	return j.exhausted && (!j.status.Settled || now.Sub(j.changed) < steady)
-}
-
-// flapping reports whether heals keep succeeding and the job keeps breaking.
-func (j *job) flapping(now time.Time) bool { return j.heals >= maxHeals && !j.calm(now) }
-
-func (j *job) calm(now time.Time) bool { return j.status.Settled && now.Sub(j.changed) >= calm }
 
 // needsConfirmation reports whether the job differs from a commit that it was
 // already run for. That commit may be stale: someone else has applied another.
 func (j *job) needsConfirmation(commit string) bool {
-	return j.ranCommit == commit && (j.status.Action == diff.Create || j.status.Action == diff.Update)
+	return j.last.commit == commit && (j.status.Action == diff.Create || j.status.Action == diff.Update)
+}
+
+// upToDate reports whether nothing has changed since the last run began.
+func (j *job) upToDate(commit string) bool {
+	return j.last.commit == commit && slices.Equal(j.last.views, j.views)
+}
+
+// outcome returns how an apply of the commit would end for the job, or "" until a run has shown that.
+func (j *job) outcome(commit string) rollout.Outcome {
+	switch {
+	case j.status.Settled:
+		return rollout.Unchanged
+	case j.pass == nil && j.upToDate(commit):
+		return j.last.result.Outcome
+	}
+	return ""
 }
 
 func (j *job) start(p *pass) {
-	if j.repeats++; j.ranState != j.state || j.ranCommit != p.commit {
-		j.repeats = 0
+	next := lastRun{commit: p.commit, views: j.views, result: j.last.result, errors: j.last.errors}
+	if j.upToDate(p.commit) {
+		next.repeats = j.last.repeats + 1
 	}
-	j.pass, j.ranCommit, j.ranState = p, p.commit, j.state
-	j.drifted = j.status.Sync == diff.Drifted
+	next.restores = j.status.Sync == diff.Drifted || (j.status.Sync == diff.Changed && j.wasSynced)
+	j.pass, j.last = p, next
 }
 
-// interrupt frees the job as if it had not been run.
-func (j *job) interrupt() { j.pass, j.ranCommit = nil, "" }
-
+// finish takes in how the run ended.
 func (j *job) finish(result rollout.Result, now time.Time) {
-	restored := j.healed || (j.submitted && j.drifted)
-	if exhausted := result.Outcome == rollout.Exhausted; restored || exhausted {
-		j.heals, j.lastHeal, j.exhausted = j.heals+1, now, exhausted
+	j.countHeal(result.Outcome == rollout.Exhausted, now)
+	j.pass, j.last.ended = nil, now
+	j.last.errors++
+	if result.Outcome != rollout.Errored {
+		j.last.errors = 0
 	}
-	if j.errors++; result.Outcome != rollout.Errored {
-		j.errors = 0
+	// /status keeps showing the last run that did something.
+	if previous := j.last.result.Outcome; result.Outcome != rollout.Unchanged || (previous != rollout.Succeeded && previous != rollout.Healed) {
+		j.last.result = result
 	}
-	if result.Outcome != rollout.Unchanged || (j.result.Outcome != rollout.Succeeded && j.result.Outcome != rollout.Healed) {
-		j.result = result
-	}
-	j.pass, j.ended = nil, now
-	j.began, j.submitted, j.healed = time.Time{}, false, false
 }
 
-// succeeded reports whether the job is in nobody's way.
-func (j *job) succeeded() bool {
-	switch j.result.Outcome {
-	case rollout.Failed, rollout.Exhausted, rollout.Blocked, rollout.Errored, "":
-		return j.status.Settled
+// interrupt frees the job as if it had not been run, but what it has healed still counts.
+func (j *job) interrupt(now time.Time) {
+	j.countHeal(false, now)
+	j.pass, j.last.commit = nil, ""
+}
+
+func (j *job) countHeal(exhausted bool, now time.Time) {
+	if exhausted || j.last.healed || (j.last.submitted && j.last.restores) {
+		j.heals = policy.CountHeal(j.heals, j.hash, exhausted, now)
+		j.exhausted = j.exhausted || exhausted
 	}
-	return true
 }

@@ -4,7 +4,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -24,6 +28,7 @@ type story struct {
 	*testing.T
 	job
 	commit, spec string
+	record       record.Record
 	now, arrived time.Time
 }
 
@@ -33,8 +38,10 @@ func newStory(t *testing.T) *story {
 }
 
 func (s *story) sees(status diff.Job) *story {
-	status.Spec = &spec.Spec{}
-	s.observe(&status, s.spec, stateOf(&status), s.now)
+	if !unloaded(&status) {
+		status.Spec = &spec.Spec{Job: &api.Job{Meta: map[string]string{"version": s.spec}}}
+	}
+	s.observe(&status, []view{viewOf(&status)}, s.record, s.now)
 	return s
 }
 
@@ -56,7 +63,7 @@ func (s *story) runs(outcome rollout.Outcome) *story {
 	s.Helper()
 	s.start(&pass{commit: s.commit})
 	s.waits(never)
-	s.submitted, s.healed = outcome == rollout.Succeeded, outcome == rollout.Healed
+	s.last.submitted, s.last.healed = outcome == rollout.Succeeded, outcome == rollout.Healed
 	s.finish(rollout.Result{Outcome: outcome}, s.now)
 	return s
 }
@@ -68,7 +75,7 @@ func (s *story) push(commit, spec string) *story {
 
 func TestASettledJobIsRunOncePerCommit(t *testing.T) {
 	s := newStory(t).sees(settled).waits(coverDelay).runs(rollout.Unchanged).waits(never)
-	s.push("c2", "v1").waits(coverDelay).runs(rollout.Errored).waits(firstRepeat).runs(rollout.Unchanged).waits(never)
+	s.push("c2", "v1").waits(coverDelay).runs(rollout.Errored).waits(5 * time.Second).runs(rollout.Unchanged).waits(never)
 	s.push("c3", "v2").sees(changed).waits(0).runs(rollout.Succeeded).sees(settled).waits(never)
 }
 
@@ -94,21 +101,22 @@ func TestHealsAndCorrectionsBackOff(t *testing.T) {
 	for outcome, broken := range map[rollout.Outcome]diff.Job{rollout.Healed: degraded, rollout.Succeeded: drifted} {
 		s := newStory(t)
 		for _, pause := range []int{0, 5, 10, 20, 40} {
-			if s.sees(broken).flapping(s.now) {
-				t.Errorf("flapping after %d heals", s.heals)
+			if policy.Flapping(s.sees(broken).heals) {
+				t.Errorf("flapping after %d heals", s.heals.Count)
 			}
 			s.waits(time.Duration(pause) * time.Second).runs(outcome).sees(settled)
 		}
-		if !s.flapping(s.now) {
+		if !policy.Flapping(s.heals) {
 			t.Error("not flapping")
 		}
 		s.sees(broken).push("c2", "v1").waits(80 * time.Second).runs(outcome).sees(settled)
 
-		s.now = s.now.Add(calm)
-		if s.flapping(s.now) {
+		s.now = s.now.Add(policy.HealsReset)
+		s.age(s.now)
+		if policy.Flapping(s.heals) {
 			t.Error("still flapping after a calm")
 		}
-		s.sees(broken).waits(0).runs(outcome).sees(settled).sees(broken).waits(firstHealPause)
+		s.sees(broken).waits(0).runs(outcome).sees(settled).sees(broken).waits(5 * time.Second)
 	}
 }
 
@@ -117,7 +125,7 @@ func TestAnExhaustedHealWaitsLongButNotForANewSpec(t *testing.T) {
 	for _, pause := range []int{0, 5, 10, 20, 40, 60, 60} {
 		s.waits(time.Duration(pause) * time.Minute).runs(rollout.Exhausted)
 	}
-	if s.succeeded() {
+	if policy.Finished(s.outcome(s.commit)) {
 		t.Error("an exhausted job lets pruning go ahead")
 	}
 	s.push("c2", "v2").sees(changed).waits(0)
@@ -125,16 +133,21 @@ func TestAnExhaustedHealWaitsLongButNotForANewSpec(t *testing.T) {
 
 func TestAMomentOfHealthDoesNotEndAnExhaustedHeal(t *testing.T) {
 	s := newStory(t).sees(degraded).runs(rollout.Exhausted).sees(settled)
-	s.sees(diff.Job{Action: diff.None, Health: diff.Rolling, Sync: diff.Synced}).waits(exhaustedPause)
-	if s.sees(settled); !s.stillExhausted(s.now) || s.stillExhausted(s.now.Add(steady)) {
-		t.Errorf("it must end after %v of health", steady)
+	s.sees(diff.Job{Action: diff.None, Health: diff.Rolling, Sync: diff.Synced}).waits(5 * time.Minute)
+	s.sees(settled).age(s.now.Add(policy.RecoveryTime - time.Second))
+	if s.heals.Exhausted || !s.exhausted {
+		t.Error("the long pause must be over, and the alert not yet")
+	}
+	s.age(s.now.Add(policy.RecoveryTime))
+	if s.exhausted {
+		t.Error("it has recovered")
 	}
 }
 
-func TestAJobThatSomeoneHasMendedIsRecordedSoon(t *testing.T) {
+func TestAJobThatSomeoneHasFixedIsRecordedSoon(t *testing.T) {
 	s := newStory(t).sees(degraded).runs(rollout.Exhausted)
-	s.sees(diff.Job{Action: diff.None, Health: diff.Healthy, Sync: diff.Synced}).waits(steady).runs(rollout.Unchanged).sees(settled)
-	s.now = s.now.Add(steady)
+	s.sees(diff.Job{Action: diff.None, Health: diff.Healthy, Sync: diff.Synced}).waits(policy.Steady).runs(rollout.Unchanged).sees(settled)
+	s.now = s.now.Add(policy.Steady)
 	s.sees(drifted).waits(0)
 }
 
@@ -150,13 +163,54 @@ func TestHealsBackOffAlsoWhileANewSpecWaits(t *testing.T) {
 func TestABrokenFileDoesNotResetTheBackOff(t *testing.T) {
 	s := newStory(t).sees(degraded).runs(rollout.Exhausted)
 	broken := withHeal(&diff.Job{Action: diff.None, Health: diff.Degraded, Sync: diff.Untracked, Settled: true})
-	s.push("c2", "v1").observe(broken, "", stateOf(broken), s.now)
-	s.push("c3", "v1").sees(degraded).waits(exhaustedPause)
+	s.push("c2", "v1").sees(*broken).waits(5 * time.Minute).runs(rollout.Exhausted)
+	s.push("c3", "v1").sees(degraded).waits(10 * time.Minute)
 }
 
 func TestAnInterruptedJobIsRunAgainAtOnce(t *testing.T) {
 	s := newStory(t).sees(changed)
 	s.start(&pass{commit: s.commit})
-	s.interrupt()
+	s.interrupt(s.now)
 	s.waits(0)
+}
+
+func TestTheBackOffIsTakenOverFromTheLedger(t *testing.T) {
+	before := newStory(t).sees(degraded).runs(rollout.Exhausted)
+	stored := record.Record{Applied: record.Applied{Hash: before.hash}, Notes: record.Notes{Heals: before.heals}}
+	broken := *withHeal(&diff.Job{Health: diff.Degraded, Sync: diff.Untracked})
+	for _, tc := range []struct {
+		spec   string
+		status diff.Job
+		want   time.Duration
+	}{{"v1", degraded, 5 * time.Minute}, {"", broken, 5 * time.Minute}, {"v2", degraded, 0}} {
+		s := newStory(t).push("c1", tc.spec)
+		s.record = stored
+		s.sees(tc.status).waits(tc.want)
+	}
+}
+
+func TestASpecThatAnotherCommitKeepsReplacingBacksOff(t *testing.T) {
+	s := newStory(t).sees(changed).waits(0).runs(rollout.Succeeded)
+	for _, pause := range []time.Duration{catchUp, 5 * time.Second, 10 * time.Second, 20 * time.Second, 40 * time.Second} {
+		s.sees(settled).sees(changed).waits(pause).runs(rollout.Succeeded)
+	}
+	if alert, _ := s.condition(s.now).Alert(); alert != policy.AlertHealExhausted {
+		t.Errorf("the alert is %q", alert)
+	}
+}
+
+func TestEachRelapseStartsTheRecoveryAgain(t *testing.T) {
+	failing := settled
+	failing.Health = diff.Failing
+	s := newStory(t)
+	for _, relapse := range []diff.Job{failing, degraded, failing} {
+		s.sees(relapse).sees(settled)
+		s.now = s.now.Add(policy.RecoveryTime - time.Second)
+		if alert, _ := s.condition(s.now).Alert(); alert != "" {
+			t.Fatalf("the alert is %q", alert)
+		}
+	}
+	if alert, _ := s.condition(s.now.Add(time.Second)).Alert(); alert != policy.AlertRecovered {
+		t.Errorf("the alert is %q", alert)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -42,7 +43,7 @@ func logEvent(log *slog.Logger, e rollout.Event) {
 	switch {
 	case e.Outcome == rollout.Unchanged:
 		level = slog.LevelDebug
-	case e.Outcome == rollout.Failed, e.Outcome == rollout.Exhausted, e.Outcome == rollout.Errored:
+	case policy.Failed(e.Outcome), e.Outcome == rollout.Errored:
 		level = slog.LevelError
 	case e.Outcome == rollout.Blocked, e.Outcome == rollout.Drifted, e.Kind == rollout.Trouble, e.Kind == rollout.Warning:
 		level = slog.LevelWarn
@@ -75,6 +76,9 @@ func (l *loop) logPoll(before, p poll) {
 	case p.fetchErr == nil && before.fetchErr != nil:
 		l.o.Log.Info("Git answers again")
 	}
+	if p.headErr != nil && before.headErr == nil {
+		l.o.Log.Error("cannot record the commit in Nomad; trying again", "error", p.headErr)
+	}
 	if p.loadErr != nil && errorText(before.loadErr) != p.loadErr.Error() {
 		l.o.Log.Error("the newest commit does not load, and is not applied", "error", p.loadErr)
 	}
@@ -98,7 +102,8 @@ func logProblems(log *slog.Logger, plan *diff.Plan, known map[diff.Problem]bool)
 	all := map[diff.Problem]bool{}
 	for level, problems := range map[slog.Level][]diff.Problem{slog.LevelError: plan.Errors, slog.LevelWarn: plan.Warnings} {
 		for _, problem := range problems {
-			if all[problem] = true; !known[problem] {
+			all[problem] = true
+			if !known[problem] {
 				log.Log(context.Background(), level, describe(problem), "commit", plan.Commit)
 			}
 		}
@@ -106,10 +111,14 @@ func logProblems(log *slog.Logger, plan *diff.Plan, known map[diff.Problem]bool)
 	return all
 }
 
-// logStatus reports what no run will: all that a dry run would do, and jobs that are not pruned.
+// logStatus reports what no run will: failing jobs, all that a dry run would do, and jobs that are not pruned.
 func (l *loop) logStatus(before, status *diff.Job) {
 	unpruned := status.Action == diff.Prune && !l.o.Plan.Prune
-	if (l.o.DryRun || unpruned) && (before == nil || stateOf(before) != stateOf(status) || goalOf(before.Spec) != goalOf(status.Spec)) {
+	changed := before == nil || viewOf(before) != viewOf(status) || !sameSpec(before.Spec, status.Spec)
+	if status.Health == diff.Failing && (before == nil || before.Health != diff.Failing) {
+		l.o.Log.Warn("failing: "+status.Cause, jobAttrs(status.Key)...)
+	}
+	if changed && (l.o.DryRun || unpruned) {
 		logPending(l.o.Log, status)
 	}
 }

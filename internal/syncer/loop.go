@@ -2,12 +2,16 @@ package syncer
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/bridge"
+	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/syncer/notify"
 	"github.com/jobctl/jobctl/rollout"
@@ -19,22 +23,28 @@ const heartbeat = 15 * time.Second
 // loop owns the daemon's state. One goroutine runs it; the others send it
 // messages, and read only the published status.
 type loop struct {
-	o        Options
-	git      *follower
-	planner  *diff.Planner
-	engine   *rollout.Engine
-	tell     teller
-	metrics  *metrics
-	status   atomic.Pointer[status]
-	refusals rate.Sometimes
+	o          Options
+	git        *follower
+	head       *sharedHead
+	planner    *diff.Planner
+	engine     *rollout.Engine
+	book       *ledger.Book
+	background *group
+	tell       teller
+	metrics    *metrics
+	status     atomic.Pointer[status]
+	refusals   rate.Sometimes
 
-	events chan rollout.Event
-	ended  chan *pass
+	events  chan rollout.Event
+	results chan passResults
+	ended   chan *pass
 
 	poll     poll
 	arrived  time.Time // when poll.revision's commit did
 	fetched  time.Time
 	gitDown  time.Time // since when; zero while it answers
+	behind   time.Time // since when a newer commit has had a job; zero while none has
+	lag      string    // says so, once that has lasted
 	synced   time.Time
 	watcher  *diff.Watcher
 	snapshot diff.Snapshot
@@ -45,44 +55,50 @@ type loop struct {
 	prune  pruneAttempt
 }
 
-func newLoop(o Options, notifier *notify.Notifier) *loop {
+func newLoop(o Options, notifier *notify.Notifier, background *group) *loop {
+	head := newSharedHead(o)
 	l := &loop{
-		o: o, git: newFollower(o), planner: diff.NewPlanner(o.Nomad), tell: teller{Notifier: notifier},
-		events: make(chan rollout.Event), ended: make(chan *pass),
+		o: o, git: newFollower(o, head.follow), head: head, planner: diff.NewPlanner(o.Nomad), tell: teller{Notifier: notifier},
+		background: background, events: make(chan rollout.Event), results: make(chan passResults), ended: make(chan *pass),
 		refusals: rate.Sometimes{Interval: 10 * time.Second},
 		jobs:     map[diff.Key]*job{}, passes: map[*pass]bool{},
 	}
 	o.Engine.NoWait = true
 	o.Engine.Events = func(e rollout.Event) { l.events <- e }
 	l.engine = rollout.For(l.planner, o.Engine)
+	l.book = bridge.Cross(l.planner).Cluster.Book
 	l.metrics = newMetrics(l.status.Load)
 	l.publish(time.Now())
 	return l
 }
 
-func (l *loop) run(ctx context.Context) {
+// run returns an error if the daemon cannot go on.
+func (l *loop) run(ctx context.Context) error {
 	var snapshots <-chan diff.Snapshot
 	timer := time.NewTimer(heartbeat)
 	defer timer.Stop()
 	for {
 		select {
 		case <-ctx.Done():
-			l.drain()
-			return
+			return nil
 		case p := <-l.git.polls:
-			if l.onPoll(ctx, p); l.watcher != nil {
+			l.onPoll(ctx, p)
+			if l.watcher != nil {
 				snapshots = l.watcher.Snapshots()
 			}
 		case s, ok := <-snapshots:
-			if ok {
-				l.onSnapshot(s, time.Now())
+			if !ok {
+				return errors.New("the watch of the cluster has ended")
 			}
+			l.onSnapshot(s, time.Now())
 		case e := <-l.events:
 			// A thousand jobs can finish at once, and one turn serves them all.
 			if l.onEvent(e) {
 				timer.Reset(0)
 			}
 			continue
+		case r := <-l.results:
+			l.onResults(r, time.Now())
 		case p := <-l.ended:
 			l.onPassEnd(p, time.Now())
 		case <-timer.C:
@@ -90,6 +106,7 @@ func (l *loop) run(ctx context.Context) {
 		if ctx.Err() == nil {
 			now := time.Now()
 			timer.Reset(l.schedule(ctx, now).Sub(now))
+			l.checkLag(now)
 			l.notify(now)
 			l.publish(now)
 		}
@@ -101,6 +118,7 @@ func (l *loop) drain() {
 	for len(l.passes) > 0 {
 		select {
 		case <-l.events:
+		case <-l.results:
 		case p := <-l.ended:
 			delete(l.passes, p)
 		}
@@ -140,7 +158,13 @@ func (l *loop) onSnapshot(s diff.Snapshot, now time.Time) {
 	l.logSnapshot(s)
 	if l.snapshot.Stale != nil && s.Stale == nil {
 		for _, j := range l.jobs {
-			j.ranState = "" // what the outage spoilt is tried again at once
+			j.last.views = nil // what failed in the outage is tried again at once
+			if !j.wellSince.IsZero() {
+				j.wellSince = now // nobody saw it meanwhile
+			}
+		}
+		if l.poll.headErr != nil {
+			l.git.wake()
 		}
 	}
 	l.snapshot = s
@@ -158,16 +182,16 @@ func (l *loop) onSnapshot(s diff.Snapshot, now time.Time) {
 			l.jobs[key] = &job{}
 		}
 		j := l.jobs[key]
-		if j.status == status && (status.Spec == nil || len(status.Spec.Needs()) == 0) {
-			continue
-		}
-		before, goal, state := j.status, goalOf(status.Spec), stateOf(status)
-		for need := range needs(status) {
+		before, views := j.status, []view{viewOf(status)}
+		for _, need := range needs(status) {
 			if other := statuses[need]; other != nil {
-				state += "; " + stateOf(other)
+				views = append(views, viewOf(other))
 			}
 		}
-		j.observe(status, goal, state, now)
+		if before == status && slices.Equal(views, j.views) {
+			continue
+		}
+		j.observe(status, views, l.stored(key), now)
 		l.logStatus(before, status)
 	}
 }

@@ -54,15 +54,18 @@ func (m *metrics) countFetch(err error) {
 	m.fetches.WithLabelValues(string(result)).Inc()
 }
 
-func (m *metrics) countRun(j *job, outcome rollout.Outcome, now time.Time) {
-	if j.healed {
+func (m *metrics) countRun(run lastRun, outcome rollout.Outcome, now time.Time) {
+	if run.began.IsZero() {
+		return
+	}
+	if run.healed {
 		m.heals.WithLabelValues(string(outcome)).Inc()
 	}
-	if j.submitted {
+	if run.submitted {
 		m.rollouts.WithLabelValues(string(outcome)).Inc()
 	}
-	if j.submitted && outcome != superseded {
-		m.durations.Observe(now.Sub(j.began).Seconds())
+	if run.submitted && outcome != superseded {
+		m.durations.Observe(now.Sub(run.began).Seconds())
 	}
 }
 
@@ -76,6 +79,7 @@ var (
 	jobsDesc      = prometheus.NewDesc("jobctl_jobs", "Jobs by health and by how they compare with Git.", []string{"health", "sync"}, nil)
 	missingDesc   = prometheus.NewDesc("jobctl_missing_allocations", "Allocations that a troubled job lacks.", jobLabels, nil)
 	exhaustedDesc = prometheus.NewDesc("jobctl_heal_exhausted", "1 for a job that healing does not keep running.", jobLabels, nil)
+	failingDesc   = prometheus.NewDesc("jobctl_failing", "1 for a job with a failing check, a task that keeps crashing or a failed last run, until it has recovered.", jobLabels, nil)
 )
 
 // statusCollector derives gauges from the published status, so that a job that
@@ -83,7 +87,7 @@ var (
 type statusCollector func() *status
 
 func (statusCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{lastSyncDesc, readyDesc, errorsDesc, jobsDesc, missingDesc, exhaustedDesc} {
+	for _, desc := range []*prometheus.Desc{lastSyncDesc, readyDesc, errorsDesc, jobsDesc, missingDesc, exhaustedDesc, failingDesc} {
 		out <- desc
 	}
 }
@@ -110,6 +114,9 @@ func (latest statusCollector) Collect(out chan<- prometheus.Metric) {
 		labels := []string{printable.Line(j.Region), printable.Line(j.Namespace), printable.Line(j.ID)}
 		if j.Health.Troubled() {
 			gauge(missingDesc, int64(max(0, j.Progress.Desired-j.Progress.Ready-j.Progress.Old)), labels...)
+		}
+		if j.failing {
+			gauge(failingDesc, 1, labels...)
 		}
 		if j.exhausted {
 			gauge(exhaustedDesc, 1, labels...)

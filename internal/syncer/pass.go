@@ -7,13 +7,17 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/contain"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
+	"github.com/jobctl/jobctl/spec"
 )
 
 // pass is one run of the engine over some jobs. No job is in two at once.
 type pass struct {
-	commit    string
-	goals     map[diff.Key]string
+	commit string
+	// specs has each of the jobs. The spec of one that is pruned, or whose file is broken, is nil.
+	specs     map[diff.Key]*spec.Spec
 	cancel    context.CancelFunc
 	cancelled bool
 
@@ -47,17 +51,29 @@ func (l *loop) startHeal(ctx context.Context, status *diff.Job) {
 
 func (l *loop) launch(ctx context.Context, keys []diff.Key, run func(context.Context, *pass) error) {
 	ctx, cancel := context.WithCancel(ctx)
-	p := &pass{commit: l.poll.revision.source.Commit, goals: map[diff.Key]string{}, cancel: cancel}
+	p := &pass{commit: l.poll.revision.source.Commit, specs: map[diff.Key]*spec.Spec{}, cancel: cancel}
 	for _, key := range keys {
-		p.goals[key] = l.jobs[key].goal
+		p.specs[key] = l.jobs[key].status.Spec
 		l.jobs[key].start(p)
 	}
 	l.passes[p] = true
+	revision := l.poll.revision
 	go func() {
 		defer cancel()
-		p.err = run(ctx, p)
+		p.err = contain.Call(func() error {
+			if err := l.head.check(ctx, revision); err != nil {
+				return err
+			}
+			return run(ctx, p)
+		})
 		l.ended <- p
 	}()
+}
+
+// passResults are those of a pass's jobs that ended before the others began.
+type passResults struct {
+	pass    *pass
+	results []rollout.Result
 }
 
 // carryOut runs outside the loop's goroutine.
@@ -70,7 +86,7 @@ func (l *loop) carryOut(ctx context.Context, p *pass, source diff.Source, option
 	part := func(settled bool) *diff.Plan {
 		part := *plan
 		part.Jobs = slices.DeleteFunc(slices.Clone(plan.Jobs), func(j *diff.Job) bool {
-			_, ours := p.goals[j.Key]
+			_, ours := p.specs[j.Key]
 			return !ours || settled != (j.Settled && j.Spec != nil)
 		})
 		return &part
@@ -80,9 +96,7 @@ func (l *loop) carryOut(ctx context.Context, p *pass, source diff.Source, option
 	if err != nil {
 		return err
 	}
-	for _, r := range results {
-		l.events <- rollout.Event{Time: time.Now(), Key: r.Key, Kind: rollout.Finished, Outcome: r.Outcome, Message: r.Reason}
-	}
+	l.results <- passResults{p, results}
 	_, err = apply(ctx, l.engine, part(false), l.o.Timeout)
 	return err
 }
@@ -105,18 +119,16 @@ func within(ctx context.Context, limit time.Duration) (context.Context, context.
 // so that a job at the gate goes straight to the newest. The run's other jobs are
 // picked up again.
 func (l *loop) cancelOutdated(source diff.Source) {
-	goals := map[diff.Key]string{}
+	specs := map[diff.Key]*spec.Spec{}
 	for _, s := range source.Project.Specs {
-		if key := diff.KeyOf(s); l.jobs[key] != nil && l.jobs[key].pass != nil {
-			goals[key] = goalOf(s)
-		}
+		specs[diff.KeyOf(s)] = s
 	}
 	for key, j := range l.jobs {
-		if p := j.pass; p != nil && p.goals[key] != goals[key] {
+		if p := j.pass; p != nil && !sameSpec(p.specs[key], specs[key]) {
 			p.cancelled = true
 			p.cancel()
-			l.metrics.countRun(j, superseded, time.Now())
-			j.submitted, j.healed = false, false
+			l.metrics.countRun(j.last, superseded, time.Now())
+			j.last.began = time.Time{}
 		}
 	}
 }
@@ -129,37 +141,43 @@ func (l *loop) onEvent(e rollout.Event) bool {
 		return false
 	}
 	if e.Kind == rollout.Finished {
-		if !j.pass.cancelled && (e.Outcome != j.result.Outcome || e.Message != j.result.Reason) {
+		repeated := e.Outcome == j.last.result.Outcome && e.Message == j.last.result.Reason
+		if !j.pass.cancelled && !repeated {
 			logEvent(l.o.Log, e)
 		}
 		l.finish(j, rollout.Result{Key: e.Key, Outcome: e.Outcome, Reason: e.Message}, e.Time)
 		return true
 	}
-	if e.Kind != rollout.Waiting || j.repeats == 0 {
+	if e.Kind != rollout.Waiting || j.last.repeats == 0 {
 		logEvent(l.o.Log, e)
 	}
-	j.submitted = j.submitted || e.Kind == rollout.Submitted
-	j.healed = j.healed || e.Kind == rollout.Healing
-	if j.began.IsZero() && (j.submitted || j.healed) {
-		j.began = e.Time
+	j.last.submitted = j.last.submitted || e.Kind == rollout.Submitted
+	j.last.healed = j.last.healed || e.Kind == rollout.Healing
+	if j.last.began.IsZero() && (e.Kind == rollout.Submitted || e.Kind == rollout.Healing) {
+		j.last.began = e.Time
 	}
 	return false
 }
 
+// onResults frees the jobs that no event has.
+func (l *loop) onResults(r passResults, now time.Time) {
+	for _, result := range r.results {
+		if j := l.jobs[result.Key]; j != nil && j.pass == r.pass {
+			l.finish(j, result, now)
+		}
+	}
+}
+
 func (l *loop) finish(j *job, result rollout.Result, now time.Time) {
 	unfinished := result.Outcome == rollout.Blocked || result.Outcome == rollout.Errored
-	if j.pass.cancelled && (unfinished || j.pass.goals[result.Key] != j.goal) {
-		j.interrupt()
+	if j.pass.cancelled && (unfinished || !sameSpec(j.pass.specs[result.Key], j.status.Spec)) {
+		j.interrupt(now)
 		return
 	}
-	if !j.began.IsZero() {
-		result.Duration = now.Sub(j.began)
-	}
-	l.metrics.countRun(j, result.Outcome, now)
+	l.metrics.countRun(j.last, result.Outcome, now)
 	j.finish(result, now)
-	// One error may be an outage, which is told once and not for every job.
-	if result.Outcome != rollout.Errored || (j.errors > 1 && l.snapshot.Stale == nil) {
-		l.tell.result(result, j.goal)
+	if result.Outcome != rollout.Errored || l.snapshot.Stale == nil {
+		l.tell.job(policy.AlertAfter(result.Outcome, j.last.errors), j.status, j.goal, result.Reason)
 	}
 }
 
@@ -167,7 +185,7 @@ func (l *loop) finish(j *job, result rollout.Result, now time.Time) {
 func (l *loop) onPassEnd(p *pass, now time.Time) {
 	delete(l.passes, p)
 	logged := map[string]bool{}
-	for key := range p.goals {
+	for key := range p.specs {
 		j := l.jobs[key]
 		if j == nil || j.pass != p {
 			continue

@@ -2,62 +2,75 @@ package syncer
 
 import (
 	"context"
-	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/rollout"
 )
 
 // pruneAttempt is the wish to prune some jobs at one commit.
 type pruneAttempt struct {
-	what         string
+	commit string
+	// jobs has the index of each.
+	jobs         map[diff.Key]uint64
 	since, tried time.Time
 	repeats      int
 	// behind is the job that was last named as being in the way.
 	behind diff.Key
 }
 
-func (l *loop) prunable() (keys []diff.Key, what string) {
+func (l *loop) prunable() map[diff.Key]uint64 {
+	jobs := map[diff.Key]uint64{}
 	for _, status := range l.snapshot.Status.Jobs {
 		if status.Action == diff.Prune && !l.isOwn(status.Key) {
-			keys = append(keys, status.Key)
-			what += fmt.Sprintln(l.snapshot.Status.Commit, status.Key, status.Index)
+			jobs[status.Key] = status.Index
 		}
 	}
-	return keys, what
+	return jobs
 }
 
-// pruneDue keeps apply's rule, that every other job must have succeeded. It also
-// wants a fresh fetch, since a stale commit may lack a job that Git has.
+// pruneDue returns when to prune, if policy allows it. It also wants a fresh fetch,
+// since a stale commit may lack a job that Git has.
 func (l *loop) pruneDue(now time.Time) (time.Time, bool) {
 	if !l.o.Plan.Prune {
 		return time.Time{}, false
 	}
-	if _, what := l.prunable(); what != l.prune.what {
-		l.prune = pruneAttempt{what: what, since: now}
+	commit, jobs := l.snapshot.Status.Commit, l.prunable()
+	if commit != l.prune.commit || !maps.Equal(jobs, l.prune.jobs) {
+		l.prune = pruneAttempt{commit: commit, jobs: jobs, since: now}
 	}
-	if l.prune.what == "" || len(l.passes) > 0 || len(l.errors()) > 0 || l.poll.fetchErr != nil {
+	if len(jobs) == 0 || len(l.passes) > 0 || l.poll.fetchErr != nil || !l.mayPrune(commit) {
 		return time.Time{}, false
-	}
-	for _, status := range l.snapshot.Status.Jobs {
-		if j := l.jobs[status.Key]; status.Spec != nil && !j.succeeded() {
-			if j.result.Outcome != "" && l.prune.behind != status.Key {
-				l.prune.behind = status.Key
-				l.o.Log.Warn("pruning waits until this job has succeeded", append(jobAttrs(status.Key), "outcome", j.result.Outcome)...)
-			}
-			return time.Time{}, false
-		}
 	}
 	if l.poll.started.Before(l.prune.since) {
 		l.git.wake()
 		return time.Time{}, false
 	}
-	return l.prune.tried.Add(doubled(firstRepeat, l.prune.repeats, maxRepeat)), true
+	return l.prune.tried.Add(policy.RepeatPause(l.prune.repeats)), true
+}
+
+// mayPrune logs the job that is in the way, once.
+func (l *loop) mayPrune(commit string) bool {
+	var keys []diff.Key
+	var outcomes []rollout.Outcome
+	for _, status := range l.snapshot.Status.Jobs {
+		if status.Spec != nil {
+			keys, outcomes = append(keys, status.Key), append(outcomes, l.jobs[status.Key].outcome(commit))
+		}
+	}
+	ok, i := policy.MayPrune(len(l.errors()), outcomes)
+	if i >= 0 && outcomes[i] != "" && l.prune.behind != keys[i] {
+		l.prune.behind = keys[i]
+		l.o.Log.Warn("pruning waits until this job has succeeded", append(jobAttrs(keys[i]), "outcome", outcomes[i])...)
+	}
+	return ok
 }
 
 func (l *loop) startPrune(ctx context.Context, now time.Time) {
 	l.prune.tried = now
 	l.prune.repeats++
-	keys, _ := l.prunable()
-	l.start(ctx, keys, true)
+	l.start(ctx, slices.Collect(maps.Keys(l.prune.jobs)), true)
 }

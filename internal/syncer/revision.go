@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,7 +16,8 @@ import (
 //
 // The tip of a ref is never older than what the ledger records, but only while
 // it is fresh: another instance may have heard of a push first. So an unexpected
-// commit in the ledger counts as newer until a later fetch finds the same tip.
+// commit in the ledger counts as newer until a later fetch finds the same tip,
+// and for as long as a daemon with a newer repository follows it.
 type revision struct {
 	source   diff.Source
 	snapshot *git.Snapshot
@@ -26,6 +28,7 @@ type revision struct {
 	confirmed time.Time            // the start of the last fetch that found this tip
 	tip       bool                 // the last fetch did
 	standIn   bool                 // it was never the tip here, and stands in for one that does not load
+	newer     []string             // the commits of daemons that this one lags behind
 	waiting   bool                 // a commit was met since the last answer
 }
 
@@ -48,6 +51,9 @@ func newRevision(loaded diff.Source, snapshot *git.Snapshot, previous *revision,
 func (r *revision) tipFor(recorded string, order policy.CommitOrder) policy.Tip {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if slices.Contains(r.newer, recorded) {
+		return policy.LaggingTip
+	}
 	if recorded == "" && r.standIn {
 		return policy.BeforeBrokenTip
 	}
@@ -71,22 +77,33 @@ func (r *revision) tipFor(recorded string, order policy.CommitOrder) policy.Tip 
 }
 
 // answer takes in a fetch, and reports whether tipFor has to be asked again.
-func (r *revision) answer(started time.Time, tip bool) bool {
+func (r *revision) answer(started time.Time, tip bool, newer []string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.tip = tip
+	again := r.waiting || !slices.Equal(r.newer, newer)
+	r.tip, r.newer, r.waiting = tip, newer, false
 	if tip {
 		r.confirmed, r.standIn = started, false
 	}
-	waited := r.waiting
-	r.waiting = false
-	return waited
+	return again
+}
+
+// fallBehind takes in the commits that other daemons have moved on to since the last fetch.
+func (r *revision) fallBehind(newer []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Equal(r.newer, newer) {
+		r.newer, r.waiting = newer, true
+		r.refetch()
+	}
 }
 
 // close leaves tipFor usable by runs that are still under way.
 func (r *revision) close() {
 	if r != nil {
-		r.answer(time.Time{}, false)
+		r.mu.Lock()
+		r.tip = false
+		r.mu.Unlock()
 		_ = r.snapshot.Close()
 	}
 }

@@ -2,17 +2,24 @@ package syncer
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/spec"
 )
+
+// confirmWait is how long a submission waits for Git to confirm the commit.
+const confirmWait = 5 * time.Second
 
 // schedule starts the runs that are due, and returns when to look again.
 func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 	next := now.Add(heartbeat)
-	if l.o.DryRun || !l.current() {
+	for _, j := range l.jobs {
+		j.age(now)
+	}
+	if l.o.DryRun || !l.current() || l.poll.headErr != nil {
 		return next
 	}
 	var work, cover []diff.Key
@@ -20,9 +27,6 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 	for _, listed := range l.snapshot.Status.Jobs {
 		j := l.jobs[listed.Key]
 		status := j.status
-		if status.Settled && j.stillExhausted(now) {
-			next = earlier(next, j.changed.Add(steady))
-		}
 		at, ok := l.due(j)
 		switch {
 		case !ok:
@@ -38,6 +42,7 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 			work = append(work, status.Key)
 		}
 	}
+	l.storeNotes(ctx)
 	l.start(ctx, work, false)
 	l.start(ctx, cover, false)
 	if own != nil && !l.busy() {
@@ -58,14 +63,20 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
 func (l *loop) due(j *job) (time.Time, bool) {
 	commit := l.poll.revision.source.Commit
 	at, ok := j.due(commit, l.arrived)
-	if ok && j.needsConfirmation(commit) && l.poll.fetchErr == nil && l.poll.started.Before(j.changed) {
+	unconfirmed := l.poll.fetchErr == nil && l.poll.started.Before(j.changed)
+	if ok && unconfirmed && j.needsConfirmation(commit) {
 		l.git.wake()
-		if limit := j.changed.Add(confirmWait); limit.After(at) {
-			at = limit
-		}
+		at = later(at, j.changed.Add(confirmWait))
 	}
 	return at, ok
 }
@@ -85,30 +96,18 @@ func (l *loop) busy() bool {
 	return false
 }
 
-// needs yields the jobs that a job depends on, directly or not.
-func needs(status *diff.Job) iter.Seq[diff.Key] {
-	return func(yield func(diff.Key) bool) {
-		if status.Spec == nil || len(status.Spec.Needs()) == 0 {
-			return
-		}
-		seen := map[diff.Key]bool{status.Key: true}
-		for queue := slices.Clone(status.Spec.Needs()); len(queue) > 0; queue = queue[1:] {
-			if key := diff.KeyOf(queue[0]); !seen[key] {
-				if seen[key] = true; !yield(key) {
-					return
-				}
-				queue = append(queue, queue[0].Needs()...)
-			}
-		}
+// needs returns the jobs that a job depends on, directly or not.
+func needs(status *diff.Job) (keys []diff.Key) {
+	if status.Spec == nil || len(status.Spec.Needs()) == 0 {
+		return nil
 	}
+	for need := range policy.Needs(status.Spec, (*spec.Spec).Needs) {
+		keys = append(keys, diff.KeyOf(need))
+	}
+	return keys
 }
 
 // needsRunningJob reports a dependency in another run, whose end the engine cannot wait for.
 func (l *loop) needsRunningJob(status *diff.Job) bool {
-	for key := range needs(status) {
-		if other := l.jobs[key]; other != nil && other.pass != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(needs(status), func(key diff.Key) bool { return l.jobs[key] != nil && l.jobs[key].pass != nil })
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -35,7 +36,7 @@ type jobStatus struct {
 	Heals      int             `json:"recent_heals,omitempty"`
 	NextRun    time.Time       `json:"next_run,omitzero"`
 
-	exhausted bool
+	failing, exhausted bool
 }
 
 // errors lists what keeps files or jobs from being applied.
@@ -43,6 +44,9 @@ func (l *loop) errors() []diff.Problem {
 	problems := []diff.Problem{}
 	if l.poll.loadErr != nil {
 		problems = append(problems, diff.Problem{Message: l.poll.loadErr.Error()})
+	}
+	if l.lag != "" {
+		problems = append(problems, diff.Problem{Message: l.lag})
 	}
 	if l.snapshot.Status != nil {
 		problems = append(problems, l.snapshot.Status.Errors...)
@@ -65,8 +69,8 @@ func (l *loop) publish(now time.Time) {
 		for i, entry := range plan.Jobs {
 			j := l.jobs[entry.Key]
 			s.Jobs[i] = jobStatus{
-				Job: j.status, Running: j.pass != nil, Outcome: j.result.Outcome, LastReason: j.result.Reason, Heals: j.heals,
-				exhausted: j.stillExhausted(now) || j.flapping(now),
+				Job: j.status, Running: j.pass != nil, Outcome: j.last.result.Outcome, LastReason: j.last.result.Reason,
+				Heals: j.heals.Count, failing: j.failing, exhausted: j.exhausted || policy.Flapping(j.heals),
 			}
 			if at, ok := j.due(plan.Commit, l.arrived); ok && !l.o.DryRun {
 				s.Jobs[i].NextRun = at

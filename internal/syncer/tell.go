@@ -3,17 +3,30 @@ package syncer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/syncer/notify"
-	"github.com/jobctl/jobctl/rollout"
+	"github.com/jobctl/jobctl/spec"
 )
 
-// An outage of Git or Nomad that is shorter than this wakes nobody.
-const briefOutage = 2 * time.Minute
+const (
+	// An outage of Git or Nomad that is shorter than this wakes nobody.
+	briefOutage = 2 * time.Minute
+	// briefLag is the same for a mirror that has yet to get a push.
+	briefLag = 20 * time.Second
+)
 
-// teller turns results and statuses into notices.
+// The subjects that are not files.
+const (
+	subjectGit     = "Git"
+	subjectNomad   = "Nomad"
+	subjectProject = "the project"
+)
+
+// teller turns alerts into notices.
 type teller struct {
 	*notify.Notifier
 	project, commit string
@@ -21,40 +34,41 @@ type teller struct {
 
 func topicOf(key diff.Key) notify.Topic { return notify.Topic{Namespace: key.Namespace, Job: key.ID} }
 
-func (t teller) say(kind notify.Kind, topic notify.Topic, episode, reason string) {
-	t.Tell(notify.Notice{Kind: kind, Topic: topic, Project: t.project, Commit: t.commit, Episode: episode, Reason: reason})
+func (t teller) say(alert policy.Alert, topic notify.Topic, episode, reason string) {
+	t.Tell(notify.Notice{Kind: alert, Topic: topic, Project: t.project, Commit: t.commit, Episode: episode, Reason: reason})
 }
 
-func (t teller) result(result rollout.Result, goal string) {
-	switch result.Outcome {
-	case rollout.Failed, rollout.Errored:
-		t.say(notify.Failed, topicOf(result.Key), goal, result.Reason)
-	case rollout.Exhausted:
-		t.say(notify.HealExhausted, topicOf(result.Key), goal, result.Reason)
+// job tells an alert once for a deployment or a spec. goal is nil if the spec is unknown.
+func (t teller) job(alert policy.Alert, status *diff.Job, goal *spec.Spec, reason string) {
+	var episode string
+	switch {
+	case alert == "":
+		return
+	case alert == policy.AlertAwaitingPromotion && status.Health == diff.AwaitingPromotion:
+		episode = notify.Digest(status.Deployment)
+	case alert != policy.AlertRecovered && goal != nil:
+		// Every release has to store the same text, or an upgrade would repeat each alert.
+		episode = notify.Digest(fmt.Sprint(goal.Hash(), goal.Settings))
 	}
+	t.say(alert, topicOf(status.Key), episode, reason)
 }
 
-// problems tells of each file or other subject in trouble, and of those that no longer are.
+// problems tells of each file or other subject in trouble and, if the list is
+// complete, of those that no longer are.
 func (t teller) problems(trouble map[string]string, complete bool) {
 	for subject, reason := range trouble {
-		episode := reason
+		episode := notify.Digest(reason)
 		if subject == subjectGit || subject == subjectNomad {
 			episode = "" // one outage has many messages
 		}
-		t.say(notify.Failed, notify.Topic{Subject: subject}, episode, reason)
+		t.say(policy.AlertFailed, notify.Topic{Subject: subject}, episode, reason)
 	}
 	for _, topic := range t.Open() {
 		if _, still := trouble[topic.Subject]; complete && topic.Job == "" && !still {
-			t.say(notify.Recovered, topic, "", "")
+			t.say(policy.AlertRecovered, topic, "", "")
 		}
 	}
 }
-
-const (
-	subjectGit     = "Git"
-	subjectNomad   = "Nomad"
-	subjectProject = "the project"
-)
 
 func troubleIn(problems []diff.Problem) map[string]string {
 	trouble := map[string]string{}
@@ -80,34 +94,46 @@ func (l *loop) notify(now time.Time) {
 	if l.snapshot.Stale != nil && now.Sub(l.snapshot.Since) >= briefOutage {
 		trouble[subjectNomad] = l.snapshot.Stale.Error()
 	}
-	l.tell.problems(trouble, l.current() && l.poll.fetchErr == nil)
+	undecided := !l.behind.IsZero() && l.lag == ""
+	l.tell.problems(trouble, l.current() && l.poll.fetchErr == nil && !undecided)
 	if !l.current() {
 		return
 	}
 	known := make(map[notify.Topic]bool, len(l.jobs))
 	for key, j := range l.jobs {
 		known[topicOf(key)] = true
-		if j.pass == nil {
-			l.tell.condition(j, now)
+		// A run tells how it ended. One that only heals can take long, and does not delay that alert.
+		if alert, reason := j.condition(now).Alert(); j.pass == nil || (alert == policy.AlertFailing && !j.last.submitted) {
+			l.tell.job(alert, j.status, j.goal, reason)
 		}
 	}
 	for _, topic := range l.tell.Open() {
 		if topic.Job != "" && !known[topic] && len(trouble) == 0 {
-			l.tell.say(notify.Gone, topic, "", "")
+			l.tell.say(policy.AlertGone, topic, "", "")
 		}
 	}
 }
 
-// condition tells how a job stands between runs.
-func (t teller) condition(j *job, now time.Time) {
-	status, topic := j.status, topicOf(j.status.Key)
+// checkLag finds out whether the daemon stays behind a commit that someone else has applied.
+func (l *loop) checkLag(now time.Time) {
+	if !l.current() {
+		return
+	}
+	if !slices.ContainsFunc(l.snapshot.Status.Jobs, func(j *diff.Job) bool { return j.Sync == diff.Ahead }) {
+		l.behind, l.lag = time.Time{}, ""
+		return
+	}
+	if l.behind.IsZero() {
+		l.behind = now
+	}
+	limit := l.behind.Add(briefLag)
 	switch {
-	case status.Health == diff.AwaitingPromotion:
-		t.say(notify.AwaitingPromotion, topic, status.Deployment, status.Cause)
-	case j.stillExhausted(now):
-	case j.flapping(now):
-		t.say(notify.HealExhausted, topic, j.goal, fmt.Sprintf("it was restored %d times and does not stay so; heals go on, with longer pauses", j.heals))
-	case status.Settled && status.Sync == diff.Synced && j.errors == 0 && (status.Health == diff.Healthy || status.Health == diff.Complete):
-		t.say(notify.Recovered, topic, "", "")
+	case l.lag != "" || now.Before(limit):
+	case l.poll.started.Before(limit):
+		l.git.wake()
+	default:
+		l.lag = "a newer commit was applied than the one that this sync follows, so it leaves those jobs alone; " +
+			"check whether its repository is a mirror that lags, or start it with --allow-older to go back"
+		l.o.Log.Error(l.lag)
 	}
 }

@@ -3,10 +3,10 @@ package login
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 )
@@ -25,7 +25,7 @@ func Tokens(config api.Config, method, jwtFile string) (nomad.TokenSource, error
 	if err != nil {
 		return nil, err
 	}
-	s := &session{client: client, method: method, jwtFile: jwtFile, now: time.Now}
+	s := &session{client: client, method: method, jwtFile: jwtFile, now: time.Now, turn: semaphore.NewWeighted(1)}
 	return s.token, nil
 }
 
@@ -34,15 +34,18 @@ type session struct {
 	method, jwtFile string
 	now             func() time.Time
 
-	mu             sync.Mutex
+	// turn guards the rest. Unlike a mutex, it lets a caller give up while another logs in.
+	turn           *semaphore.Weighted
 	secret         string
 	renew, expires time.Time
 	err            error
 }
 
 func (s *session) token(ctx context.Context) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer s.turn.Release(1)
 	if !s.now().Before(s.renew) {
 		// The outcome serves every caller, so one that gives up must not spoil it.
 		if s.err = s.login(context.WithoutCancel(ctx)); s.err != nil {

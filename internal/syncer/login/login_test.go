@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/lab"
@@ -64,7 +65,7 @@ func TestATokenIsRenewedAtHalfItsLife(t *testing.T) {
 	lab.Must(t, err)
 
 	now := time.Now()
-	s := &session{client: c.API, method: "jwt", jwtFile: file, now: func() time.Time { return now }}
+	s := &session{client: c.API, method: "jwt", jwtFile: file, now: func() time.Time { return now }, turn: semaphore.NewWeighted(1)}
 	after := func(d time.Duration) string {
 		t.Helper()
 		now = now.Add(d)

@@ -13,31 +13,29 @@ import (
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
-// memory holds, for each topic in trouble, the episode last told of each kind.
-type memory map[Topic]map[Kind]string
+// memory holds what was told of each topic in trouble.
+type memory map[Topic]policy.Told
 
 // note reports whether the notice changed the memory, and whether it is worth a message.
 func (m memory) note(notice Notice) (changed, news bool) {
-	told, open := m[notice.Topic]
-	if notice.Kind == Recovered || notice.Kind == Gone {
+	told := m[notice.Topic]
+	if told == nil {
+		told = policy.Told{}
+	}
+	changed, news = told.Note(notice.Kind, notice.Episode)
+	if len(told) == 0 {
 		delete(m, notice.Topic)
-		delete(told, AwaitingPromotion)
-		return open, notice.Kind == Recovered && len(told) > 0
+	} else {
+		m[notice.Topic] = told
 	}
-	episode := digest(notice.Episode)
-	if told[notice.Kind] == episode {
-		return false, false
-	}
-	if !open {
-		m[notice.Topic] = map[Kind]string{}
-	}
-	m[notice.Topic][notice.Kind] = episode
-	return true, true
+	return changed, news
 }
 
-func digest(s string) string {
+// Digest returns a short name for s that fits in a Variable and its path.
+func Digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return fmt.Sprintf("%x", sum[:8])
 }
@@ -53,7 +51,7 @@ type sharedMemory struct {
 
 type storedTopic struct {
 	Topic
-	Told map[Kind]string `json:"told"`
+	Told policy.Told `json:"told"`
 }
 
 // Share keeps what was told in a Variable as well, so that neither a restart nor
@@ -64,7 +62,7 @@ func (n *Notifier) Share(ctx context.Context, client *nomad.Client, owner string
 	}
 	ctx, cancel := context.WithTimeout(ctx, shareTimeout)
 	defer cancel()
-	shared := &sharedMemory{client, "jobctl/sync/" + digest(owner+"\x00"+n.url)}
+	shared := &sharedMemory{client, "jobctl/sync/" + Digest(owner+"\x00"+n.url)}
 	told, _, _ := shared.load(ctx) // without it, only a recovery from before the start goes untold
 	n.mu.Lock()
 	defer n.mu.Unlock()

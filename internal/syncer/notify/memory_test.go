@@ -11,13 +11,14 @@ import (
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
 
 func TestInstancesAndRestartsDoNotRepeatANotice(t *testing.T) {
 	c := lab.New(t, lab.Options{})
-	posted := make(chan Kind, 100)
+	posted := make(chan policy.Alert, 100)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var m message
 		_ = json.NewDecoder(r.Body).Decode(&m)
@@ -25,7 +26,7 @@ func TestInstancesAndRestartsDoNotRepeatANotice(t *testing.T) {
 	}))
 	defer receiver.Close()
 	// Each step is told by three new instances at once.
-	for _, step := range []Notice{web(Failed, "a"), web(Failed, "a"), web(Failed, "b"), web(Recovered, ""), web(Recovered, ""), web(Failed, "b")} {
+	for _, step := range []Notice{web(policy.AlertFailed, "a"), web(policy.AlertFailed, "a"), web(policy.AlertFailed, "b"), web(policy.AlertRecovered, ""), web(policy.AlertRecovered, ""), web(policy.AlertFailed, "b")} {
 		var instances sync.WaitGroup
 		for range 3 {
 			n, err := New(receiver.URL, slog.Default())
@@ -36,11 +37,11 @@ func TestInstancesAndRestartsDoNotRepeatANotice(t *testing.T) {
 		instances.Wait()
 	}
 	close(posted)
-	var got []Kind
+	var got []policy.Alert
 	for kind := range posted {
 		got = append(got, kind)
 	}
-	if want := []Kind{Failed, Failed, Recovered, Failed}; !slices.Equal(got, want) {
+	if want := []policy.Alert{policy.AlertFailed, policy.AlertFailed, policy.AlertRecovered, policy.AlertFailed}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -5,27 +5,16 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/text/printable"
 )
 
-// Kind is what happened.
-type Kind string
-
-// The kinds, as they appear in the "event" key.
-const (
-	Failed            Kind = "failed"
-	AwaitingPromotion Kind = "awaiting_promotion"
-	HealExhausted     Kind = "heal_exhausted"
-	Recovered         Kind = "recovered"
-	// Gone ends a topic without a message.
-	Gone Kind = "gone"
-)
-
-var headlines = map[Kind]string{
-	Failed:            "failed",
-	AwaitingPromotion: "has healthy canaries awaiting promotion",
-	HealExhausted:     "could not be healed",
-	Recovered:         "recovered",
+var headlines = map[policy.Alert]string{
+	policy.AlertFailed:            "failed",
+	policy.AlertFailing:           "is failing",
+	policy.AlertAwaitingPromotion: "has healthy canaries awaiting promotion",
+	policy.AlertHealExhausted:     "could not be healed",
+	policy.AlertRecovered:         "recovered",
 }
 
 // Topic is a job or, without one, a subject: a file, Git or Nomad.
@@ -37,7 +26,7 @@ type Topic struct {
 
 // Notice is the condition of a topic.
 type Notice struct {
-	Kind Kind `json:"event"`
+	Kind policy.Alert `json:"event"`
 	Topic
 	Project string `json:"project,omitempty"`
 	Commit  string `json:"commit,omitempty"`

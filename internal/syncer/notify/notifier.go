@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 const (
@@ -61,8 +63,7 @@ func New(address string, log *slog.Logger) (*Notifier, error) {
 	}, nil
 }
 
-// Tell queues a notice if it is news: trouble that was not told for this
-// episode, or a recovery from a failure or an exhausted heal that was.
+// Tell queues a notice if it changes what was told.
 func (n *Notifier) Tell(notice Notice) {
 	if n == nil {
 		return
@@ -88,6 +89,16 @@ func (n *Notifier) Open() []Topic {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.Collect(maps.Keys(n.told))
+}
+
+// Episode returns the episode of an alert that is open on the topic, or "".
+func (n *Notifier) Episode(topic Topic, alert policy.Alert) string {
+	if n == nil {
+		return ""
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.told[topic][alert]
 }
 
 // Run posts notices, and returns after Close. Once ctx ends it drops the rest.

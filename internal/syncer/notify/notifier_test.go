@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jobctl/jobctl/internal/policy"
 )
 
 // exchange tells the notices to a receiver that gives the statuses in turn and
@@ -38,28 +40,28 @@ func exchange(t *testing.T, statuses []int, notices ...Notice) (got []message, l
 	return got, logged.String()
 }
 
-func web(kind Kind, episode string) Notice {
+func web(kind policy.Alert, episode string) Notice {
 	return Notice{Kind: kind, Topic: Topic{Namespace: "default", Job: "web"}, Episode: episode}
 }
 
 func TestEachChangeIsToldOnce(t *testing.T) {
-	ok := web(Recovered, "")
+	ok := web(policy.AlertRecovered, "")
 	for name, tc := range map[string]struct {
 		in   []Notice
-		want []Kind
+		want []policy.Alert
 	}{
 		"a healthy job":         {[]Notice{ok, ok}, nil},
-		"a failure":             {[]Notice{web(Failed, "a"), web(Failed, "a"), ok, ok}, []Kind{Failed, Recovered}},
-		"another spec fails":    {[]Notice{web(Failed, "a"), web(Failed, "b")}, []Kind{Failed, Failed}},
-		"it fails again":        {[]Notice{web(Failed, "a"), ok, web(Failed, "a")}, []Kind{Failed, Recovered, Failed}},
-		"a promotion":           {[]Notice{web(AwaitingPromotion, "a"), web(AwaitingPromotion, "a"), ok}, []Kind{AwaitingPromotion}},
-		"a fix with canaries":   {[]Notice{web(Failed, "a"), web(AwaitingPromotion, "b"), ok}, []Kind{Failed, AwaitingPromotion, Recovered}},
-		"two troubles at once":  {[]Notice{web(Failed, "a"), web(HealExhausted, ""), web(Failed, "a"), ok}, []Kind{Failed, HealExhausted, Recovered}},
-		"it leaves and returns": {[]Notice{web(Failed, "a"), web(Gone, ""), ok, web(Failed, "a")}, []Kind{Failed, Failed}},
-		"two subjects":          {[]Notice{web(Failed, ""), {Kind: Failed, Topic: Topic{Subject: "Git"}}, {Kind: Recovered, Topic: Topic{Subject: "Nomad"}}}, []Kind{Failed, Failed}},
+		"a failure":             {[]Notice{web(policy.AlertFailed, "a"), web(policy.AlertFailed, "a"), ok, ok}, []policy.Alert{policy.AlertFailed, policy.AlertRecovered}},
+		"another spec fails":    {[]Notice{web(policy.AlertFailed, "a"), web(policy.AlertFailed, "b")}, []policy.Alert{policy.AlertFailed, policy.AlertFailed}},
+		"it fails again":        {[]Notice{web(policy.AlertFailed, "a"), ok, web(policy.AlertFailed, "a")}, []policy.Alert{policy.AlertFailed, policy.AlertRecovered, policy.AlertFailed}},
+		"a promotion":           {[]Notice{web(policy.AlertAwaitingPromotion, "a"), web(policy.AlertAwaitingPromotion, "a"), ok}, []policy.Alert{policy.AlertAwaitingPromotion}},
+		"a fix with canaries":   {[]Notice{web(policy.AlertFailed, "a"), web(policy.AlertAwaitingPromotion, "b"), ok}, []policy.Alert{policy.AlertFailed, policy.AlertAwaitingPromotion, policy.AlertRecovered}},
+		"two troubles at once":  {[]Notice{web(policy.AlertFailed, "a"), web(policy.AlertHealExhausted, ""), web(policy.AlertFailed, "a"), ok}, []policy.Alert{policy.AlertFailed, policy.AlertHealExhausted, policy.AlertRecovered}},
+		"it leaves and returns": {[]Notice{web(policy.AlertFailed, "a"), web(policy.AlertGone, ""), ok, web(policy.AlertFailed, "a")}, []policy.Alert{policy.AlertFailed, policy.AlertFailed}},
+		"two subjects":          {[]Notice{web(policy.AlertFailed, ""), {Kind: policy.AlertFailed, Topic: Topic{Subject: "Git"}}, {Kind: policy.AlertRecovered, Topic: Topic{Subject: "Nomad"}}}, []policy.Alert{policy.AlertFailed, policy.AlertFailed}},
 	} {
 		messages, _ := exchange(t, nil, tc.in...)
-		var got []Kind
+		var got []policy.Alert
 		for _, m := range messages {
 			got = append(got, m.Kind)
 		}
@@ -71,7 +73,7 @@ func TestEachChangeIsToldOnce(t *testing.T) {
 
 func TestTextCannotMentionOrLeaveItsCode(t *testing.T) {
 	got := Notice{
-		Kind: Failed, Project: "shop", Topic: Topic{Namespace: "default", Job: "`@all\n"}, Commit: "0123456789abcdef",
+		Kind: policy.AlertFailed, Project: "shop", Topic: Topic{Namespace: "default", Job: "`@all\n"}, Commit: "0123456789abcdef",
 		Reason: "exit 1\n```\n<!channel> \x1b[2J",
 	}.message().Text
 	want := "`default/'@all\\n` failed in `shop` at `0123456`\n```\nexit 1\n'''\n‹!channel> \\x1b[2J\n```"
@@ -85,7 +87,7 @@ func TestTextCannotMentionOrLeaveItsCode(t *testing.T) {
 
 func TestOnlyAPassingFaultIsTriedAgain(t *testing.T) {
 	for status, want := range map[int]int{429: 2, 503: 2, 404: 1, 302: 1} {
-		got, log := exchange(t, []int{status}, web(Failed, ""))
+		got, log := exchange(t, []int{status}, web(policy.AlertFailed, ""))
 		if len(got) != want || strings.Contains(log, "not delivered") != (want == 1) {
 			t.Errorf("%d: %d posts, want %d; log %q", status, len(got), want, log)
 		}
@@ -106,10 +108,10 @@ func TestASilentReceiverDelaysNothing(t *testing.T) {
 	done := make(chan struct{})
 	go func() { n.Run(ctx); close(done) }()
 
-	n.Tell(web(Failed, ""))
+	n.Tell(web(policy.AlertFailed, "first"))
 	<-reached
 	for i := range queueSize + 1 {
-		n.Tell(web(Failed, strings.Repeat("x", i+1)))
+		n.Tell(web(policy.AlertFailed, strings.Repeat("x", i+1)))
 	}
 	cancel()
 	n.Close()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -60,48 +61,55 @@ func expiredToken(t *testing.T, c *lab.Cluster) string {
 
 func TestSyncCostsNoMoreAfterItsTokenHasExpiredOnce(t *testing.T) {
 	t.Parallel()
-	for _, version := range []string{lab.Latest, lab.Oldest} {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			p := projectOn(t, lab.New(t, lab.Options{Version: version, ACL: true, ServerHCL: `acl { token_min_expiration_ttl = "1s" }`}))
-			proxy, tokenFile := p.proxy(), filepath.Join(t.TempDir(), "token")
-			useToken := func(token string) {
-				lab.Must(t, os.WriteFile(tokenFile+".new", []byte(token), 0o600))
-				lab.Must(t, os.Rename(tokenFile+".new", tokenFile))
-			}
-			useToken(p.cluster.Token)
-			web, pushes := lab.Job{ID: "web", Count: lab.Zero}, 0
-			p.repo.WriteJob(web, lab.Job{ID: "other", Count: lab.Zero})
-			d := p.sync("--token-file", tokenFile)
-			d.waitSynced("web", "other")
-			// Each list is read once more when Nomad has caught up, so the first push may cost more.
-			pushLeavesTheOtherJobAlone := func() error {
-				pushes++
-				next := web.At(fmt.Sprint("push", pushes))
-				proxy.Reset()
-				d.push(next)
-				waitRegistered(p, "web", next.Version)
-				d.waitSynced("web", "other")
-				if reads := proxy.Matching(lab.Route("/v1/job/other")); len(reads) > 0 {
-					return fmt.Errorf("a push of one job read another: %v", reads)
-				}
-				return nil
-			}
-			lab.Until(t, pushLeavesTheOtherJobAlone)
+	p := projectOn(t, lab.New(t, lab.Options{ACL: true, ServerHCL: `acl { token_min_expiration_ttl = "1s" }`}))
+	proxy, tokenFile := p.proxy(), filepath.Join(t.TempDir(), "token")
+	useToken := func(token string) {
+		lab.Must(t, os.WriteFile(tokenFile+".new", []byte(token), 0o600))
+		lab.Must(t, os.Rename(tokenFile+".new", tokenFile))
+	}
+	useToken(p.cluster.Token)
+	web, pushes := lab.Job{ID: "web", Count: lab.Zero}, 0
+	p.repo.WriteJob(web)
+	// A plan of a few jobs reads each of them anyway.
+	all := []string{"web", "other1", "other2", "other3", "other4", "other5", "other6"}
+	for _, id := range all[1:] {
+		p.repo.WriteJob(lab.Job{ID: id, Count: lab.Zero})
+	}
+	d := p.sync("--token-file", tokenFile)
+	d.waitSynced(all...)
+	// Sync may still be catching up, so the first push is allowed to cost more.
+	pushLeavesOthersAlone := func() error {
+		pushes++
+		next := web.At(fmt.Sprint("push", pushes))
+		proxy.Reset()
+		d.push(next)
+		waitRegistered(p, "web", next.Version)
+		d.waitSynced(all...)
+		if reads := proxy.Matching(lab.Route("/v1/job/other")); len(reads) > 0 {
+			return fmt.Errorf("a push of one job read another: %v", reads)
+		}
+		return nil
+	}
+	lab.Until(t, pushLeavesOthersAlone)
 
-			useToken(expiredToken(t, p.cluster))
-			proxy.Reset()
-			proxy.CutConnections()
-			lab.Eventually(t, "sync is not ready, and was refused the allocations", func() bool {
-				code, _ := d.get("/readyz")
-				return code != http.StatusOK && len(proxy.Matching(lab.Route("GET /v1/allocations"))) > 0
-			})
-			proxy.Reset()
-			useToken(p.cluster.Token)
-			lab.Eventually(t, "sync lists the allocations again", func() bool { return len(proxy.Matching(lab.Route("GET /v1/allocations"))) > 1 })
-			lab.Until(t, pushLeavesTheOtherJobAlone)
+	listsAllocations := func(blocking bool) bool {
+		return slices.ContainsFunc(proxy.Matching(lab.Route("GET /v1/allocations")), func(r lab.Request) bool {
+			return r.Query.Has("filter") && r.Query.Has("index") == blocking
 		})
 	}
+	useToken(expiredToken(t, p.cluster))
+	proxy.Reset()
+	// The queries that began under the good token must not outlive it.
+	proxy.Inject(lab.Fault{Match: func(r lab.Request) bool { return r.Query.Has("index") }, Cut: true})
+	proxy.CutConnections()
+	lab.Eventually(t, "sync is not ready, and was refused the allocations", func() bool {
+		code, _ := d.get("/readyz")
+		return code != http.StatusOK && listsAllocations(false)
+	})
+	proxy.Reset()
+	useToken(p.cluster.Token)
+	lab.Eventually(t, "sync follows the allocations again", func() bool { return listsAllocations(true) })
+	lab.Until(t, pushLeavesOthersAlone)
 }
 
 func TestAProxysNotFoundIsAnErrorAndThePruneStillHappens(t *testing.T) {

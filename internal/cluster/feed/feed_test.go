@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/lab"
 )
@@ -81,4 +83,22 @@ func TestARegionThatFailsLeavesTheOthers(t *testing.T) {
 	if reading, _ := f.Read(); reading.Failures["nowhere"] == nil || f.Failure() != nil {
 		t.Errorf("the regions fail with %v, and the feed with %v", reading.Failures, f.Failure())
 	}
+}
+
+func TestATokenThatStopsWorkingIsNoticedInAQuietCluster(t *testing.T) {
+	t.Parallel()
+	c := lab.SharedWith(t, lab.Options{ACL: true})
+	token, _, err := c.API.ACLTokens().Create(&api.ACLToken{Type: "management"}, nil)
+	lab.Must(t, err)
+	config := c.Config()
+	config.SecretID = token.SecretID
+	client, err := api.NewClient(config)
+	lab.Must(t, err)
+	f := New(cluster.New(client))
+	f.Follow(t.Context(), []string{""})
+	lab.Eventually(t, "there is a survey", func() bool { _, ok := f.Read(); return ok })
+
+	_, err = c.API.ACLTokens().Delete(token.AccessorID, nil)
+	lab.Must(t, err)
+	lab.Eventually(t, "the feed is refused", func() bool { return errors.Is(f.Failure(), nomad.ErrForbidden) })
 }

@@ -119,8 +119,8 @@ func (r *region) refresh(ctx context.Context, part cluster.Part, after uint64) (
 }
 
 // outdated looks for what no blocking query tells: that Nomad went away without closing its
-// connections and is back, that a restored snapshot has lowered a list's index, or that a
-// new token may read a list that the last one could not.
+// connections and is back, that a restored snapshot has lowered a list's index, or that the
+// token has lost or gained the right to read it.
 func (r *region) outdated(ctx context.Context, part cluster.Part) bool {
 	r.feed.mu.Lock()
 	before := r.lists[part]
@@ -140,9 +140,14 @@ func (r *region) outdated(ctx context.Context, part cluster.Part) bool {
 		return false
 	}
 	wasSilent := r.setSilence(nil)
+	switch {
+	case wasSilent:
+		return true
+	case err != nil:
+		return errors.Is(err, nomad.ErrForbidden) && before.err == nil && before.index > 0
+	}
 	// An empty table's index is 0 or 1, and a survey counts both as 1.
-	restored := max(index, 1) < before.index
-	return wasSilent || (err == nil && (restored || before.forbidden()))
+	return before.forbidden() || max(index, 1) < before.index
 }
 
 func (r *region) setSilence(silence error) (wasSilent bool) {

@@ -196,14 +196,9 @@ func (b *Book) Load(ctx context.Context, scope job.Scope, after uint64) (LeaseSe
 	if err != nil {
 		return nil, 0, err
 	}
-	return Leases(listing), index, b.Sync(ctx, scope, listing, max(index, known))
-}
-
-// Sync brings the cache in line with a listing of Prefix, taken in scope at index.
-func (b *Book) Sync(ctx context.Context, scope job.Scope, listing []*api.VariableMetadata, index uint64) error {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(8)
-	for s, paths := range b.compare(scope, listing, index) {
+	for s, paths := range b.compare(scope, listing, max(index, known)) {
 		for path := range paths {
 			g.Go(func() (err error) {
 				defer contain.Panic(&err)
@@ -211,7 +206,7 @@ func (b *Book) Sync(ctx context.Context, scope job.Scope, listing []*api.Variabl
 			})
 		}
 	}
-	return g.Wait()
+	return Leases(listing), index, g.Wait()
 }
 
 // compare forgets the pages that were deleted, and returns those to read again. A page

@@ -38,10 +38,8 @@ func (s site) book() *Book { return NewBook(nomad.New(s.proxy.API)) }
 
 func (s site) sync(b *Book) *Book {
 	s.t.Helper()
-	scope := s.key("").Scope()
-	listing, index, err := b.client.ListVariables(s.t.Context(), scope, Prefix, 0)
+	_, _, err := b.Load(s.t.Context(), s.key("").Scope(), 0)
 	lab.Must(s.t, err)
-	lab.Must(s.t, b.Sync(s.t.Context(), scope, listing, index))
 	return b
 }
 
@@ -211,13 +209,17 @@ func TestABookFollowsARestoredSnapshot(t *testing.T) {
 	t.Parallel()
 	c := lab.New(t, lab.Options{})
 	s := site{t, c, c.Proxy(t)}
-	b, ids := s.book(), []string{"web"}
+	b, following, ids := s.book(), s.book(), []string{"web"}
 	s.edit(b, ids, count)
 	nomadCLI := lab.NewRunner(t, c.Program, t.TempDir(), c.Env()...)
 	nomadCLI.Run("operator", "snapshot", "save", "saved").Want(0)
 	s.edit(b, ids, count)
+	s.sync(following)
 	nomadCLI.Run("operator", "snapshot", "restore", "saved").Want(0)
 
+	if r, err := s.sync(following).Cached(s.key("web")); err != nil || r.Applied.Version != 1 {
+		t.Errorf("after the restore the loaded record is %+v (%v)", r, err)
+	}
 	if r, _, err := b.Fetch(t.Context(), s.key("web")); err != nil || r.Applied.Version != 1 {
 		t.Errorf("after the restore the record is %+v (%v)", r, err)
 	}

@@ -24,8 +24,8 @@ import (
 // A Planner reads one cluster. It is safe for concurrent use, and gets faster
 // when it is used again.
 type Planner struct {
-	cluster *cluster.Cluster
-	toRollout
+	cluster    *cluster.Cluster
+	*toRollout // a pointer keeps a Planner comparable
 }
 
 type toRollout = bridge.Bridge[Source, Options]
@@ -33,7 +33,7 @@ type toRollout = bridge.Bridge[Source, Options]
 // NewPlanner returns a Planner for the cluster behind client.
 func NewPlanner(client *api.Client) *Planner {
 	c := cluster.New(client)
-	return &Planner{c, bridge.To(bridge.Parts[Source, Options]{Cluster: c, Goals: goalsOf})}
+	return &Planner{c, new(bridge.To(bridge.Parts[Source, Options]{Cluster: c, Goals: goalsOf}))}
 }
 
 // Plan says what applying the source would do. Trouble with one file or job is in

@@ -13,15 +13,25 @@ import (
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/ptr"
 )
 
 // Apply carries out a plan and follows each rollout to its end. It returns one
 // result per job, in the plan's order; when ctx ends, the unfinished ones are
 // Blocked. An error means that no job was changed.
+//
+// The plan has to come from a diff.Planner. One that went through JSON has lost its
+// specs, and is refused.
 func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
+	if !hasSpecs(plan) {
+		return nil, errNoSpecs
+	}
 	r := e.newRun(plan.Source, plan.Options)
 	touched, err := r.cover(ctx, plan.Jobs)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.addChanged(ctx, plan.Jobs, touched); err != nil {
 		return nil, err
 	}
 	results := make([]Result, len(plan.Jobs))
@@ -49,6 +59,54 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 		}
 	}
 	return results, nil
+}
+
+var errNoSpecs = errors.New("the plan lacks its specs, as one that went through JSON does; apply the plan that Planner.Plan returned")
+
+// hasSpecs reports whether each job without a spec is really not in Git, and so may be pruned.
+func hasSpecs(plan *diff.Plan) bool {
+	project := plan.Source.Project
+	inGit := map[diff.Key]bool{}
+	for _, s := range ptr.Value(project).Specs {
+		inGit[diff.KeyOf(s)] = true
+	}
+	return !slices.ContainsFunc(plan.Jobs, func(j *diff.Job) bool { return j.Spec == nil && (project == nil || inGit[j.Key]) })
+}
+
+// addChanged adds the settled jobs that someone has changed or stopped since the plan.
+func (r *run) addChanged(ctx context.Context, jobs []*diff.Job, touched map[diff.Key]bool) error {
+	settled := map[job.Scope][]*diff.Job{}
+	for _, j := range jobs {
+		if scope := job.Key(j.Key).Scope(); j.Spec != nil && j.Settled && !touched[j.Key] {
+			settled[scope] = append(settled[scope], j)
+		}
+	}
+	for scope, jobs := range settled {
+		indexes, err := r.liveIndexes(ctx, scope, jobs)
+		if errors.Is(err, nomad.ErrUnavailable) {
+			return err
+		}
+		// After any other failure, each job's loop looks for itself.
+		for _, j := range jobs {
+			touched[j.Key] = err != nil || indexes[j.ID] != j.Index
+		}
+	}
+	return nil
+}
+
+// liveIndexes returns the JobModifyIndex of jobs of one namespace by their ID, in one request.
+func (r *run) liveIndexes(ctx context.Context, scope job.Scope, jobs []*diff.Job) (map[string]uint64, error) {
+	client, indexes := r.engine.cluster.Client, map[string]uint64{}
+	if len(jobs) == 1 {
+		live, err := client.Job(ctx, job.Key(jobs[0].Key))
+		indexes[jobs[0].ID] = ptr.Value(ptr.Value(live).JobModifyIndex)
+		return indexes, err
+	}
+	stubs, _, err := client.ListJobs(ctx, scope, 0)
+	for _, stub := range stubs {
+		indexes[stub.ID] = stub.JobModifyIndex
+	}
+	return indexes, err
 }
 
 // cover records the run's commit for every job before anything else, so that an older
@@ -96,6 +154,7 @@ func (r *run) load(ctx context.Context, scope job.Scope) (ledger.LeaseSet, error
 
 func (r *run) prune(ctx context.Context, j *diff.Job, mayPrune bool) Result {
 	l := r.loop(decide.Prune, j.Key, nil)
+	l.binding = r.bindingTo(j)
 	switch {
 	case j.Action == diff.None:
 		return Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}

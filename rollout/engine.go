@@ -31,6 +31,9 @@ type Options struct {
 	// NoWait ends a job as Blocked where it would wait for a person: for a
 	// promotion at the gate, or for a paused deployment.
 	NoWait bool
+	// Reviewed says that a person has approved the plans given to Apply. A job that
+	// someone changes after its plan was made then ends as Blocked, and is not overwritten.
+	Reviewed bool
 	// Last names a job that is applied after all others and never pruned: the caller's own.
 	Last diff.Key
 	// Events receives each event as it happens, one at a time. It may be nil.

@@ -31,6 +31,8 @@ type loop struct {
 	withheld string
 	// seen is the job as the person who asked saw it.
 	seen *diff.Job
+	// binding is nil unless the loop carries out a reviewed plan.
+	binding *binding
 	// eager takes a slot and the lease before the first look, when a rollout is all but certain.
 	eager bool
 
@@ -153,7 +155,8 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	if l.command == decide.Await {
 		return s, policy.Await(s, l.goal(s)), nil
 	}
-	return s, decide.Next(s, l.goal(s), l.memory), nil
+	step := decide.Next(s, l.goal(s), l.memory)
+	return s, step, l.checkBinding(s, step)
 }
 
 func (l *loop) goal(s *state.State) decide.Goal {
@@ -212,7 +215,7 @@ func waitingFor(step decide.Step) string {
 func (l *loop) interrupted(ctx context.Context, err error) (Outcome, string) {
 	_, stale := errors.AsType[staleError](err)
 	switch {
-	case stale:
+	case stale || errors.Is(err, errOutdated):
 		return Blocked, err.Error()
 	case errors.Is(err, ledger.ErrDisplaced):
 		return Blocked, err.Error() + ", so this run has stopped working on it"

@@ -68,16 +68,17 @@ func (o *order) apply(ctx context.Context, j *diff.Job) Result {
 // resultOf runs one job's loop. Only a submission waits for other jobs: a heal does not.
 func (o *order) resultOf(ctx context.Context, t *turn) Result {
 	j := t.job
-	if j.Health == diff.Failing && j.Action == diff.None {
-		o.engine.emit(Event{
-			Key: j.Key, Kind: Warning, Version: j.Version, Progress: j.Progress,
-			Message: "the job is failing, and applying does not change that: " + j.Cause,
-		})
-	}
 	if j.Settled && !o.touched[j.Key] {
+		if j.Health == diff.Failing {
+			o.engine.emit(Event{
+				Key: j.Key, Kind: Warning, Version: j.Version, Progress: j.Progress,
+				Message: "the job is failing, and applying does not change that: " + j.Cause,
+			})
+		}
 		return Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}
 	}
 	l := o.loop(decide.Apply, j.Key, j.Spec)
+	l.binding = o.bindingTo(j)
 	if submits(j.Action) {
 		t.obstacle = o.await(ctx, j.Spec, l.reporter)
 	}

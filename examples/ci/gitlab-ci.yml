@@ -1,5 +1,5 @@
-# Copy to .gitlab-ci.yml. Plans each merge request, applies each push to the default
-# branch, and forces a job from "New pipeline" when JOB is filled in.
+# Copy to .gitlab-ci.yml. Plans each merge request, plans and applies each push to the
+# default branch, and forces a job from "New pipeline" when JOB is filled in.
 #
 # CI/CD variables:
 #   NOMAD_ADDR
@@ -42,16 +42,29 @@ plan:
     expose_as: plan
     paths: [plan.md]
 
-# It needs no resource_group: runs wait for each other at the gate, job by job,
-# and an older commit never overwrites a newer one.
-apply:
-  stage: deploy
-  environment: production
+save-plan:
+  stage: test
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $JOB == ""
   script:
-    # Add --prune to stop the jobs that leave Git.
-    - jobctl apply
+    # Add --prune to stop the jobs that are removed from Git.
+    - NOMAD_TOKEN="$NOMAD_PLAN_TOKEN" jobctl plan --out /tmp/jobctl.plan
+    - mv /tmp/jobctl.plan .
+  artifacts:
+    paths: [jobctl.plan]
+
+# If a job changes in Nomad after the plan, nothing is applied: run a new pipeline.
+apply:
+  stage: deploy
+  environment: production
+  needs: [save-plan]
+  rules:
+    # Add "when: manual" to this rule to have a person approve the plan.
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $JOB == ""
+  script:
+    # In the checkout, the file would count as a change that is not committed.
+    - mv jobctl.plan /tmp/
+    - jobctl apply --plan /tmp/jobctl.plan
 
 force:
   stage: deploy

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/jobctl/jobctl/diff"
 )
@@ -12,6 +14,7 @@ import (
 type planOptions struct {
 	commonFlags
 	detailed bool
+	out      string
 }
 
 func newPlanCmd(t *terminal) *cobra.Command {
@@ -20,17 +23,19 @@ func newPlanCmd(t *terminal) *cobra.Command {
 		Use:   "plan [PATH...]",
 		Short: "Show what apply would do",
 		Long: `Show what apply would do to each job and why: the fields that change, what happens
-to its allocations, and what it has to wait for. It writes nothing.`,
+to its allocations, and what it has to wait for. It changes nothing in Nomad.`,
 		Example: `  jobctl plan
   jobctl plan jobs/web.nomad.hcl --var image_tag=1.4.2
   jobctl plan --target prod --output markdown > plan.md
+  jobctl plan --prune --out /tmp/prod.plan
   jobctl plan --ref origin/main --detailed-exitcode`,
 		RunE: func(c *cobra.Command, args []string) error {
 			o.source.paths = args
-			plan, err := o.plan(c.Context(), t)
+			plan, err := o.plan(c.Context(), t, c.Flags())
 			return showPlan(t.printer(o.format).Plan, plan, err, o.detailed)
 		},
 	}
+	cmd.Flags().StringVar(&o.out, "out", "", "also save the plan to `FILE`, for apply --plan")
 	addDetailedFlag(cmd, &o.detailed)
 	addPlanFlags(cmd, &o.options)
 	o.register(cmd)
@@ -39,8 +44,8 @@ to its allocations, and what it has to wait for. It writes nothing.`,
 	return cmd
 }
 
-func (o *planOptions) plan(ctx context.Context, t *terminal) (*diff.Plan, error) {
-	if err := checkPlanFlags(o.options); err != nil {
+func (o *planOptions) plan(ctx context.Context, t *terminal, flags *pflag.FlagSet) (*diff.Plan, error) {
+	if err := cmp.Or(checkPlanFlags(o.options), checkFileFlag(flags, "out")); err != nil {
 		return nil, err
 	}
 	ctx, cancel := within(ctx, time.Now(), o.timeout.limit())
@@ -50,7 +55,11 @@ func (o *planOptions) plan(ctx context.Context, t *terminal) (*diff.Plan, error)
 		return nil, err
 	}
 	defer w.close()
-	return w.plan(ctx, o.options)
+	plan, err := w.plan(ctx, o.options)
+	if err == nil && o.out != "" {
+		w.save(ctx, plan, o.out)
+	}
+	return plan, err
 }
 
 const noJobspecs = "found no jobspecs; --verbose lists the files that were skipped, and -C names another folder"

@@ -105,8 +105,8 @@ func (m Missing) byEarlierCommit(origin record.Origin, differs string) Removal {
 // withoutNote judges a record of the first release, whose commit cannot be read. That takes
 // a project in which no other values could have given the job.
 func (m Missing) withoutNote() Removal {
-	if m.Project.Variable() || !m.Project.Uses(m.Key.Namespace) || m.hasLookalike() {
-		return m.needsHistory("its record does not say which variables and namespace it was applied with")
+	if m.Project.Variable() || !m.Project.Uses(m.Key.Scope()) || m.hasLookalike() {
+		return m.needsHistory("its record does not say which variables, namespace and region it was applied with")
 	}
 	return Removal{Proven: true}
 }

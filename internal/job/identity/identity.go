@@ -3,7 +3,11 @@
 // tell a job that a commit removed from one that other values would define.
 package identity
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/jobctl/jobctl/internal/job"
+)
 
 // A Job is one job as a run's files and values define it. A file may define several.
 type Job struct {
@@ -60,16 +64,17 @@ type Project struct {
 
 	byID       map[string][]Job
 	variableID []Job
-	namespaces map[string]bool
+	scopes     map[job.Scope]bool
 	variable   bool
 }
 
 // NewProject indexes the jobs.
 func NewProject(caller Caller, declared map[string]bool, jobs []Job) *Project {
-	p := &Project{Caller: caller, Declared: declared, byID: map[string][]Job{}, namespaces: map[string]bool{caller.Namespace: true}}
+	p := &Project{Caller: caller, Declared: declared, byID: map[string][]Job{}, scopes: map[job.Scope]bool{}}
+	p.scopes[job.Scope{Region: caller.Region, Namespace: caller.Namespace}] = true
 	for _, j := range jobs {
 		p.byID[j.ID] = append(p.byID[j.ID], j)
-		p.namespaces[j.Namespace] = true
+		p.scopes[job.Scope{Region: j.Region, Namespace: j.Namespace}] = true
 		if len(j.IDVars) > 0 {
 			p.variableID = append(p.variableID, j)
 		}
@@ -96,8 +101,8 @@ func (p *Project) WithID(id string) []Job { return p.byID[id] }
 // WithVariableID returns the jobs whose ID depends on a variable.
 func (p *Project) WithVariableID() []Job { return p.variableID }
 
-// Uses reports whether a namespace is the caller's, or that of a job.
-func (p *Project) Uses(namespace string) bool { return p.namespaces[namespace] }
+// Uses reports whether a scope is the caller's, or that of a job.
+func (p *Project) Uses(scope job.Scope) bool { return p.scopes[scope] }
 
 // Variable reports whether the identity of any job depends on a variable.
 func (p *Project) Variable() bool { return p.variable }

@@ -36,3 +36,6 @@ func (k Key) Argument() string {
 	}
 	return words.ShellWord(k.String())
 }
+
+// Command returns a jobctl command for the job, to be shown to a person.
+func (k Key) Command(words string) string { return "`jobctl " + words + " " + k.Argument() + "`" }

@@ -50,7 +50,7 @@ func (p *pass) apply() Step {
 
 // scaledMeanwhile reports whether the rollout that the run follows goes on at another count.
 func (p *pass) scaledMeanwhile() bool {
-	return p.memory.Following && p.memory.Created == p.Created() && !p.Stopped() && p.SpecOf(p.memory.Version) == p.Spec()
+	return p.followsLive() && !p.Stopped()
 }
 
 // keepLive adopts the live job as the spec in Git, and sees it through.

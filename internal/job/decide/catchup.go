@@ -13,9 +13,11 @@ import (
 // catchUp brings the record up to what the job's versions and deployments show, which
 // matters most when no run was there to watch.
 func (p *pass) catchUp() {
-	p.catchUpPace()
+	paced := p.catchUpPace()
 	p.catchUpIntent()
-	p.catchUpOutcome()
+	if !paced {
+		p.catchUpOutcome()
+	}
 	p.catchUpHold()
 }
 
@@ -73,7 +75,7 @@ func (p *pass) follow(version uint64) {
 
 func (p *pass) catchUpOutcome() {
 	applied := &p.Record.Applied
-	if applied.Outcome != record.Open || p.Job == nil || applied.Created != p.Created() || p.Record.Step.Kind == record.Retry || state.Temporary(p.Job) {
+	if applied.Outcome != record.Open || p.Job == nil || applied.Created != p.Created() || p.Record.Step.Kind == record.Retry {
 		return
 	}
 	// A scale carries the rollout on under a new number.

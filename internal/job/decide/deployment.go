@@ -9,29 +9,26 @@ import (
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
-func (p *pass) followDeployment() Step {
+// followDeployment follows the live version's deployment. own says that it is of the spec
+// that the run was asked for.
+func (p *pass) followDeployment(own bool) Step {
 	c := p.Canaries()
-	automatic := c.Automatic(p.goal.Settings.Canary)
-	ours := p.Record.Step.Kind == record.Revert
-	inGit := p.live() || (p.memory.Paced && state.Temporary(p.Job)) || p.memory.Following && p.SpecOf(p.memory.Version) == p.Spec()
-	asked := (p.goal.Promote && inGit) || (automatic && !c.Auto)
 	switch {
 	case p.Paused() && p.forced() && !p.memory.Begun:
 		return finish(Blocked, "its deployment is paused; go on with %s", p.command("resume"))
 	case p.Paused():
-		return wait(Person, "the paused deployment of version %d (%s)", p.Version(), p.Progress()).unless(p.command("resume") + " lets it go on")
+		return p.awaitResume(p.Progress())
 	case c.Crashed:
 		return p.afterCanaryCrash()
-	case c.Unwell != "":
+	}
+	switch p.promotion(c, own && p.goal.Promote, p.Record.Step.Kind == record.Revert) {
+	case promoteNow:
+		return p.promoteCanaries(c)
+	case refused:
 		return p.refusePromotion(c)
-	case (c.AllHealthy() && ours) || (c.Ready() && asked):
-		p.warnOfUnseenChecks()
-		return act(PromoteCanaries, "promoting %s", words.Count(c.Healthy, "healthy canary", "healthy canaries"))
-	case c.Ready() && automatic && p.SinceActivity >= state.Grace:
-		p.warnOfUnseenChecks()
-		return act(PromoteCanaries, "promoting %s that auto_promote has left standing", words.Count(c.Healthy, "healthy canary", "healthy canaries"))
-	case c.Ready() && !automatic:
+	case needsPerson:
 		return p.awaitPromotion()
+	case notYet:
 	}
 	if step, needed := p.unstick(); needed {
 		return step
@@ -39,19 +36,14 @@ func (p *pass) followDeployment() Step {
 	return p.progress()
 }
 
-// refusePromotion leaves the deployment as it is, since a check may pass again.
-func (p *pass) refusePromotion(c state.Canaries) Step {
-	return finish(Blocked, "version %d is not promoted, since a canary is no longer healthy: %s; drop it with %s, or promote all the same with %s",
-		p.Version(), c.Unwell, p.command("abort"), p.command("promote --unverified"))
+func (p *pass) awaitResume(progress string) Step {
+	p.warnIfAny(p.PauseDeadline())
+	return wait(Person, "the paused deployment of version %d (%s)", p.Version(), progress).unless(p.command("resume") + " lets it go on")
 }
 
-func (p *pass) awaitPromotion() Step {
-	p.warnOfUnseenChecks()
-	ask := "promote with " + p.command("promote") + ", or drop them with " + p.command("abort")
-	if p.goal.WaitPromotion {
-		return wait(Promotion, "version %d has %s; %s", p.Version(), p.Progress(), ask).unless(ask)
-	}
-	return finish(AwaitingPromotion, "version %d has %s; %s", p.Version(), p.Progress(), ask)
+// followsLive reports whether the live spec is the one that the run has been following.
+func (p *pass) followsLive() bool {
+	return p.memory.Following && p.memory.Created == p.Created() && p.SpecOf(p.memory.Version) == p.Spec()
 }
 
 // unstick handles an active deployment that is getting nowhere.

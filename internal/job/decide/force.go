@@ -67,7 +67,7 @@ func (p *pass) rejoin() {
 
 func (p *pass) followForced() Step {
 	applied := p.Record.Applied
-	replaced := p.Job == nil || p.memory.Created != p.Created() || p.SpecOf(p.memory.Version) != p.Spec() || p.Stopped()
+	replaced := !p.followsLive() || p.Stopped()
 	switch {
 	case replaced && applied.Outcome == record.Failed && p.Record.Hold.Version >= p.memory.Version:
 		step := p.leaveHeld("fix the cause, then run " + p.command("force"))

@@ -79,9 +79,10 @@ func (p *pass) behindDeployment() Step {
 	version, canaries := p.Version(), p.Canaries()
 	supersede := "to drop that rollout, use --supersede or " + p.command("abort")
 	returning := p.returning() && (p.Record.Step.Kind == record.Revert || p.goal.Settings.Failed == "" || p.goal.Settings.Failed == spec.FailedRevert)
+	decision := p.promotion(canaries, false, returning)
 	switch {
-	case returning && canaries.AllHealthy() && !p.Paused():
-		return act(PromoteCanaries, "promoting the canaries of the revert, version %d", version)
+	case returning && decision == promoteNow && !p.Paused():
+		return p.promoteCanaries(canaries)
 	case returning && !p.Paused() && !canaries.Crashed:
 		return wait(Gate, "the revert, version %d, to roll out (%s)", version, p.Progress()).unless(skipGate)
 	case p.superseding() || (canaries.Crashed && !p.Paused()):
@@ -91,12 +92,12 @@ func (p *pass) behindDeployment() Step {
 		return act(FailDeployment, "failing the unfinished deployment of version %d", version)
 	case p.Paused():
 		return wait(Person, "the paused deployment of version %d", version).unless(p.command("resume") + " lets it go on; " + supersede)
-	case canaries.Unwell != "":
+	case decision == refused:
 		return wait(Person, "a decision on the canaries of version %d (%s)", version, canaries.Unwell).unless(supersede)
-	case canaries.Ready() && !canaries.Automatic(p.goal.Settings.Canary):
+	case decision == needsPerson:
 		return wait(Person, "the canaries of version %d to be promoted", version).unless(p.command("promote") + " does that; " + supersede)
-	case canaries.Ready() && p.SinceActivity >= state.Grace:
-		return act(PromoteCanaries, "promoting the canaries of version %d, which Nomad has left standing", version)
+	case decision == promoteNow:
+		return p.promoteCanaries(canaries)
 	}
 	return wait(Gate, "the rollout of version %d to end (%s)", version, p.Explain(p.Progress())).unless(supersede)
 }

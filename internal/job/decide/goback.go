@@ -131,7 +131,7 @@ func (p *pass) rollbackTarget() (uint64, Step) {
 		return 0, finish(Errored, "Nomad keeps no earlier stable version with another spec; pick a version from %s, and name it with --to", p.command("history"))
 	case v.Number == p.Version():
 		return 0, finish(Unchanged, "version %d is the live one", v.Number)
-	case state.Temporary(v.Job):
+	case v.Stage():
 		return 0, finish(Errored, "version %d was a stage of a strictly paced rollout; name another from %s", v.Number, p.command("history"))
 	case p.Kind().Finishes():
 		return 0, finish(Errored, "a batch job is not rolled back, since that would run it again; change its spec in Git")

@@ -68,6 +68,8 @@ func (p *pass) rung() Step {
 		return p.retry()
 	case rung == 0:
 		return act(Evaluate, "%s; evaluating the job", shortage).then("if that is not enough, forcing a reschedule", "if that is not enough, submitting the live spec again")
+	case len(p.SilentNodes()) > 0 && len(p.With(state.Crashed)) == 0:
+		return finish(Exhausted, "%s; its tasks may still run there; bring the node back, or let another one take the job", p.Explain(shortage))
 	case rung == 1:
 		return act(Reschedule, "%s; forcing a reschedule", shortage)
 	case rung == 2 && !p.memory.Retried && p.Failure() == "":

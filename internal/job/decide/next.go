@@ -77,12 +77,17 @@ func (p *pass) warn(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
+func (p *pass) warnIfAny(warning string) {
+	if warning != "" {
+		p.warnings = append(p.warnings, warning)
+	}
+}
+
 func (p *pass) forced() bool { return p.goal.Command == Force || p.goal.Command == Replace }
 
 func (p *pass) number() string { return strconv.FormatUint(p.Version(), 10) }
 
-// command returns a jobctl command for this job, to be shown to a person.
-func (p *pass) command(words string) string { return "`jobctl " + words + " " + p.Key.Argument() + "`" }
+func (p *pass) command(words string) string { return p.Key.Command(words) }
 
 // Short returns the start of a commit's ID.
 func Short(commit string) string { return commit[:min(8, len(commit))] }

@@ -2,25 +2,17 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/nomad/api"
 
-	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/pacing"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/spec"
 )
-
-// A pacer is a pass over a strictly paced rollout. Such a rollout registers temporary
-// jobs, each carrying its stage, and ends by registering the new spec or the old one.
-type pacer struct {
-	*pass
-	state.Stage
-	rate rate
-}
-
-func (p *pass) pacer(st state.Stage) *pacer { return &pacer{p, st, rateOf(st.New, st.Groups)} }
 
 // pace takes over the submission of a system job whose pacing is strict.
 func (p *pass) pace(c candidate, reason string) (Step, bool) {
@@ -31,15 +23,16 @@ func (p *pass) pace(c candidate, reason string) (Step, bool) {
 	}
 	st := state.Stage{New: c.job, Hash: c.hash, Commit: c.commit, From: p.Version(), Groups: groups}
 	var obstacle string
-	if st.Technique, obstacle = techniqueFor(p.Servers); obstacle == "" {
+	st.Technique, obstacle = pacing.TechniqueFor(p.Servers)
+	if obstacle == "" {
 		obstacle = "Nomad no longer keeps the version that runs, so there would be no way back; let the live one roll out with " + p.command("force")
 		if old := p.running(); old != nil {
 			st.Old = p.fromLive(old).job
-			obstacle = p.unpaceable(st)
+			obstacle = pacing.Obstacle(p.State, st)
 		}
 	}
 	if obstacle != "" {
-		step := finish(Blocked, "nothing is changed, since the pace cannot be kept strictly: %s, or %s", obstacle, goNative)
+		step := finish(Blocked, "nothing is changed, since the pace cannot be kept strictly: %s, or roll out at Nomad's own pace with --pacing native", obstacle)
 		p.verdict.Action, p.verdict.Reason = Hold, step.Reason
 		return step, true
 	}
@@ -48,19 +41,24 @@ func (p *pass) pace(c candidate, reason string) (Step, bool) {
 	}
 	p.Record.Step, p.memory.Paced = record.Pacing(p.Created(), p.Version()), true
 	r := p.pacer(st)
-	p.verdict.Duration = r.remaining()
-	step := r.start()
+	p.verdict.Duration = r.rollout.Remaining()
+	step := r.stepFor(r.rollout.Start())
 	if step.Do == Submit {
-		step.Reason = fmt.Sprintf("%s; rolling out %s: %s", reason, r.rate, step.Reason)
+		step.Reason = fmt.Sprintf("%s; rolling out %s: %s", reason, r.rollout.Pace(), step.Reason)
 	}
 	return step.then("move the other nodes, which takes at least "+words.Duration(p.verdict.Duration), "register the real spec, which restarts nothing"), true
 }
 
-// catchUpPace notes a temporary job whose step the record has lost.
-func (p *pass) catchUpPace() {
-	if step := p.Record.Step; state.Temporary(p.Job) && !p.Stopped() && (step.Kind != record.Pace || step.Created != p.Created()) {
+// catchUpPace reports whether the live job is a temporary one, and restores its step if the
+// record has lost that.
+func (p *pass) catchUpPace() (temporary bool) {
+	if !state.Temporary(p.Job) {
+		return false
+	}
+	if step := p.Record.Step; !p.Stopped() && (step.Kind != record.Pace || step.Created != p.Created()) {
 		p.Record.Step = record.Pacing(p.Created(), p.Version())
 	}
+	return true
 }
 
 // resumePace goes on with a strictly paced rollout, whatever the settings now say.
@@ -82,7 +80,7 @@ func (p *pass) resumePace() (Step, bool) {
 	r.reconsider()
 	step := r.next()
 	if !p.Record.Step.Unwinding() {
-		p.verdict.Duration = r.remaining()
+		p.verdict.Duration = r.rollout.Remaining()
 	} else if p.held() {
 		p.verdict.Sync = Held
 	}
@@ -128,104 +126,59 @@ func (p *pass) abortPace() Step {
 	return r.next()
 }
 
-func (r *pacer) back() bool { return r.Record.Step.Back }
-
-// ours reports whether the rollout is what this run was asked for.
-func (r *pacer) ours() bool {
-	return r.forced() || (r.goal.Desired != nil && r.goal.Desired.Hash == r.Hash)
+// disturbed returns the groups of a system job that the candidate would restart, stop or
+// add. It is empty if no task that runs is to change.
+func (p *pass) disturbed(c candidate) (groups []string) {
+	if p.Kind() != state.System || p.Stopped() || ptr.Value(c.job.Stop) || state.Temporary(p.Job) {
+		return nil
+	}
+	var updates map[string]*api.DesiredUpdates
+	// The dry run was of the spec as it is in Git.
+	if d := p.goal.Desired; c.fromGit && d.DryRun != nil && d.DryRun.Annotations != nil && p.goal.Command != Replace {
+		updates = d.DryRun.Annotations.DesiredTGUpdates
+	}
+	mixed := len(p.Running()) > 1
+	for _, a := range p.Serving() {
+		// Where one allocation of a spec can stay, the others are only leaving nodes that no longer fit.
+		u := updates[a.TaskGroup]
+		restarts := u == nil || (u.DestructiveUpdate+u.Stop > 0 && (u.InPlaceUpdate == 0 || mixed))
+		if restarts && (c.spec == "" || p.SpecOfAlloc(a) != c.spec) {
+			groups = append(groups, a.TaskGroup)
+		}
+	}
+	for _, g := range c.job.TaskGroups {
+		if name := ptr.Value(g.Name); len(groups) > 0 && p.Group(name) == nil {
+			groups = append(groups, name)
+		}
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }
 
-func (r *pacer) isOld(job *api.Job) bool {
-	return compare.Equal(r.Old, compare.AsStored(r.Old, job, nil))
-}
-
-// reconsider turns back from a spec that Git has taken back, or that is to be superseded.
-func (r *pacer) reconsider() {
-	d := r.goal.Desired
-	switch {
-	case r.back():
-	case r.ours():
-		r.memory.Paced = true
-	case r.goal.Command != Apply || r.Hash == "":
-	case r.superseding() || r.isOld(d.Job):
-		r.turnBack(record.Superseded, r.Version(), "")
-	default:
-		r.warn("a strictly paced rollout of an earlier spec is unfinished, and is seen through first; --supersede unwinds it instead")
+// running returns the spec to come back to: the live one, unless only another runs.
+func (p *pass) running() *api.Job {
+	specs := p.Running()
+	if v := p.fallback(); v != nil {
+		return v.Job
 	}
+	for _, v := range p.Versions {
+		if specs[v.Spec] && !state.Temporary(v.Job) {
+			return v.Job
+		}
+	}
+	return nil
 }
 
-// turnBack closes the new spec's outcome as of a temporary version, and holds it unless it was superseded.
-func (r *pacer) turnBack(outcome record.Outcome, version uint64, reason string) {
-	r.Record.Step.Back = true
-	r.Record = r.Record.Succeed(record.Applied{Hash: r.Hash, Commit: r.Commit, Created: r.Created(), Version: version, Outcome: outcome})
-	if outcome != record.Superseded {
-		r.Record.Hold = record.Hold{Hash: r.Hash, Version: version, Outcome: outcome, Reason: record.Brief(reason)}
+// warnOfNativePace says, before a submission, which part of the update block these servers ignore.
+func (p *pass) warnOfNativePace(c candidate) {
+	if groups := p.disturbed(c); len(groups) > 0 && p.goal.Settings.Pacing != spec.PacingStrict {
+		p.warnIfAny(pacing.Ignored(p.State, c.job, groups))
 	}
 }
 
-func (r *pacer) start() Step {
-	if r.Technique == state.Fence {
-		return r.vacate(r.unmoved())
+// allowFor adds the time of a strict rollout that cannot begin yet, so that the run lasts for it.
+func (p *pass) allowFor(job *api.Job) {
+	if p.Kind() == state.System && p.goal.Settings.Pacing == spec.PacingStrict {
+		p.verdict.Duration += pacing.Duration(p.State, job)
 	}
-	return r.deploy()
-}
-
-func (r *pacer) next() Step {
-	r.memory.Watched = true
-	if version, reason := r.failure(); reason != "" && !r.back() {
-		r.turnBack(record.Failed, version, reason)
-		r.warn("%s; every node returns to the old spec", reason)
-	}
-	if r.back() && r.memory.Paced {
-		// The run has had its try, and must not submit the spec again.
-		r.follow(r.Record.Applied.Version)
-	}
-	if r.Technique == state.Fence {
-		return r.nextFence()
-	}
-	return r.nextDeployment()
-}
-
-// stage registers a temporary job.
-func (r *pacer) stage(job *api.Job, format string, args ...any) Step {
-	carrier, err := r.Carrier()
-	if err != nil {
-		return finish(Errored, "%v", err)
-	}
-	job.Constraints = append(job.Constraints, carrier)
-	// An intent that is left from before would take this version for its result.
-	r.Record.Intent, r.memory.Watched = record.Intent{}, true
-	step := act(Submit, format, args...)
-	step.Job = job
-	return step
-}
-
-// arrive registers the real spec. It is the carried one, since Git may have moved on,
-// or give another uuidv4().
-func (r *pacer) arrive() Step {
-	if r.back() {
-		r.Record.Intent = record.Intent{}
-		step := act(Submit, "registering the old spec again")
-		step.Job = r.Old
-		return step.then(followIt)
-	}
-	d := r.goal.Desired
-	c := candidate{job: r.New, hash: r.Hash, commit: r.Commit, fromGit: d != nil && d.Hash == r.Hash}
-	step := r.register(c, "every node runs the new spec; registering it as it is, which restarts nothing")
-	if !r.ours() {
-		r.memory.Sent = nil // the run's own spec is still to come
-	}
-	return step
-}
-
-func (r *pacer) waitFor(format string, args ...any) Step {
-	return wait(Progress, "%s; %s", r.PacedProgress(r.Stage), fmt.Sprintf(format, args...)).unless(r.command("abort") + " unwinds it")
-}
-
-func (r *pacer) names(ids []string) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = r.NodeName(id)
-	}
-	return words.List(names)
 }

@@ -138,7 +138,7 @@ func (f *fleet) carryOut(t *testing.T, step Step) {
 	}
 	f.Record, f.memory = step.Record, step.Memory
 	f.register(step.Job)
-	if f.Servers.AnyFrom(deploymentsSince) {
+	if f.Servers.AnyFrom(deploying) {
 		f.Deployments = []*api.Deployment{{Status: api.DeploymentStatusRunning, JobVersion: f.Version(), JobCreateIndex: f.Created()}}
 		f.stop("a")
 		f.place("a", f.Job.TaskGroups[0])

@@ -8,12 +8,15 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job/health"
+	"github.com/jobctl/jobctl/internal/job/pacing"
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
 // keepRunning gets the live spec running at its full count, and finishes when it is seen to.
 func (p *pass) keepRunning() Step {
-	p.checkPace()
+	if p.Kind() == state.System && p.memory.Watched {
+		p.warnIfAny(pacing.Broken(p.State))
+	}
 	if step, needed := p.startDelayed(); needed {
 		return step
 	}
@@ -26,7 +29,7 @@ func (p *pass) keepRunning() Step {
 		return p.followRun()
 	case p.Active() != nil:
 		p.memory.Watched = true
-		return p.followDeployment()
+		return p.followDeployment(p.live() || p.followsLive())
 	case p.Tally() == (state.Tally{}) && p.Kind() == state.Service:
 		return p.done("registered, with a count of 0")
 	case p.Busy() && !p.deployed():
@@ -142,8 +145,8 @@ func (p *pass) drive() Step {
 			return p.progress()
 		}
 		advice := "fix the cause"
-		if d := p.staleDeployment(); d != nil && p.Kind() == state.System && d.JobVersion != p.Version() {
-			advice = inTheWay(d)
+		if d := pacing.StaleDeployment(p.State); d != nil && p.Kind() == state.System && d.JobVersion != p.Version() {
+			advice = pacing.InTheWay(d)
 		}
 		return finish(Exhausted, "%s; %s, then run this again", p.Explain("the rollout of version "+p.number()+" does not move, with "+p.Progress()), advice)
 	}

@@ -5,52 +5,10 @@ import (
 
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
-	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 func noSuchJob() Step {
 	return finish(Errored, "Nomad has no such job; `jobctl status` lists the jobs")
-}
-
-func (p *pass) promote() Step {
-	c := p.Canaries()
-	switch {
-	case p.memory.Begun:
-		return finish(Succeeded, "version %d is promoted, and Nomad rolls out the rest", p.Version())
-	case p.Job == nil:
-		return noSuchJob()
-	case c.Wanted == 0 && p.promoted():
-		return finish(Unchanged, "version %d is already promoted", p.Version())
-	case c.Wanted == 0:
-		return finish(Errored, "there are no canaries to promote: the job is %s", p.summary())
-	case p.Paused():
-		return finish(Blocked, "its deployment is paused; run %s first", p.command("resume"))
-	case c.Crashed:
-		return finish(Blocked, "%s; retry with %s", p.Explain("a canary has crashed"), p.command("force"))
-	case p.goal.Unverified && !c.Ready():
-		p.memory.Begun = true
-		return act(PromoteCanaries, "promoting version %d unverified, with %s", p.Version(), p.Explain(p.Progress()))
-	case c.Unwell != "":
-		return p.refusePromotion(c)
-	case c.AllHealthy() && !c.Ready():
-		return finish(Blocked, "version %d has %s; try again when it is, or promote all the same with %s", p.Version(), p.Explain(p.Progress()), p.command("promote --unverified"))
-	case !c.Ready():
-		return finish(Blocked, "only %s; try again when they are, or let `jobctl apply --promote` wait for them", p.Explain(p.Progress()))
-	}
-	p.warnOfUnseenChecks()
-	p.memory.Begun = true
-	return act(PromoteCanaries, "promoting %s of version %d", words.Count(c.Healthy, "healthy canary", "healthy canaries"), p.Version())
-}
-
-func (p *pass) promoted() bool {
-	if d := p.Deployment(); d != nil {
-		for _, group := range d.TaskGroups {
-			if group != nil && group.Promoted {
-				return p.Failure() == ""
-			}
-		}
-	}
-	return false
 }
 
 func (p *pass) summary() string {

@@ -214,7 +214,7 @@ func (s *State) Shortage() string {
 
 // Explain adds to a symptom what the observation shows of its cause.
 func (s *State) Explain(symptom string) string {
-	if reasons := slices.Concat(s.silentNodes(), s.Misplaced(), s.Placement()); len(reasons) > 0 {
+	if reasons := slices.Concat(s.SilentNodes(), s.Misplaced(), s.Placement()); len(reasons) > 0 {
 		return symptom + ": " + strings.Join(reasons, "; ")
 	}
 	if troubled := s.Troubled(); len(troubled) > 0 {

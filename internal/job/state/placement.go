@@ -133,8 +133,8 @@ func (s *State) Misplaced() (lines []string) {
 	return lines
 }
 
-// silentNodes names the nodes whose allocations Nomad still counts on and cannot reach.
-func (s *State) silentNodes() (lines []string) {
+// SilentNodes names the nodes whose allocations Nomad still counts on and cannot reach.
+func (s *State) SilentNodes() (lines []string) {
 	if s.Whole() {
 		return nil
 	}

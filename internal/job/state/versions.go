@@ -24,7 +24,10 @@ type Version struct {
 
 // Restorable reports whether the version is a spec to go back to, and not a stop or a
 // stage of a strictly paced rollout.
-func (v Version) Restorable() bool { return !ptr.Value(v.Job.Stop) && !Temporary(v.Job) }
+func (v Version) Restorable() bool { return !ptr.Value(v.Job.Stop) && !v.Stage() }
+
+// Stage reports whether the version is only a stage of a strictly paced rollout.
+func (v Version) Stage() bool { return Temporary(v.Job) }
 
 // liveOnly names the spec of a job whose other versions were not read.
 const liveOnly SpecID = "live"

@@ -1,4 +1,4 @@
-package decide
+package pacing
 
 import (
 	"slices"
@@ -46,7 +46,7 @@ func judgedByChecks(g *api.TaskGroup) bool { return health.RuleOf(g).ByChecks }
 
 // doomed reports whether an allocation keeps crashing and is near the end of its restarts.
 // Once it fails, Nomad takes another batch, and keeps a failed deployment on record.
-func (r *pacer) doomed(a health.Alloc) bool {
+func (r *Rollout) doomed(a health.Alloc) bool {
 	g := r.Group(a.TaskGroup)
 	if r.Technique != state.Deployment || g == nil || !a.Active() || !a.Wanted() || r.rate.steady(a) {
 		return false
@@ -58,8 +58,8 @@ func (r *pacer) doomed(a health.Alloc) bool {
 	})
 }
 
-func (r *pacer) deploy() Step {
-	for _, name := range r.Groups {
+func (r *Rollout) deploy() Move {
+	for _, name := range r.Stage.Groups {
 		if r.Group(name) == nil {
 			r.warn("group %s is new, and Nomad starts it on every node at once", name)
 		}
@@ -68,17 +68,19 @@ func (r *pacer) deploy() Step {
 	return r.stage(withheld(r.Stage, r.rate), "moving a batch")
 }
 
-func (r *pacer) nextDeployment() Step {
+func (r *Rollout) nextDeployment() Move {
 	switch {
 	case r.back():
 		// The old spec's own deployment takes the nodes back, health-gated.
-		return r.arrive()
+		return Move{Do: Arrive}
 	case !r.Evaluated():
-		return wait(Scheduler, "the scheduler")
+		return Move{Do: AwaitScheduler}
 	case r.Paused():
-		return wait(Person, "the paused deployment of version %d (%s)", r.Version(), r.PacedProgress(r.Stage)).unless(r.command("resume") + " lets it go on")
+		return move(AwaitResume, "%s", r.PacedProgress(r.Stage))
 	}
-	r.warnOfBrokenPace(r.Version(), r.rate, r.Groups)
+	if warning := tooSoon(r.State, r.Version(), r.rate, r.Stage.Groups); warning != "" {
+		r.warn("%s", warning)
+	}
 	serving := r.Serving()
 	unmoved := state.NodesOf(serving, func(a health.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })
 	var onTrial []health.Alloc
@@ -87,30 +89,30 @@ func (r *pacer) nextDeployment() Step {
 			onTrial = append(onTrial, a)
 		}
 	}
-	if step, held := r.holdDeployment(onTrial, len(unmoved) == 0); held {
-		return step
+	if next, held := r.holdDeployment(onTrial, len(unmoved) == 0); held {
+		return next
 	}
 	switch {
 	case len(unmoved) == 0:
-		return r.arrive()
+		return Move{Do: Arrive}
 	case r.Active() == nil:
 		// Nomad counts nodes that have left among the healthy, and so may end the deployment early.
 		return r.deploy()
 	case len(onTrial) > 0:
 		return r.release(onTrial)
 	case r.Canaries().Wanted > 0:
-		return r.followDeployment()
+		return Move{Do: FollowCanaries}
 	case r.SinceActivity >= r.rate.stagger+state.Grace:
 		// The last batch was of nodes that the new spec has no use for.
-		return act(Evaluate, "moving the next batch, with %s", r.PacedProgress(r.Stage))
+		return move(Evaluate, "moving the next batch, with %s", r.PacedProgress(r.Stage))
 	}
 	return r.waitFor("waiting for Nomad to move the next batch")
 }
 
 // holdDeployment returns what the allocations that have no verdict yet have to wait for.
-func (r *pacer) holdDeployment(onTrial []health.Alloc, last bool) (Step, bool) {
-	if shaky := state.NodesOf(onTrial, func(a health.Alloc) bool { return r.Moves(a) && !r.rate.steady(a) }); len(shaky) > 0 {
-		return r.waitFor("waiting for %s to be healthy", r.names(shaky)), true
+func (r *Rollout) holdDeployment(onTrial []health.Alloc, last bool) (Move, bool) {
+	if unsteady := state.NodesOf(onTrial, func(a health.Alloc) bool { return r.Moves(a) && !r.rate.steady(a) }); len(unsteady) > 0 {
+		return r.waitFor("waiting for %s to be healthy", r.names(unsteady)), true
 	}
 	young := state.NodesOf(onTrial, func(a health.Alloc) bool {
 		// A node that has joined since was not moved, and a growing fleet must not hold the rollout for ever.
@@ -120,32 +122,32 @@ func (r *pacer) holdDeployment(onTrial []health.Alloc, last bool) (Step, bool) {
 	if len(young) > 0 {
 		return r.waitFor("waiting out the stagger of %s after %s", words.Duration(r.rate.stagger), r.names(young)), true
 	}
-	return Step{}, false
+	return Move{}, false
 }
 
 // declared reports whether it is for jobctl to say that an allocation is healthy.
-func (r *pacer) declared(a health.Alloc) bool {
+func (r *Rollout) declared(a health.Alloc) bool {
 	g := r.Group(a.TaskGroup)
 	return r.Active() == nil || g == nil || g.Update == nil || ptr.Value(g.Update.MaxParallel) == 0 || ptr.Value(g.Update.HealthCheck) == manualHealth
 }
 
 // release lets Nomad move the next batch. Each group picks its own nodes, and groups
 // pick the same ones only if the same are left to them; the others wait their turn.
-func (r *pacer) release(onTrial []health.Alloc) Step {
+func (r *Rollout) release(onTrial []health.Alloc) Move {
 	serving := r.Serving()
 	left := func(group string) []string {
 		return state.NodesOf(serving, func(a health.Alloc) bool { return a.TaskGroup == group && r.Moves(a) && !r.IsNew(r.Stage, a) })
 	}
 	var first []string
-	step := act(MarkHealthy, "moving the next batch, with %s", r.PacedProgress(r.Stage))
+	next := move(MarkHealthy, "moving the next batch, with %s", r.PacedProgress(r.Stage))
 	for _, a := range onTrial {
 		nodes := left(a.TaskGroup)
 		if first == nil {
 			first = nodes
 		}
 		if len(nodes) == 0 || slices.Equal(nodes, first) {
-			step.Allocs = append(step.Allocs, a.ID)
+			next.Allocs = append(next.Allocs, a.ID)
 		}
 	}
-	return step
+	return next
 }

@@ -1,4 +1,4 @@
-package decide
+package pacing
 
 import (
 	"slices"
@@ -10,7 +10,6 @@ import (
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
-	"github.com/jobctl/jobctl/spec"
 )
 
 // A rate is the pace that a job's update blocks ask for; the slowest of them counts.
@@ -73,8 +72,8 @@ func (r rate) broken(a health.Alloc) bool {
 	return late && (a.Restarts() == 0 || a.Troubled() || len(a.Crashes()) > 0)
 }
 
-// remaining returns how long the rest of the rollout takes at least.
-func (r *pacer) remaining() time.Duration {
+// Remaining returns how long the rest of the rollout takes at least.
+func (r *Rollout) Remaining() time.Duration {
 	serving := r.Serving()
 	batches := r.rate.batches(len(state.NodesOf(serving, func(a health.Alloc) bool { return r.Moves(a) && !r.IsNew(r.Stage, a) })))
 	switch {
@@ -95,23 +94,24 @@ func (r *pacer) remaining() time.Duration {
 	}
 	if r.Vacant {
 		// Such a batch has yet to start, and on the way out it has to come home too.
-		if batches++; r.Switched == 0 {
+		batches++
+		if r.Switched == 0 {
 			batches++
 		}
 	}
 	return soaking.Truncate(time.Second) + r.rate.duration(batches)
 }
 
-// allowFor adds the time of a strict rollout that cannot begin yet, so that the run lasts for it.
-func (p *pass) allowFor(job *api.Job) {
-	technique, _ := techniqueFor(p.Servers)
+// Duration returns how long a strict rollout of a job takes at least, or 0 if there can be none.
+func Duration(s *state.State, job *api.Job) time.Duration {
+	technique, _ := TechniqueFor(s.Servers)
 	pace := rateOf(job, nil)
-	if p.Kind() != state.System || p.goal.Settings.Pacing != spec.PacingStrict || technique == "" || pace.parallel == 0 {
-		return
+	if technique == "" || pace.parallel == 0 {
+		return 0
 	}
-	batches := pace.batches(len(state.NodesOf(p.Serving(), func(health.Alloc) bool { return true })))
+	batches := pace.batches(len(state.NodesOf(s.Serving(), func(health.Alloc) bool { return true })))
 	if technique == state.Fence {
 		batches *= 2
 	}
-	p.verdict.Duration += pace.duration(batches)
+	return pace.duration(batches)
 }

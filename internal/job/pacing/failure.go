@@ -1,4 +1,4 @@
-package decide
+package pacing
 
 import (
 	"github.com/hashicorp/nomad/api"
@@ -9,8 +9,8 @@ import (
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
-// failure returns the first sign that the new spec has failed, and the version that showed it.
-func (r *pacer) failure() (uint64, string) {
+// Failure returns the first sign that the new spec has failed, and the version that showed it.
+func (r *Rollout) Failure() (uint64, string) {
 	for _, a := range r.Allocs {
 		if r.IsNew(r.Stage, a) && (r.rate.broken(a) || r.doomed(a)) && r.Role(a) != state.Stranded {
 			r.warn("%s", a.Trouble().Summary)
@@ -27,12 +27,12 @@ func (r *pacer) failure() (uint64, string) {
 }
 
 // crowded returns the nodes that have given up the old spec and have no room for the new.
-func (r *pacer) crowded() []string {
+func (r *Rollout) crowded() []string {
 	if r.Vacant || !r.Evaluated() || len(r.Placement()) == 0 {
 		return nil
 	}
 	lacking := map[string]bool{}
-	for _, g := range r.Groups {
+	for _, g := range r.Stage.Groups {
 		for _, id := range append(r.MissingIn(g), r.MissingIn(state.CopyOf(g))...) {
 			lacking[id] = true
 		}
@@ -43,7 +43,7 @@ func (r *pacer) crowded() []string {
 }
 
 // since returns an index from before the last move.
-func (r *pacer) since() uint64 {
+func (r *Rollout) since() uint64 {
 	if before := r.Stored(r.Version() - 1); before != nil && r.Technique == state.Fence {
 		return ptr.Value(before.Job.JobModifyIndex)
 	}

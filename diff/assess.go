@@ -25,6 +25,7 @@ type assessor struct {
 	options  Options
 	goals    *source.Goals
 	redactor *redact.Redactor
+	health   *cluster.HealthReader
 	// broken holds the files that do not load.
 	broken map[string]bool
 	// detailed adds changes and estimates.
@@ -35,6 +36,7 @@ type assessor struct {
 
 func (p *Planner) assessor(from Source, options Options) *assessor {
 	a := &assessor{cluster: p.cluster, source: from, options: options, goals: goalsOf(from, options), broken: map[string]bool{}}
+	a.health = p.cluster.HealthReader()
 	for _, e := range ptr.Value(from.Project).Errors {
 		a.broken[e.File] = e.File != ""
 	}
@@ -103,7 +105,7 @@ func (a *assessor) judge(ctx context.Context, s *state.State, want *spec.Spec) (
 			job.Lease = holder.String()
 		}
 	}
-	return job, nil
+	return job, a.addFailing(ctx, job, s)
 }
 
 // fromSurvey returns nil unless the survey shows that there is nothing to look into.
@@ -132,19 +134,30 @@ func (a *assessor) fromSurvey(ctx context.Context, v *cluster.Survey, k Key, wan
 	if s, err = a.cluster.FromSurvey(ctx, v, key, s.Job, record); s == nil || err != nil {
 		return nil, err
 	}
-	health := s.Diagnose("").Health
-	switch {
-	case want == nil && (health == state.Healthy || health == state.Complete || health == state.Stopped):
-		return a.untracked(s), nil
-	case want == nil || (health != state.Healthy && health != state.Complete):
+	v.FindRuns(s)
+	j := a.atRest(s, want)
+	if j == nil {
 		return nil, nil
+	}
+	return j, a.addFailing(ctx, j, s)
+}
+
+// atRest describes a job that applying has nothing to do for, and returns nil for any other.
+func (a *assessor) atRest(s *state.State, want *spec.Spec) *Job {
+	health := s.Diagnose("").Health
+	whole := health == state.Healthy || health == state.Complete || (health == state.Failing && s.Active() == nil)
+	switch {
+	case want == nil && (whole || health == state.Stopped):
+		return a.untracked(s)
+	case want == nil || !whole:
+		return nil
 	}
 	if d := state.Compare(s, want); d.Live {
 		if step := a.next(s, want, d); step.Outcome.Good() {
-			return a.describe(s, want, d, step), nil
+			return a.describe(s, want, d, step)
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // absent judges a job that the survey lacks. So does a namespace that the token may

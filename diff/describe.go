@@ -9,6 +9,7 @@ import (
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -33,7 +34,7 @@ func observed(s *state.State, r record.Record, canary spec.Canary) *Job {
 		j.Missing = s.Missing()
 	default:
 	}
-	if j.Health != Healthy && j.Health != Complete {
+	if j.Health != Healthy && j.Health != Complete && j.Health != Failing {
 		j.Placement = s.Placement()
 	}
 	if by := r.Suspension; by != (record.Suspension{}) {
@@ -97,16 +98,21 @@ func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, s
 	return j
 }
 
+// redactorOf returns a redactor that also knows the secrets in the job's versions.
+func (a *assessor) redactorOf(s *state.State) *redact.Redactor {
+	jobs := make([]*api.Job, len(s.Versions))
+	for i, v := range s.Versions {
+		jobs[i] = v.Job
+	}
+	return a.redactor.With(jobs...)
+}
+
 // mask hides secrets in the texts that quote task events.
 func (a *assessor) mask(j *Job, s *state.State) {
 	if j.Cause == "" && j.Action == None {
 		return
 	}
-	jobs := make([]*api.Job, len(s.Versions))
-	for i, v := range s.Versions {
-		jobs[i] = v.Job
-	}
-	r := a.redactor.With(jobs...)
+	r := a.redactorOf(s)
 	j.Cause, j.Reason = r.Text(j.Cause), r.Text(j.Reason)
 	for _, texts := range [][]string{j.Waits, j.Placement} {
 		for i := range texts {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/nomad/api"
-
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
@@ -96,16 +94,15 @@ func (p *Planner) Inspect(ctx context.Context, source Source, key Key, options O
 	if err != nil {
 		return nil, err
 	}
-	var specs []*api.Job
-	for _, v := range s.Versions {
-		specs = append(specs, v.Job)
-	}
-	in := inspection{s, a.redactor.With(specs...)}
-	d := &Detail{Groups: in.groups(), Timeline: in.timeline(), client: p.cluster.Client, observer: observer, redactor: in.redactor}
+	in := inspection{s, a.redactorOf(s)}
+	d := &Detail{client: p.cluster.Client, observer: observer, redactor: in.redactor}
 	if d.Job, err = a.inspected(ctx, s); err != nil {
 		return nil, err
 	}
-	d.Versions = in.versions(d.Job.Commit)
+	d.Groups, d.Timeline, d.Versions = in.groups(), in.timeline(), in.versions(d.Job.Commit)
+	for _, run := range slices.Backward(s.Runs) {
+		d.Runs = append(d.Runs, *a.runOf(s, &run))
+	}
 	return d, nil
 }
 
@@ -127,4 +124,10 @@ func (a *assessor) inspected(ctx context.Context, s *state.State) (*Job, error) 
 
 // Wait returns when the job's allocations have changed, and after a minute at
 // the latest. The error is that of ctx.
-func (d *Detail) Wait(ctx context.Context) error { return d.observer.Await(ctx, time.Minute) }
+func (d *Detail) Wait(ctx context.Context) error {
+	if d.Job.Runs != nil {
+		// A periodic job has no allocations. A Watcher tells of its runs.
+		return nomad.Sleep(ctx, time.Minute)
+	}
+	return d.observer.Await(ctx, time.Minute)
+}

@@ -66,7 +66,7 @@ func (in inspection) allocations(group string) []Allocation {
 		}
 	}
 	if len(current) > 0 {
-		ended = slices.DeleteFunc(ended, func(a health.Alloc) bool { return !unwell(a) })
+		ended = slices.DeleteFunc(ended, func(a health.Alloc) bool { return !a.Troubled() })
 	}
 	// The length first puts web[9] before web[10].
 	slices.SortStableFunc(current, func(a, b health.Alloc) int {
@@ -80,12 +80,6 @@ func (in inspection) allocations(group string) []Allocation {
 	return list
 }
 
-func unwell(a health.Alloc) bool {
-	healthy, judged := a.Judged()
-	return a.ClientStatus == api.AllocClientStatusFailed || (judged && !healthy) ||
-		(a.ClientStatus == api.AllocClientStatusPending && a.Restarts() > 0)
-}
-
 func (in inspection) allocation(a health.Alloc) Allocation {
 	out := Allocation{
 		ID: a.ID, Node: cmp.Or(a.NodeName, a.NodeID), Version: in.versionOf(a), Role: in.role(a), Created: time.Unix(0, a.CreateTime),
@@ -95,7 +89,7 @@ func (in inspection) allocation(a health.Alloc) Allocation {
 			out.Tasks = append(out.Tasks, name)
 		}
 	}
-	if unwell(a) {
+	if a.Troubled() {
 		trouble := a.Trouble()
 		out.Trouble = in.redactor.Text(strings.Replace(trouble.Summary, " on "+a.NodeName, "", 1))
 		if at := slices.Index(out.Tasks, trouble.Task); at > 0 {

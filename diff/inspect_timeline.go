@@ -14,10 +14,7 @@ import (
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
-const (
-	momentsKept    = 200
-	allocUnhealthy = "Alloc Unhealthy"
-)
+const momentsKept = 200
 
 func (in inspection) timeline() []Moment {
 	var moments []Moment
@@ -89,12 +86,12 @@ func momentsOf(a health.Alloc) []Moment {
 	if healthy, _ := a.Judged(); healthy && !a.DeploymentStatus.Timestamp.IsZero() {
 		moments = append(moments, Moment{Time: a.DeploymentStatus.Timestamp, Message: "healthy"})
 	}
+	crashes := a.Crashes()
 	for _, name := range slices.Sorted(maps.Keys(a.TaskStates)) {
-		killed := false
 		for _, e := range a.TaskStates[name].Events {
-			killed = e.Type == api.TaskKilling || (killed && e.Type != api.TaskStarted)
-			if text, trouble := taskNews(e, killed); text != "" {
-				moments = append(moments, Moment{Time: time.Unix(0, e.Time), Message: "task " + name + text, Trouble: trouble})
+			at := time.Unix(0, e.Time)
+			if text, trouble := taskNews(e, slices.Contains(crashes, health.Crash{Task: name, At: at})); text != "" {
+				moments = append(moments, Moment{Time: at, Message: "task " + name + text, Trouble: trouble})
 			}
 		}
 	}
@@ -105,8 +102,7 @@ func momentsOf(a health.Alloc) []Moment {
 }
 
 // taskNews returns what follows a task's name, or "" for the steps that every task takes.
-func taskNews(e *api.TaskEvent, killed bool) (text string, trouble bool) {
-	message := strings.Join(strings.Fields(e.DisplayMessage), " ")
+func taskNews(e *api.TaskEvent, crash bool) (text string, trouble bool) {
 	switch e.Type {
 	case api.TaskReceived, api.TaskSetup, api.TaskKilling:
 		if !e.FailsTask {
@@ -114,16 +110,15 @@ func taskNews(e *api.TaskEvent, killed bool) (text string, trouble bool) {
 		}
 	case api.TaskStarted:
 		return " started", false
-	case api.TaskRestarting, api.TaskNotRestarting, allocUnhealthy:
-		return ": " + message, e.Type != api.TaskRestarting
+	case api.TaskRestarting, api.TaskNotRestarting, health.EventUnhealthy:
+		return ": " + health.Message(e), e.Type != api.TaskRestarting
 	case api.TaskKilled:
 		return " stopped", false
 	case api.TaskTerminated:
-		if killed {
-			return "", false
+		if !crash && e.ExitCode != 0 {
+			return "", false // it was told to stop
 		}
-		return " " + health.Exit(e), e.ExitCode != 0 || e.Signal != 0
+		return " " + health.Exit(e), crash
 	}
-	failures := []string{api.TaskDriverFailure, api.TaskSetupFailure, api.TaskFailedValidation, api.TaskArtifactDownloadFailed}
-	return strings.TrimSuffix(": "+strings.ToLower(e.Type)+": "+message, ": "), e.FailsTask || slices.Contains(failures, e.Type)
+	return strings.TrimSuffix(": "+strings.ToLower(e.Type)+": "+health.Message(e), ": "), e.FailsTask || health.FailsStart(e)
 }

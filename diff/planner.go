@@ -208,6 +208,7 @@ func (a *assessor) assessAll(ctx context.Context, plan *Plan, subjects []subject
 
 // addUnchecked says what the token was not allowed to look at.
 func (a *assessor) addUnchecked(ctx context.Context, plan *Plan) error {
+	addUnseenChecks(plan)
 	scopes, system := map[job.Scope]bool{}, map[string]bool{}
 	for _, j := range plan.Jobs {
 		scopes[job.Key(j.Key).Scope()] = true

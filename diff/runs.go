@@ -4,7 +4,7 @@ import "time"
 
 // Runs is what is known of a periodic job's runs.
 type Runs struct {
-	// Last is the newest run that has ended, and Current the newest that is under way.
+	// Last is the newest run that succeeded or failed, and Current the newest that is under way.
 	Last    *Run `json:"last,omitempty"`
 	Current *Run `json:"current,omitempty"`
 	// LastSuccess is when the newest run that is known to have succeeded was launched.

@@ -42,6 +42,9 @@ func newRoster(p *Planner, source *Source, o WatchOptions, previous *roster) *ro
 	}
 	r.regions = slices.Sorted(maps.Keys(regions))
 
+	if previous != nil {
+		r.health = previous.health
+	}
 	// A job that no source knows is judged alike by any, and each costs a request.
 	if previous != nil && slices.Equal(ptr.Value(previous.source.Project).Sensitive, ptr.Value(source.Project).Sensitive) {
 		r.verdicts = maps.Clone(previous.verdicts)
@@ -208,7 +211,7 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 }
 
 func (r *roster) decide(ctx context.Context, survey *cluster.Survey, v *verdict) error {
-	defer v.schedule()
+	defer v.schedule(r.health.NextRound())
 	defer contain.Panic(&v.err)
 	if v.removed {
 		v.job, v.err = r.assessRemoved(ctx, survey, v.key)

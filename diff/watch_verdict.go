@@ -34,12 +34,19 @@ func (v *verdict) sameInputs(other *verdict) bool {
 
 // schedule plans the next look. A rollout stalls by standing still and evaluations
 // are in no list, so a job under way is looked at again, ever more rarely.
-func (v *verdict) schedule() {
+// Nor does any list show that a check has changed, a crash has aged or a launch was skipped.
+func (v *verdict) schedule(nextRound time.Time) {
 	const soon, doublings = state.Grace + 250*time.Millisecond, 6
-	health := ptr.Value(v.job).Health
+	j := ptr.Value(v.job)
+	health := j.Health
 	moving := v.err != nil || health == Rolling || health == Running
 	if moving || (v.looks == 0 && (health.Troubled() || health == AwaitingPromotion)) {
 		v.again = time.Now().Add(soon << min(v.looks, doublings))
+	}
+	if j.Runs != nil {
+		v.again = earlier(v.again, j.Runs.Next)
+	} else if j.hasChecks || health == Failing {
+		v.again = earlier(v.again, nextRound)
 	}
 }
 
@@ -64,8 +71,8 @@ func traceOfNodes(v *cluster.Survey) (trace uint64) {
 func traceOf(v *cluster.Survey, k job.Key, nodes uint64) (trace uint64) {
 	if stub := v.Jobs[k]; stub != nil {
 		trace = mark("job", stub.ModifyIndex) + mark("spec", stub.JobModifyIndex)
-		// A parent's summary counts its children, which do not change its health.
-		if stub.JobSummary != nil && !stub.Periodic && !stub.ParameterizedJob {
+		// A parent's summary counts its children. Those that were dispatched do not change its health.
+		if stub.JobSummary != nil && !stub.ParameterizedJob {
 			trace += mark("summary", stub.JobSummary.ModifyIndex)
 		}
 		if stub.Type == api.JobTypeSystem {

@@ -66,6 +66,8 @@ func actionHints(j *diff.Job) (hints []hint) {
 	case diff.Failing:
 		if j.Runs != nil {
 			hints = []hint{{"f", "run now"}}
+		} else if j.Deployment != "" {
+			hints = []hint{{"x", "abort"}}
 		}
 	}
 	if j.Action == diff.Create || j.Action == diff.Update {

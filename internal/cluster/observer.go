@@ -146,7 +146,7 @@ func (o *Observer) launched(ctx context.Context, s *state.State) (err error) {
 		o.launch = nil
 	}
 	if s.Kind() == state.Periodic && o.launch == nil {
-		if s.Runs, err = o.cluster.runs(ctx, o.key); err != nil {
+		if err := o.cluster.listRuns(ctx, s); err != nil {
 			return err
 		}
 		for _, run := range s.Runs {

@@ -33,7 +33,7 @@ func Runs(r *diff.Runs, when func(time.Time) string) string {
 func lastRun(r *diff.Runs, when func(time.Time) string) string {
 	switch {
 	case r.Last == nil && r.Ended > 0:
-		return "last run unknown, since Nomad has collected it"
+		return "last run unknown"
 	case r.Last == nil:
 		return "no run has ended yet"
 	case r.Last.Health == diff.Complete:

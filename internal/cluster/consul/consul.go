@@ -19,10 +19,19 @@ var ErrNoAddress = errors.New("they are in Consul, and " + api.HTTPAddrEnvName +
 
 const timeout = 10 * time.Second
 
+// A Status is a check's result.
+type Status string
+
+// The results that are not failures.
+const (
+	Passing Status = api.HealthPassing
+	Warning Status = api.HealthWarning
+)
+
 // A Check is one check of a service. A check that has not run yet is critical, with no output.
 type Check struct {
 	Name, Service string
-	Critical      bool
+	Status        Status
 	Output        string
 }
 
@@ -30,8 +39,8 @@ type Check struct {
 type Listing struct {
 	// ByAlloc holds the checks under their allocation's ID.
 	ByAlloc map[string][]Check
-	// Filtered says that the token is known to hide some. Old servers do not always tell.
-	Filtered bool
+	// Blind says that the token hides all of them. Whether it hides some, only the job can tell.
+	Blind bool
 }
 
 // Nomad names a service _nomad-task-ALLOCATION-…, whether a task or a group declares it.
@@ -49,15 +58,15 @@ func List(ctx context.Context) (Listing, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	checks, meta, err := client.Health().State(api.HealthAny, new(api.QueryOptions).WithContext(ctx))
+	checks, _, err := client.Health().State(api.HealthAny, new(api.QueryOptions).WithContext(ctx))
 	if err != nil {
 		return Listing{}, explain(err)
 	}
 	// Every Consul node has a check of its own, so an empty answer is a filtered one.
-	listing := Listing{ByAlloc: map[string][]Check{}, Filtered: meta.ResultsFilteredByACLs || len(checks) == 0}
+	listing := Listing{ByAlloc: map[string][]Check{}, Blind: len(checks) == 0}
 	for _, c := range checks {
 		if match := nomadService.FindStringSubmatch(c.ServiceID); match != nil {
-			check := Check{Name: c.Name, Service: c.ServiceName, Critical: c.Status == api.HealthCritical, Output: c.Output}
+			check := Check{Name: c.Name, Service: c.ServiceName, Status: Status(c.Status), Output: c.Output}
 			listing.ByAlloc[match[1]] = append(listing.ByAlloc[match[1]], check)
 		}
 	}

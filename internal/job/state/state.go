@@ -40,6 +40,8 @@ type State struct {
 	Launch *State
 	// Runs are those of a periodic job that Nomad still has, oldest first.
 	Runs []Run
+	// RunsEnded counts the runs that have ended. Garbage collection does not lower it.
+	RunsEnded int
 	// Launched is the index that any later launch of a periodic job comes after.
 	Launched uint64
 	// SinceActivity is how long nothing about the job has changed.

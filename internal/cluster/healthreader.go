@@ -1,0 +1,46 @@
+package cluster
+
+import (
+	"sync"
+	"time"
+
+	"github.com/jobctl/jobctl/internal/cluster/cache"
+)
+
+const (
+	// roundLength is how long the result of a check is taken to hold.
+	roundLength = time.Minute
+	// checkReaders keeps well below the 100 connections that Nomad allows a client.
+	checkReaders = 16
+)
+
+// A HealthReader reads what no list shows of a job's health: its checks, and how its runs
+// ended. It reads each check once in a round, and each run once. It is safe for concurrent use.
+type HealthReader struct {
+	cluster *Cluster
+	began   time.Time
+	slots   chan struct{}
+
+	consul cache.Map[struct{}, consulAnswer]
+	// What is kept of a job is replaced whole, so that ended allocations and runs drop out.
+	checks sync.Map // of job.Key to map[string]checkReading, by allocation ID
+	runs   sync.Map // of job.Key to map[string]state.Run, by ID
+	// silentNodes holds the round in which a node last kept a request waiting to the end.
+	silentNodes sync.Map // of node ID to round
+}
+
+// A round counts the minutes since a HealthReader was made.
+type round int64
+
+// HealthReader returns a reader that knows nothing yet.
+func (c *Cluster) HealthReader() *HealthReader {
+	return &HealthReader{cluster: c, began: time.Now(), slots: make(chan struct{}, checkReaders)}
+}
+
+func (r *HealthReader) round() round { return round(time.Since(r.began) / roundLength) }
+
+// NextRound returns when checks are next read anew. It is the same for all jobs, so that
+// they share one request to Consul.
+func (r *HealthReader) NextRound() time.Time {
+	return r.began.Add(time.Duration(r.round()+1) * roundLength)
+}

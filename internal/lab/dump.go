@@ -2,6 +2,8 @@ package lab
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,6 +26,10 @@ func (c *Cluster) logIfFailed(t testing.TB) {
 	for _, a := range allocs {
 		fmt.Fprintf(&text, "allocation %.8s %s version %d on %s: %s, desired %s %s\n",
 			a.ID, a.Name, a.JobVersion, a.NodeName, a.ClientStatus, a.DesiredStatus, a.DesiredDescription)
+		for _, name := range slices.Sorted(maps.Keys(a.TaskStates)) {
+			task := a.TaskStates[name]
+			fmt.Fprintf(&text, "  %s: %s, failed %t, %d restarts\n", name, task.State, task.Failed, task.Restarts)
+		}
 	}
 	evaluations, _, _ := c.API.Evaluations().List(nil)
 	for _, e := range evaluations {

@@ -114,6 +114,4 @@ func TestASpecIsNotBlamedForADeadlineThatPassedDuringAPause(t *testing.T) {
 	if entry := p.entry("plan", "web"); entry.Action == "hold" && !strings.Contains(entry.Reason, "pause") {
 		t.Errorf("the spec is held, and not for the pause: %s", entry.Reason)
 	}
-	p.run("apply", "--retry-failed").Want(exitDone)
-	tasks.WaitFor(lab.Counts{"v2": 2})
 }

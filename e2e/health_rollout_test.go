@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/lab"
+	"github.com/jobctl/jobctl/internal/ptr"
 )
 
 // shortDeadline is the healthy deadline of a spec that can never be healthy.
@@ -134,8 +135,15 @@ func TestTheGateWaitsForTheLastTaskOfAFailedCanary(t *testing.T) {
 	slow := lab.Task{Name: "shipper", Kind: lab.PrestartSidecar, LingerWhile: s.linger.Path}
 	s.cluster.Deploy(t, lab.Job{ID: "web"})
 	// While a client stops the other tasks, it tells of the crash only with its verdict on health.
-	v2 := lab.Job{ID: "web", Version: "v2", Update: lab.Update{Canary: 1, HealthyDeadline: shortDeadline}}
-	s.cluster.Register(t, v2.With(slow).Crashing())
+	v2 := lab.Job{ID: "web", Version: "v2", Update: lab.Update{Canary: 1, MinHealthy: 10 * time.Second}}
+	s.cluster.Register(t, v2.With(slow))
+	lab.Eventually(t, "Nomad sees the canary's main task run", func() bool {
+		return slices.ContainsFunc(s.cluster.Allocs(t, "web"), func(a *api.AllocationListStub) bool {
+			return a.JobVersion == 1 && ptr.Value(a.TaskStates[lab.MainTask]).State == "running"
+		})
+	})
+	s.tasks.WaitFor(lab.Counts{"v1": 1, "v2": 1})
+	lab.Must(t, s.tasks.Live()[1].Kill())
 	lab.Eventually(t, "the canary has failed", func() bool {
 		return slices.ContainsFunc(s.cluster.Allocs(t, "web"), func(a *api.AllocationListStub) bool { return a.ClientStatus == api.AllocClientStatusFailed })
 	})

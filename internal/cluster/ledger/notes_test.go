@@ -58,7 +58,7 @@ func TestNotesAreStoredBesideTheRecord(t *testing.T) {
 	if got, items := s.records()["web"], s.items(rootPage); !got.Equal(want) || items["job:web"] != `{"file":"web"}` {
 		t.Errorf("%+v is stored as %v and read as %+v", want, items, got)
 	}
-	s.edit(s.book(), web, func(r *record.Record) { r.Notes = record.Notes{} })
+	s.edit(s.sync(s.book()), web, func(r *record.Record) { r.Notes = record.Notes{} })
 	if text, ok := s.items(rootPage)["notes:web"]; ok {
 		t.Errorf("no notes are stored as %q", text)
 	}

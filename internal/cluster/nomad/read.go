@@ -99,12 +99,6 @@ func (c *Client) await(ctx context.Context, s job.Scope, path string, index uint
 	return nil
 }
 
-// Children returns the launches of a periodic job.
-func (c *Client) Children(ctx context.Context, k job.Key) ([]*api.JobListStub, error) {
-	jobs, _, err := get[[]*api.JobListStub](ctx, c, "listing the job's launches", k.Scope(), "/v1/jobs?prefix="+url.QueryEscape(k.ID+"/periodic-"))
-	return jobs, err
-}
-
 // Node returns a node with its attributes, or nil if it is gone.
 func (c *Client) Node(ctx context.Context, region, id string) (*api.Node, error) {
 	node, _, err := get[*api.Node](ctx, c, "reading a node", job.Scope{Region: region}, "/v1/node/"+url.PathEscape(id))

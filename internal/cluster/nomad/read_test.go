@@ -27,7 +27,6 @@ func TestOnlyNomadSaysThatAThingIsGone(t *testing.T) {
 				"submission":  errorOf(c.Submission(ctx, k, 0)),
 				"deployments": errorOf(c.Deployments(ctx, k)),
 				"evaluations": errorOf(c.Evaluations(ctx, k)),
-				"children":    errorOf(c.Children(ctx, k)),
 				"node":        errorOf(c.Node(ctx, "", "00000000-1111-2222-3333-444444444444")),
 				"Variable":    errorOf(c.Variable(ctx, k.Scope(), "gone")),
 			}

@@ -157,13 +157,13 @@ func TestEveryRecordOfAFullPageCanGrow(t *testing.T) {
 	t.Parallel()
 	hash, commit, text := strings.Repeat("a", 64), strings.Repeat("c", 40), record.Brief(strings.Repeat("<", 999))
 	grow := func(r *record.Record) {
-		r.Seen = record.Commit{commit, 1_800_000_000}
+		r.Seen = record.Commit{ID: commit, Time: 1_800_000_000}
 		for version := range uint64(8) {
 			*r = r.Succeed(record.Applied{Hash: hash, Commit: commit, Created: 10_000_000, Version: 100 + version, Index: 20_000_000, Outcome: record.Failed, Counts: map[string]int{"web": 10}})
 		}
-		r.Intent = record.Intent{hash, commit, 20_000_000}
-		r.Hold = record.Hold{hash, 107, record.Failed, text}
-		r.Suspension = record.Suspension{"someone@somewhere", text, 1_800_000_000}
+		r.Intent = record.Intent{Hash: hash, Commit: commit, After: 20_000_000}
+		r.Hold = record.Hold{Hash: hash, Version: 107, Outcome: record.Failed, Reason: text}
+		r.Suspension = record.Suspension{By: "someone@somewhere", Reason: text, Since: 1_800_000_000}
 		r.Step = record.Step{Kind: record.Revert, From: 107, Created: 10_000_000, To: 106}
 	}
 	lab.EachVersion(t, func(t *testing.T, version string) {

@@ -39,7 +39,7 @@ func TestAStoredLedgerOfFormat1OpensWhole(t *testing.T) {
 		}
 	}
 	for id, understood := range map[string]bool{
-		"adopted":   records["adopted"].Applied.Outcome == record.Adopted && records["adopted"].Owner == record.Owner{"shop", "prod"},
+		"adopted":   records["adopted"].Applied.Outcome == record.Adopted && records["adopted"].Owner == record.Owner{Project: "shop", Target: "prod"},
 		"agent":     records["agent"].Step.Unwinding() && records["agent"].Hold.Outcome == record.Aborted,
 		"announced": records["announced"].Intent.After == records["announced"].Applied.Index,
 		"failed":    records["failed"].Step.Kind == record.Retry && records["failed"].Hold.Outcome == record.Failed,

@@ -100,7 +100,7 @@ func owned(r *record.Record) { r.Project, r.Target, r.File = "shop", "prod", "jo
 // seasoned is the record of a job that has had many versions.
 func seasoned(r *record.Record) {
 	hash, commit := strings.Repeat("a", 64), strings.Repeat("c", 40)
-	r.Seen = record.Commit{commit, 1_800_000_000}
+	r.Seen = record.Commit{ID: commit, Time: 1_800_000_000}
 	for version := range uint64(8) {
 		*r = r.Succeed(record.Applied{Hash: hash, Commit: commit, Created: 10_000_000, Version: 100 + version, Index: 20_000_000, Outcome: record.Succeeded})
 	}
@@ -108,7 +108,7 @@ func seasoned(r *record.Record) {
 
 // troubled sets every field that no release may drop.
 func troubled(r *record.Record) {
-	r.Intent = record.Intent{r.Applied.Hash, r.Applied.Commit, 20_000_000}
+	r.Intent = record.Intent{Hash: r.Applied.Hash, Commit: r.Applied.Commit, After: 20_000_000}
 	r.Hold = record.Hold{Hash: r.Applied.Hash, Version: 107, Outcome: record.RolledBack}
 	r.Suspension = record.Suspension{By: "someone@somewhere", Since: 1_800_000_000}
 	r.Step = record.Step{Kind: record.Revert, From: 107, Created: 10_000_000, To: 106}

@@ -191,3 +191,15 @@ func agentDetail() *diff.Detail {
 	d.Versions = d.Versions[1:]
 	return d
 }
+
+func backupDetail() *diff.Detail {
+	const cause = "task dump on node-1 exited with code 1"
+	run := func(age int, health diff.Health, cause string) diff.Run {
+		return diff.Run{ID: fmt.Sprint("backup/periodic-", ago(age).Unix()), Launched: ago(age), Health: health, Cause: cause}
+	}
+	runs := []diff.Run{run(12, diff.Failed, cause), run(3612, diff.Stopped, ""), run(7212, diff.Complete, "")}
+	backup := job("backup", "periodic", diff.Failing, diff.Progress{}, func(j *diff.Job) {
+		j.Cause, j.Runs = "its last run failed: "+cause, &diff.Runs{Last: &runs[0], LastSuccess: runs[2].Launched, Next: ago(12 - 3600), Ended: 3}
+	})
+	return &diff.Detail{Job: backup, Runs: runs}
+}

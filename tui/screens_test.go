@@ -43,6 +43,10 @@ var scenes = map[string]func(*screen){
 	"canaries": func(s *screen) { s.gets(shop()).opens(webDetail()) },
 	"failed":   func(s *screen) { s.gets(shop()).opens(billingDetail()) },
 	"system":   func(s *screen) { s.gets(shop()).opens(agentDetail()) },
+	"periodic": func(s *screen) {
+		d := backupDetail()
+		s.gets(snapshotOf(d.Job)).opens(d)
+	},
 	"large": func(s *screen) {
 		d := webDetail()
 		d.Groups[0].Allocations = append(allocations(3, diff.RoleOld, 1, 400), allocations(4, diff.RoleHealthy, 1, 60)...)

@@ -135,3 +135,36 @@ func TestASavedPlanCarriesOnAfterItsOwnWrites(t *testing.T) {
 	tasks.WaitFor(lab.Counts{"v3": 1})
 	wantAtMostTwoVersions(t, tasks)
 }
+
+func TestASavedPlanCarriesOnAStrictlyPacedRollout(t *testing.T) {
+	t.Parallel()
+	// The two versions keep the pace in different ways.
+	for _, version := range []string{lab.Latest, lab.Middle} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			f := newFleet(t, lab.Shared(t, version), ingressOn(2), 2)
+			f.repo.WriteJob(f.job.At("v2"))
+			last, kills := f.killAfterEachWrite("apply", "--plan", f.savePlan())
+			last.Want(exitDone)
+			f.wantOnly(f.job.At("v2"))
+			if kills < 3 {
+				t.Errorf("jobctl was killed only %d times", kills)
+			}
+		})
+	}
+}
+
+func TestAReviewedPlanLeavesAHotfixThatComesAtTheGate(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	web := lab.Job{ID: "web", Update: lab.Update{Canary: 1}}
+	p.apply(web).Want(exitDone)
+	p.apply(web.At("v2")).Want(exitDone)
+	p.repo.WriteJob(web.At("v3"))
+	apply := p.start("apply", "--plan", p.savePlan())
+	apply.WaitFor(`waiting for the canaries`)
+	// A person's return to the first spec is a change, unlike Nomad's own revert.
+	p.cluster.Register(t, web)
+	apply.Wait().Want(exitBlocked).Says(`changed since the plan`)
+	wantRegistered(p, "web", "v1")
+}

@@ -43,7 +43,7 @@ func TestAJobThatWasStoppedSinceThePlanIsNotUnchanged(t *testing.T) {
 		results, err := rollout.New(proxy.API, rollout.Options{}).Apply(t.Context(), plan)
 		lab.Must(t, err)
 		if results[0].Outcome != rollout.Succeeded || *c.Job(t, "job0").Stop {
-			t.Errorf("of %d jobs, the stopped one ends as %+v", jobs, results[0])
+			t.Errorf("of %d jobs, the stopped one ends as %s", jobs, results[0].Outcome)
 		}
 		if requests := proxy.Matching(lab.Route(`/v1/job/job[1-9]`)); len(requests) > 0 {
 			t.Errorf("unchanged jobs cost requests: %v", requests)

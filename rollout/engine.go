@@ -51,6 +51,9 @@ type Engine struct {
 	slots   *slots
 	// looks bounds the jobs that are being observed.
 	looks *semaphore.Weighted
+	// writers bounds the leases that are held without a slot, each for a moment. A thousand
+	// new batch jobs would otherwise queue their renewals behind each other's requests.
+	writers *semaphore.Weighted
 	// emitting lets one event out at a time.
 	emitting sync.Mutex
 }
@@ -71,7 +74,7 @@ func For(planner *diff.Planner, options Options) *Engine {
 	shared := bridge.Cross(planner)
 	return &Engine{
 		cluster: shared.Cluster, goalsOf: shared.Goals, options: options,
-		slots: &slots{limit: options.Parallel}, looks: semaphore.NewWeighted(16),
+		slots: &slots{limit: options.Parallel}, looks: semaphore.NewWeighted(16), writers: semaphore.NewWeighted(16),
 	}
 }
 

@@ -45,6 +45,8 @@ type loop struct {
 	wrote      bool
 	// rolling says that the loop has started a rollout, which has a slot unless it only waits.
 	rolling, hasSlot bool
+	// writing says that the loop is one of the engine's writers.
+	writing bool
 	// waiting is the last step that waited, for the message when time runs out.
 	waiting decide.Step
 	retries retries

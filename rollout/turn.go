@@ -76,11 +76,18 @@ func (l *loop) needsLease(s *state.State, step decide.Step) bool {
 }
 
 func (l *loop) acquire(ctx context.Context) (err error) {
+	if l.command == decide.Apply && !l.hasSlot {
+		if err := l.engine.writers.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		l.writing = true
+	}
 	l.lease, err = l.engine.cluster.Book.Acquire(ctx, l.key, ledger.Claim{
 		Holder: ledger.Holder{Name: l.engine.options.Holder, Purpose: string(l.command)},
 		Seize:  l.command.Urgent() && !l.wrote,
 		Waiting: func(holder ledger.Holder) {
 			l.freeSlot()
+			l.stopWriting()
 			l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "the lease that " + holder.String() + " holds"}
 			l.reporter.waiting(l.waiting)
 		},
@@ -92,5 +99,13 @@ func (l *loop) release(ctx context.Context) {
 	if l.lease != nil {
 		l.lease.Release(ctx)
 		l.lease = nil
+	}
+	l.stopWriting()
+}
+
+func (l *loop) stopWriting() {
+	if l.writing {
+		l.writing = false
+		l.engine.writers.Release(1)
 	}
 }

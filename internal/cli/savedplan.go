@@ -52,8 +52,8 @@ func (w *workspace) write(ctx context.Context, plan *diff.Plan, name string) err
 	if len(plan.Errors) > 0 {
 		return errors.New("it has errors; fix them first")
 	}
-	if w.isJobspec(name) {
-		return errors.New("that file is a jobspec; give --out another name")
+	if w.isProjectFile(name) {
+		return errors.New("that is a jobspec, or named as HCL; give --out another name")
 	}
 	ids, err := w.serverIDs(ctx)
 	if err != nil {
@@ -76,10 +76,11 @@ func (w *workspace) inCheckout(name string) string {
 	return filepath.ToSlash(inside)
 }
 
-// isJobspec catches `plan --out web.nomad.hcl`, where the name of the plan was forgotten.
-func (w *workspace) isJobspec(name string) bool {
-	inside := w.inCheckout(name)
-	return slices.ContainsFunc(w.source.Project.Specs, func(s *spec.Spec) bool { return s.File == inside })
+// isProjectFile catches `plan --out web.nomad.hcl`, where the name of the plan was forgotten.
+func (w *workspace) isProjectFile(name string) bool {
+	inside, project := w.inCheckout(name), w.source.Project
+	declares := func(s *spec.Spec) bool { return s.File == inside }
+	return strings.EqualFold(filepath.Ext(name), ".hcl") || slices.ContainsFunc(slices.Concat(project.Specs, project.Others), declares)
 }
 
 func (w *workspace) dirties(name string) bool {

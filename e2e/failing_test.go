@@ -170,3 +170,18 @@ func TestATaskThatKeepsCrashingIsFailing(t *testing.T) {
 	p.run("apply").Want(exitDone).Says(`(?i)warning.*failing.*crashed 3 times`)
 	sameTasks()
 }
+
+func TestAReaderSeesACanarysFailingCheck(t *testing.T) {
+	t.Parallel()
+	c := lab.SharedWith(t, lab.Options{Clients: 1, ACL: true})
+	p, broken := projectOn(t, c), lab.NewFlag(t)
+	web := lab.Job{ID: "web", Update: lab.Update{Canary: 1}, Checks: []lab.Check{{Name: "ready", FailWhile: broken.Path}}}
+	c.Deploy(t, web)
+	c.Register(t, web.At("v2"))
+	c.WaitCanaries(t, "web")
+	broken.Set()
+	c.WaitCheck(t, "web", "ready", lab.CheckFails)
+
+	token := c.NewToken(t, fmt.Sprintf(`namespace %q { capabilities = ["list-jobs", "read-job"] }`, c.Namespace))
+	p.jobctl.With("NOMAD_TOKEN="+token).Run("status", "web", "--detailed-exitcode").Want(exitChanges).Says(`failing: a canary .*check "ready"`)
+}

@@ -29,10 +29,10 @@ func (a *assessor) addFailing(ctx context.Context, j *Job, s *state.State) error
 		return nil
 	}
 	a.readChecks(ctx, j, s)
-	switch d := s.Diagnose(""); {
-	case d.Health == state.Failing:
+	switch d := s.Diagnose(""); d.Health {
+	case state.Failing:
 		j.Health, j.Cause = Failing, a.quoted(s, s.WithCheckOutput(d.Cause))
-	case d.Health == state.Healthy:
+	case state.Healthy:
 		j.Health, j.Cause = Healthy, "" // a run may have looked worse in the list than it was
 	}
 	return nil

@@ -130,3 +130,47 @@ func TestSyncFollowsAForcePushThatCameWhileItWasDown(t *testing.T) {
 	p.startSync()
 	p.watch("web").WaitFor(lab.Counts{"v1": 1})
 }
+
+func TestTwoSyncsOfDifferentBranchesSettleOnOneSpec(t *testing.T) {
+	t.Parallel()
+	p, chat := serverProject(t), newChat(t)
+	web := lab.Job{ID: "web", Count: lab.Zero}
+	p.repo.CommitJob(web)
+	p.repo.Git("push", p.repo.Origin, "main:stale")
+	p.repo.WriteJob(web.At("v2"))
+	newer := p.sync()
+	newer.waitSynced("web")
+
+	p.startSync("--ref", "stale", "--notify-url", chat.url)
+	chat.want("failed the project")
+	wantRegistered(p, "web", "v2")
+	if got := p.version("web"); got > 2 {
+		t.Errorf("version %d; want at most one step back and one forward", got)
+	}
+}
+
+func TestSyncRemembersAFailedRunUntilAGoodOne(t *testing.T) {
+	t.Parallel()
+	p, chat, outage := newProject(t, lab.Latest), newChat(t), lab.NewFlag(t).Set()
+	p.repo.WriteJob(lab.Job{ID: "backup", Type: "batch", Cron: "0 0 1 1 *", CrashWhile: outage.Path})
+	d := p.sync("--notify-url", chat.url)
+	d.waitSynced("backup")
+	p.run("force", "backup").Want(exitFailed)
+	chat.want("failing backup")
+	d.stop()
+
+	// A purge leaves what garbage collection does: nothing.
+	runs, _, err := p.cluster.API.Jobs().PrefixList("backup/")
+	lab.Must(t, err)
+	for _, run := range runs {
+		_, _, err := p.cluster.API.Jobs().Deregister(run.ID, true, nil)
+		lab.Must(t, err)
+	}
+	d = p.sync("--notify-url", chat.url)
+	d.waitIdle("backup", "^failing synced")
+	d.waitMetric(p.series("jobctl_failing", "backup"), 1)
+
+	outage.Clear()
+	p.run("force", "backup").Want(exitDone)
+	chat.want("failing backup", "recovered backup")
+}

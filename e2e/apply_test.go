@@ -121,7 +121,7 @@ func TestParallelLimitsTheJobsUnderWay(t *testing.T) {
 	p := newProject(t, lab.Latest)
 	working := lab.NewFlag(t).Set()
 	for i := range 3 {
-		p.repo.WriteJob(lab.Job{ID: fmt.Sprint("task", i), Type: api.JobTypeBatch, RunWhile: working.Path})
+		p.repo.WriteJob(lab.Job{ID: fmt.Sprint("task", i), PendingWhile: working.Path})
 	}
 	registered := func() int {
 		jobs, _, err := p.cluster.API.Jobs().List(nil)

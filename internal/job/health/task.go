@@ -74,11 +74,18 @@ func (t task) pending() bool { return t.State == "pending" }
 
 func (t task) succeeded() bool { return t.State == "dead" && !t.Failed }
 
+// exited reports an end that the task's state does not show yet. A node reports nothing more
+// while it stops the other tasks, which may take their whole kill_timeout.
+func (t task) exited() bool {
+	last := t.last()
+	return last.Type == api.TaskTerminated || last.Type == api.TaskNotRestarting
+}
+
 // down reports whether the task keeps its allocation from being up.
 func (t task) down() bool {
 	switch t.part {
 	case main, sidecar:
-		return !t.running() && (t.endless || !t.succeeded())
+		return (!t.running() || t.exited()) && (t.endless || !t.succeeded())
 	case prestart:
 		return !t.succeeded()
 	case unknown:

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
@@ -25,10 +24,11 @@ func (a *assessor) addFailing(ctx context.Context, j *Job, s *state.State) error
 		}
 		j.Runs = a.runsOf(s)
 	}
-	if j.Health != Healthy && j.Health != Failing && j.Health != AwaitingPromotion {
+	if !checked(j.Health) {
 		return nil
 	}
-	a.readChecks(ctx, j, s)
+	a.health.ReadChecks(ctx, s, s.ChecksCount)
+	j.UnseenChecks = s.UnseenChecks()
 	switch d := s.Diagnose(""); d.Health {
 	case state.Failing:
 		j.Health, j.Cause = Failing, a.quoted(s, s.WithCheckOutput(d.Cause))
@@ -38,11 +38,8 @@ func (a *assessor) addFailing(ctx context.Context, j *Job, s *state.State) error
 	return nil
 }
 
-func (a *assessor) readChecks(ctx context.Context, j *Job, s *state.State) {
-	a.health.ReadChecks(ctx, s, s.ChecksCount)
-	j.UnseenChecks = s.UnseenChecks()
-	j.hasChecks = slices.ContainsFunc(s.With(state.Ready), func(a health.Alloc) bool { return len(health.CheckedServices(a.Group)) > 0 })
-}
+// checked reports whether a job of this health is judged by its checks too.
+func checked(h Health) bool { return h == Healthy || h == Failing || h == AwaitingPromotion }
 
 // quoted makes one short line of a cause that quotes a check or a task. It masks
 // first, since half of a secret is not recognised.

@@ -83,9 +83,6 @@ type Job struct {
 	Settled bool `json:"-"`
 	// Spec is nil for a job that is not in Git.
 	Spec *spec.Spec `json:"-"`
-
-	// hasChecks says that its health can change without a sign in any list.
-	hasChecks bool
 }
 
 // Pending reports whether the job needs anything: a change, a heal, or a person.

@@ -211,7 +211,7 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 }
 
 func (r *roster) decide(ctx context.Context, survey *cluster.Survey, v *verdict) error {
-	defer v.schedule(r.health.NextRound())
+	defer v.schedule(r.health, r.health.NextRound())
 	defer contain.Panic(&v.err)
 	if v.removed {
 		v.job, v.err = r.assessRemoved(ctx, survey, v.key)

@@ -35,7 +35,7 @@ func (v *verdict) sameInputs(other *verdict) bool {
 // schedule plans the next look. A rollout stalls by standing still and evaluations
 // are in no list, so a job under way is looked at again, ever more rarely.
 // Nor does any list show that a check has changed, a crash has aged or a launch was skipped.
-func (v *verdict) schedule(nextRound time.Time) {
+func (v *verdict) schedule(reader *cluster.HealthReader, nextRound time.Time) {
 	const soon, doublings = state.Grace + 250*time.Millisecond, 6
 	j := ptr.Value(v.job)
 	health := j.Health
@@ -45,7 +45,7 @@ func (v *verdict) schedule(nextRound time.Time) {
 	}
 	if j.Runs != nil {
 		v.again = earlier(v.again, j.Runs.Next)
-	} else if j.hasChecks || health == Failing {
+	} else if health == Failing || (checked(health) && reader.HasChecks(job.Key(v.key))) {
 		v.again = earlier(v.again, nextRound)
 	}
 }

@@ -39,7 +39,7 @@ func (r *HealthReader) ReadChecks(ctx context.Context, s *state.State, pick func
 	for i, a := range s.Allocs {
 		readings[i] = known[a.ID]
 		current := readings[i].checks.Asked && readings[i].round == now
-		if !current && len(health.CheckedServices(a.Group)) > 0 && pick(a) {
+		if !current && hasChecks(a) && pick(a) {
 			reads.Go(func() { readings[i] = checkReading{r.checksOf(ctx, s.Key.Scope(), a), now, a.Restarts()} })
 		}
 	}
@@ -55,9 +55,19 @@ func (r *HealthReader) ReadChecks(ctx context.Context, s *state.State, pick func
 			s.Allocs[i].Checks = readings[i].checks
 		}
 	}
-	if ctx.Err() == nil && len(kept)+len(known) > 0 {
+	if !slices.ContainsFunc(s.Allocs, hasChecks) {
+		r.checks.Delete(s.Key)
+	} else if ctx.Err() == nil {
 		r.checks.Store(s.Key, kept)
 	}
+}
+
+func hasChecks(a health.Alloc) bool { return len(health.CheckedServices(a.Group)) > 0 }
+
+// HasChecks reports whether a job had checks when ReadChecks last looked at it.
+func (r *HealthReader) HasChecks(k job.Key) bool {
+	_, has := r.checks.Load(k)
+	return has
 }
 
 // checksOf asks Nomad or Consul. All services of a group have the same provider.

@@ -40,6 +40,15 @@ func (p *project) awaitEnd(run string) {
 	lab.Eventually(p.t, run+" has ended", func() bool { return *p.cluster.Job(p.t, run).Status == "dead" })
 }
 
+// runsOf returns the runs of a job that has a last one.
+func runsOf(t *testing.T, job diff.Job) *diff.Runs {
+	t.Helper()
+	if job.Runs == nil || job.Runs.Last == nil {
+		t.Fatalf("job %q has no last run: %+v", job.ID, job.Runs)
+	}
+	return job.Runs
+}
+
 func TestAPeriodicJobIsJudgedByItsLastRun(t *testing.T) {
 	t.Parallel()
 	for _, version := range []string{lab.Latest, lab.Oldest} {
@@ -52,14 +61,14 @@ func TestAPeriodicJobIsJudgedByItsLastRun(t *testing.T) {
 			p.apply(backup).Want(exitDone)
 			p.run("status", "--detailed-exitcode").Want(exitDone).Says(`no run has ended yet; next launch \d{4}-02-29`)
 			p.runToItsEnd("backup")
-			good := p.statusOf("backup").Runs.LastSuccess
+			good := runsOf(t, p.statusOf("backup")).LastSuccess
 
 			broken.Set()
 			failed := p.runToItsEnd("backup")
 			cause := fmt.Sprint(`its last run failed: task app on client\d exited with code `, lab.CrashCode)
 			p.run("status", "--detailed-exitcode").Want(exitChanges).Says(`backup +periodic +failing`, cause, `last run .*, failed; last success 20`)
 			p.run("status", "backup").Says(cause)
-			if runs := p.statusOf("backup").Runs; runs.Last.ID != failed || good.IsZero() || !runs.LastSuccess.Equal(good) {
+			if runs := runsOf(t, p.statusOf("backup")); runs.Last.ID != failed || good.IsZero() || !runs.LastSuccess.Equal(good) {
 				t.Errorf("the runs are %+v, want %s as the last and a success at %s", runs, failed, good)
 			}
 			proxy.Reset()
@@ -70,7 +79,7 @@ func TestAPeriodicJobIsJudgedByItsLastRun(t *testing.T) {
 			// A run that is under way, or that someone stops, decides nothing.
 			slow.Set()
 			stopped := p.launch("backup")
-			if job := p.statusOf("backup"); job.Health != diff.Failing || job.Runs.Current == nil {
+			if job := p.statusOf("backup"); job.Health != diff.Failing || runsOf(t, job).Current == nil {
 				t.Errorf("during a run, the job is %s with the runs %+v", job.Health, job.Runs)
 			}
 			_, _, err := p.cluster.API.Jobs().Deregister(stopped, false, nil)
@@ -136,7 +145,7 @@ func TestRunsThatSyncSawSurviveGarbageCollection(t *testing.T) {
 	d.stop()
 	collect(good, bad)
 	after := p.statusOf("backup")
-	if after.Health != diff.Failing || after.Cause != before.Cause || !after.Runs.LastSuccess.Equal(before.Runs.LastSuccess) {
+	if after.Health != diff.Failing || after.Cause != before.Cause || !runsOf(t, after).LastSuccess.Equal(runsOf(t, before).LastSuccess) {
 		t.Errorf("the job is %s (%s) with the runs %+v, want what it was: %s, %+v", after.Health, after.Cause, after.Runs, before.Cause, before.Runs)
 	}
 

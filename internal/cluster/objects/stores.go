@@ -1,0 +1,11 @@
+package objects
+
+import (
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/object"
+)
+
+// Stores returns each kind's Store for a region. An empty region is that of the agent.
+func Stores(client *nomad.Client, region string) map[object.Kind]Store {
+	return map[object.Kind]Store{}
+}

@@ -60,6 +60,13 @@ func InstalledVersion(ctx context.Context) string {
 
 type program struct{ name, version string }
 
+func (p program) condaName() string {
+	if p.name == "sops" {
+		return "go-sops"
+	}
+	return p.name
+}
+
 // An installer puts the program in prefix/bin.
 type installer func(ctx context.Context, p program, prefix string) error
 
@@ -109,7 +116,9 @@ func onPath(ctx context.Context, name string) (path, version string) {
 	if err != nil {
 		return "", ""
 	}
-	out, _ := exec.CommandContext(ctx, path, "--version").Output()
+	cmd := exec.CommandContext(ctx, path, "--version")
+	cmd.Env = append(os.Environ(), noSopsVersionCheck)
+	out, _ := cmd.Output()
 	return path, string(versionNumber.Find(out))
 }
 
@@ -120,7 +129,7 @@ func fromConda(ctx context.Context, p program, prefix string) error {
 			continue
 		}
 		out, err := exec.CommandContext(ctx, conda, "create", "--yes", "--quiet", "--prefix", prefix,
-			"--override-channels", "--channel", "conda-forge", p.name+"="+p.version).CombinedOutput()
+			"--override-channels", "--channel", "conda-forge", p.condaName()+"="+p.version).CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("%s: %w\n%s", name, err, out)
 		}

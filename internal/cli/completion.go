@@ -64,7 +64,7 @@ func (f *projectFlags) localProject(ctx context.Context) *spec.Project {
 		return &spec.Project{}
 	}
 	defer snapshot.Close()
-	if f.source.likelyProject(snapshot) {
+	if f.source.options().LikelyProject(snapshot) {
 		if project, err := f.parse(snapshot, nil); err == nil {
 			return project
 		}

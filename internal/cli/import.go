@@ -79,7 +79,7 @@ func (o *importOptions) run(ctx context.Context, t *terminal, names []string) (o
 	if err != nil {
 		return out, err
 	}
-	into := filepath.Join(cmp.Or(o.source.start, w.snapshot.Dir), o.into)
+	into := filepath.Join(cmp.Or(w.snapshot.Start, w.snapshot.Dir), o.into)
 	client, project := nomad.New(w.client), w.source.Project
 	for _, key := range keys {
 		if file := fileOf(project, key); file != "" {

@@ -72,7 +72,6 @@ func (f *projectFlags) open(ctx context.Context, t *terminal) (*workspace, error
 	if err != nil {
 		return nil, err
 	}
-	f.source.start = snapshot.Start
 	w := &workspace{snapshot: snapshot}
 	if w.source, err = f.load(snapshot, nil); err != nil {
 		w.close()

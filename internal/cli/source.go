@@ -25,8 +25,6 @@ type sourceFlags struct {
 	jobs, paths []string
 	// isolated judges each file alone, as the nomad CLI does.
 	isolated bool
-	// start is the folder that the user is in, when the project was found above it.
-	start string
 }
 
 func (s *sourceFlags) register(cmd *cobra.Command) {
@@ -74,7 +72,7 @@ func (s *sourceFlags) gitToken() (string, error) {
 	if s.gitTokenFile == "" {
 		return strings.TrimSpace(os.Getenv("JOBCTL_GIT_TOKEN")), nil
 	}
-	data, err := readSmallFile(s.gitTokenFile)
+	data, err := source.ReadSmallFile(s.gitTokenFile)
 	if err != nil {
 		return "", fmt.Errorf("--git-token-file: %w", err)
 	}
@@ -92,9 +90,3 @@ func (s *sourceFlags) options() source.Options {
 func (s *sourceFlags) open(ctx context.Context) (*git.Snapshot, error) {
 	return s.options().Locate(ctx)
 }
-
-func (s *sourceFlags) likelyProject(snapshot *git.Snapshot) bool {
-	return s.options().LikelyProject(snapshot)
-}
-
-var readSmallFile = source.ReadSmallFile

@@ -16,6 +16,7 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/report"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/syncer"
 	"github.com/jobctl/jobctl/internal/syncer/login"
@@ -176,7 +177,7 @@ func (o *syncOptions) webhookSecret() (func() (string, error), error) {
 		return func() (string, error) { return secret, nil }, nil
 	}
 	read := func() (string, error) {
-		data, err := readSmallFile(o.secretFile)
+		data, err := source.ReadSmallFile(o.secretFile)
 		if err != nil {
 			return "", fmt.Errorf("--webhook-secret-file: %w", err)
 		}

@@ -159,7 +159,7 @@ func TestNoAnswerRestsOnALedgerThatTheTokenCannotRead(t *testing.T) {
 			p.run("suspend", "web").Want(exitDone)
 			untouched := p.untouched("web")
 			p.usePolicy(`namespace "*" { capabilities = ["list-jobs", "read-job", "submit-job"] }`)
-			for _, command := range []string{"unsuspend", "suspend", "force", "force --dry-run", "rollback", "abort", "promote", "pause", "resume"} {
+			for _, command := range []string{"unsuspend", "suspend", "force", "force --dry-run", "rollback", "abort"} {
 				p.run(append(strings.Fields(command), "web")...).Want(exitError).Says(`permission denied`, `path \\?"jobctl/\*`)
 			}
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/hashicorp/nomad/api"
@@ -48,6 +49,10 @@ func TestASoundJobNeverLooksSick(t *testing.T) {
 			p.apply(job).Want(exitDone).Omits(saysWarning)
 			tasks.Want(whole)
 			p.wantStatus("web", "healthy")
+
+			lab.Eventually(t, "the poststart task has ended", func() bool {
+				return !slices.ContainsFunc(p.cluster.Allocs(t, "web"), func(a *api.AllocationListStub) bool { return a.TaskStates["announce"].State != "dead" })
+			})
 
 			// As many crashes would make the job "failing".
 			for range 3 {

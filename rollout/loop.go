@@ -143,9 +143,11 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	if err != nil {
 		return nil, decide.Step{}, err
 	}
-	// A token that may not read the ledger sees no record, and every answer rests on that.
-	if err := l.engine.cluster.Book.CheckReadable(ctx, l.key.Scope()); err != nil {
-		return nil, decide.Step{}, err
+	// A token that may not read the ledger sees no record, and the answer would be wrong.
+	if !l.command.SteersDeployment() {
+		if err := l.engine.cluster.Book.CheckReadable(ctx, l.key.Scope()); err != nil {
+			return nil, decide.Step{}, err
+		}
 	}
 	s.Leased = s.Leased && l.lease == nil
 	if l.seen != nil && !l.wrote && (l.seen.Version != s.Version() || l.seen.Deployment != s.DeploymentID()) {

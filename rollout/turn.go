@@ -58,10 +58,8 @@ func (l *loop) freeSlot() {
 // a deployment by its ID, and needs none. A record is checked as it is set, so it only
 // waits, as success does, for a holder whose write would make it untrue.
 func (l *loop) needsLease(s *state.State, step decide.Step) bool {
-	switch l.command {
-	case decide.Promote, decide.Pause, decide.Resume, decide.Await:
+	if l.command.SteersDeployment() || l.command == decide.Await {
 		return false
-	default:
 	}
 	records := !step.Record.Equal(s.Record)
 	switch {

@@ -31,6 +31,9 @@ const (
 // Urgent reports whether the command takes the job's lease at once.
 func (c Command) Urgent() bool { return c == Abort || c == Rollback || c == Suspend }
 
+// SteersDeployment reports whether the command is about a deployment alone, and not the record.
+func (c Command) SteersDeployment() bool { return c == Promote || c == Pause || c == Resume }
+
 // A Goal is a command with all that bears on it.
 type Goal struct {
 	Command Command

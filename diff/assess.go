@@ -72,14 +72,15 @@ func (a *assessor) problem(k Key, want *spec.Spec, err error) Problem {
 	if want != nil {
 		p.File, r = want.File, r.With(want.Job)
 	}
-	p.Message = fmt.Sprintf("job %q: %s", k.ID, r.Text(err.Error()))
+	p.Message = fmt.Sprintf("job %q: %s", k.ID, a.hint(r.Text(err.Error())))
 	return p
 }
 
 // assess judges one job, which has no spec if it is not in Git. A survey, if there
 // is one, spares most requests for a job that is unchanged and well.
-func (a *assessor) assess(ctx context.Context, v *cluster.Survey, k Key, want *spec.Spec) (_ *Job, err error) {
+func (a *assessor) assess(ctx context.Context, v *cluster.Survey, k Key, want *spec.Spec) (assessed *Job, err error) {
 	defer contain.Panic(&err)
+	defer func() { a.addHints(assessed) }()
 	if v != nil {
 		if job, err := a.fromSurvey(ctx, v, k, want); job != nil || err != nil {
 			return job, err

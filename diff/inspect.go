@@ -119,6 +119,7 @@ func (a *assessor) inspected(ctx context.Context, s *state.State) (*Job, error) 
 	case want == nil && a.source.Project != nil && slices.Contains(a.removed(s.Key.Region).keys, job.Key):
 		job = cmp.Or(a.toPrune(s), job)
 	}
+	a.addHints(job)
 	return job, nil
 }
 

@@ -36,7 +36,14 @@ func Open(ctx context.Context, client *api.Client, o OpenOptions) (Source, error
 		Target: o.Target, Namespace: o.Namespace, Region: o.Region, Address: client.Address(),
 		Vars: o.Vars, VarFiles: o.VarFiles, Environ: o.Environ,
 	})
-	return Source(s), err
+	if err != nil {
+		return Source{}, err
+	}
+	if err := source.CheckTargetChosen(ctx, client, s); err != nil {
+		_ = s.Close()
+		return Source{}, err
+	}
+	return Source(s), nil
 }
 
 // Close releases the files that Open holds. It does nothing for any other source.

@@ -91,11 +91,12 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 			plan.Errors = append(plan.Errors, a.problem(k, nil, err))
 		case all.doubts[k] != "":
 			if s.Job != nil && !s.Stopped() && !a.source.Project.SettingsFor(k.ID).Protected {
-				message := fmt.Sprintf("job %q is not in this run's files, but is not pruned: %s", k.String(), all.doubts[k])
+				message := fmt.Sprintf("job %q is not in this run's files, but is not pruned: %s", k.String(), a.hint(all.doubts[k]))
 				plan.Warnings = append(plan.Warnings, Problem{Namespace: k.Namespace, Job: k.ID, Message: message})
 			}
 		default:
 			if j := a.toPrune(s); j != nil {
+				a.addHints(j)
 				jobs = append(jobs, j)
 			}
 		}

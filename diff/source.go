@@ -26,6 +26,9 @@ type Source struct {
 	Incomplete func() string
 	// Ancestry orders commits, and proves that one removed a job. It may be zero.
 	Ancestry Ancestry
+	// Hint, if set, rewrites each message that may suggest a command, as the jobctl command
+	// does to add its flags. It is called concurrently.
+	Hint func(message string) string
 }
 
 // Options change what a plan decides. The zero value is `jobctl plan`.

@@ -67,6 +67,7 @@ func (r *reporter) emit(e Event) Event {
 	if plain := e.Kind == Submitted || (e.Kind == Finished && decide.Outcome(e.Outcome).Good()); !plain {
 		e.Message = r.masker(r.state).Text(e.Message)
 	}
+	e.Message = r.goals.Hint(e.Message)
 	if s := r.state; s != nil {
 		if s.Launch != nil {
 			s = s.Launch

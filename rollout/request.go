@@ -111,9 +111,9 @@ func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
 	}
 	switch {
 	case step.Do == decide.Finish && step.Outcome == decide.Succeeded:
-		p.Steps = []string{step.Reason}
+		p.Steps = []string{l.goals.Hint(step.Reason)}
 	case step.Do == decide.Finish:
-		p.Outcome, p.Reason = Outcome(step.Outcome), mask.Text(step.Reason)
+		p.Outcome, p.Reason = Outcome(step.Outcome), l.goals.Hint(mask.Text(step.Reason))
 	case step.Do == decide.Wait && step.For == decide.Progress:
 		p.Steps = []string{"following the rollout that is under way"}
 	case step.Do == decide.Wait:

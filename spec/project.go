@@ -14,6 +14,12 @@ type Project struct {
 	// Name is the project setting of jobctl.hcl, or "".
 	Name   string
 	Target Target
+	// Targets are all that jobctl.hcl defines, sorted by name.
+	Targets []Target
+	// NeedsTarget says that no target was chosen, and that the project is not meant to run without.
+	NeedsTarget bool
+	// Excluded are the files that only other targets have.
+	Excluded []Exclusion
 	// Sensitive lists globs for more names whose values are secret.
 	Sensitive []string
 
@@ -38,6 +44,13 @@ type Project struct {
 	doubtful map[string]bool
 	sound    map[string][]string
 	identities
+}
+
+// An Exclusion is a file of the project that a target's include or exclude keeps out of a Load.
+type Exclusion struct {
+	File string
+	// Job is a guess at the ID of its job, since the file is not loaded.
+	Job string
 }
 
 // PassedOver is a file or folder in which Load did not look for a job.

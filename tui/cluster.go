@@ -167,7 +167,7 @@ func (c *cluster) carryOut(command rollout.Command, p *proposal) rollout.Result 
 	if c.ctx.Err() != nil && !policy.Succeeded(result.Outcome) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.unfinished = append(c.unfinished, fmt.Sprintf("%s: %s was not followed to its end; jobctl status shows how the job is", result.Key, command))
+		c.unfinished = append(c.unfinished, c.hint(fmt.Sprintf("%s: %s was not followed to its end; `jobctl status` shows how the job is", result.Key, command)))
 	}
 	return result
 }

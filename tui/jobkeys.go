@@ -22,7 +22,7 @@ func (e *env) jobKey(key string, job *diff.Job) (tea.Cmd, bool) {
 	case acts && e.readOnly:
 		return emit(notice{text: "this monitor is read-only; start it without --read-only to " + string(command), bad: true}), true
 	case job.Sync == diff.Removed && (command == apply || key == "d"):
-		return emit(notice{text: job.String() + " was removed from Git; only jobctl apply --prune stops such a job"}), true
+		return emit(notice{text: job.String() + " was removed from Git; only " + e.cluster.hint("`jobctl apply --prune`") + " stops such a job"}), true
 	case command == rollout.Pause && job.Health == diff.Paused:
 		e.next = newConfirmation(e, rollout.Resume, job)
 	case acts:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -20,9 +21,11 @@ import (
 type projectFlags struct {
 	source     sourceFlags
 	connection connectionFlags
+	cmd        *cobra.Command
 }
 
 func (f *projectFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
 	f.source.register(cmd)
 	f.connection.register(cmd)
 }
@@ -47,6 +50,7 @@ func (f *projectFlags) load(snapshot *git.Snapshot, cache *spec.Cache) (diff.Sou
 		defer collectLess()()
 	}
 	loaded, err := f.options(cache).Load(snapshot)
+	loaded.Hint = newHints(f.cmd, loaded.Project).complete
 	return diff.Source(loaded), err
 }
 
@@ -78,7 +82,18 @@ func (f *projectFlags) open(ctx context.Context, t *terminal) (*workspace, error
 		return nil, err
 	}
 	t.listPassedOver(w.source.Project)
-	return f.connect(w)
+	if w, err = f.connect(t, w); err != nil {
+		return nil, err
+	}
+	if err := w.checkTargetChosen(ctx); err != nil {
+		w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *workspace) checkTargetChosen(ctx context.Context) error {
+	return source.CheckTargetChosen(ctx, w.client, source.Source(w.source))
 }
 
 // openIfAny is open for a command that can work from the cluster alone: where
@@ -110,10 +125,20 @@ func (f *projectFlags) openIfAny(ctx context.Context, t *terminal) (*workspace, 
 	case project != nil:
 		t.listPassedOver(project)
 	}
-	return f.connect(w)
+	if w, err = f.connect(t, w); err != nil {
+		return nil, err
+	}
+	// Any other error comes again with the command's first request.
+	if noTarget, ok := errors.AsType[*source.NoTargetError](w.checkTargetChosen(ctx)); ok {
+		t.warn(diff.Problem{Message: noTarget.Error() + "\nworking from the cluster alone"})
+		w.source = diff.Source{Hint: w.source.Hint}
+	}
+	return w, nil
 }
 
-func (f *projectFlags) connect(w *workspace) (_ *workspace, err error) {
+func (f *projectFlags) connect(t *terminal, w *workspace) (_ *workspace, err error) {
+	t.hints = newHints(f.cmd, w.source.Project)
+	w.source.Hint = t.hints.complete
 	if w.client, err = f.connection.connect(); err != nil {
 		w.close()
 		return nil, err

@@ -26,6 +26,7 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 		SilenceUsage:      true,
 		DisableAutoGenTag: true,
 	}
+	root.PersistentPreRun = func(c *cobra.Command, _ []string) { t.hints = newHints(c, nil) }
 	root.SetIn(t.In)
 	root.SetOut(t.Out)
 	root.SetErr(t.Err)

@@ -93,7 +93,7 @@ func (o *syncOptions) run(ctx context.Context, t *terminal) error {
 	if err := o.check(); err != nil {
 		return err
 	}
-	daemon, err := o.daemon(t)
+	daemon, err := o.daemon(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -116,12 +116,19 @@ func (o *syncOptions) run(ctx context.Context, t *terminal) error {
 	return syncer.Run(ctx, daemon)
 }
 
-func (o *syncOptions) daemon(t *terminal) (syncer.Options, error) {
+func (o *syncOptions) daemon(ctx context.Context, t *terminal) (syncer.Options, error) {
 	cache := new(spec.Cache)
+	client, err := o.client()
+	if err != nil {
+		return syncer.Options{}, err
+	}
 	daemon := syncer.Options{
-		Git: o.source.gitOptions(),
+		Git: o.source.gitOptions(), Nomad: client, Target: o.source.targetName(),
 		Load: func(snapshot *git.Snapshot) (diff.Source, error) {
 			source, err := o.load(snapshot, cache)
+			if err == nil {
+				err = (&workspace{source: source, client: client}).checkTargetChosen(ctx)
+			}
 			if err != nil {
 				return source, errors.New(redact.New(nil).Text(err.Error()))
 			}
@@ -141,9 +148,7 @@ func (o *syncOptions) daemon(t *terminal) (syncer.Options, error) {
 	if id := os.Getenv("NOMAD_JOB_ID"); id != "" {
 		daemon.Engine.Last = diff.Key{Region: os.Getenv("NOMAD_REGION"), Namespace: os.Getenv("NOMAD_NAMESPACE"), ID: id}
 	}
-	var err error
-	daemon.Nomad, err = o.client()
-	return daemon, err
+	return daemon, nil
 }
 
 // promoteAll extends --promote to canaries whose spec a newer push has overtaken,

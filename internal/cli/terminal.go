@@ -25,6 +25,8 @@ type Streams struct {
 type terminal struct {
 	Streams
 	noColor, forceColor, verbose bool
+	// hints is set when a command starts, and again when it has loaded its project.
+	hints *hints
 }
 
 func (t *terminal) register(flags *pflag.FlagSet) {
@@ -55,6 +57,7 @@ func (t *terminal) stream(w io.Writer) report.Stream {
 
 func (t *terminal) printer(format report.Format) *report.Printer {
 	p := &report.Printer{Out: t.stream(t.Out), Err: t.stream(t.Err), Format: format, Verbose: t.verbose}
+	p.Hint = func(message string) string { return t.hints.complete(message) }
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
 		p.GitHub = &report.GitHub{Summary: os.Getenv("GITHUB_STEP_SUMMARY")}
 	}

@@ -32,6 +32,8 @@ type Printer struct {
 	Verbose bool
 	// GitHub, if set, adds annotations and a step summary.
 	GitHub *GitHub
+	// Hint, if set, completes the commands that a problem suggests.
+	Hint func(message string) string
 
 	// busy counts the jobs that are expected to make events, and column is their longest name.
 	busy, column int
@@ -57,6 +59,7 @@ func (p *Printer) Problems(errors, warnings []diff.Problem) {
 	if !p.Verbose {
 		warnings = condensed(warnings)
 	}
+	errors, warnings = p.hinted(errors), p.hinted(warnings)
 	p.tell(func(g *page) { g.problems(errors, warnings) })
 	p.annotate("warning", warnings...)
 	p.annotate("error", errors...)

@@ -84,11 +84,11 @@ func Decode(data []byte) (*File, error) {
 	case f.Format > format:
 		return nil, errors.New("a newer jobctl has saved this plan; apply it with that version")
 	case err != nil:
-		return nil, fmt.Errorf("it is damaged, or not a saved plan in UTF-8 (%w); save one with `jobctl plan --out`", err)
+		return nil, fmt.Errorf("it is damaged, or not a saved plan in UTF-8 (%w); save one with `jobctl plan --out FILE`", err)
 	case f.Format != format:
-		return nil, errors.New("it is not a saved plan; `jobctl plan --out` writes one, and `--output json` does not")
+		return nil, errors.New("it is not a saved plan; `jobctl plan --out FILE` writes one, and `--output json` does not")
 	case f.Checksum != f.sum():
-		return nil, errors.New("it is damaged or was edited: its checksum does not match; save it again with `jobctl plan --out`")
+		return nil, errors.New("it is damaged or was edited: its checksum does not match; save it again with `jobctl plan --out FILE`")
 	}
 	return &f, nil
 }

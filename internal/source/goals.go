@@ -120,6 +120,9 @@ func (g *Goals) identities() *identity.Project {
 
 // Removal judges whether a commit removed a job that this project has recorded.
 func (g *Goals) Removal(k job.Key, r record.Record) policy.Removal {
+	if verdict, excluded := g.exclusion(k, r); excluded {
+		return verdict
+	}
 	if !g.Project.Left(r.File, k.Namespace, k.ID) {
 		return policy.Removal{}
 	}

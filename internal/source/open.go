@@ -43,6 +43,7 @@ type Source struct {
 	Older      func(commit string, at time.Time) bool
 	Incomplete func() string
 	Ancestry   Ancestry
+	Hint       func(message string) string
 }
 
 // Open is Locate and then Load. The caller closes the source.
@@ -73,7 +74,15 @@ func (o Options) Parse(snapshot *git.Snapshot) (*spec.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spec.Load(snapshot.FS, options)
+	return load(snapshot, options)
+}
+
+func load(snapshot *git.Snapshot, options spec.Options) (*spec.Project, error) {
+	project, err := spec.Load(snapshot.FS, options)
+	if err == nil && snapshot.Warning != "" {
+		project.Warnings = append(project.Warnings, &spec.Error{Message: snapshot.Warning})
+	}
+	return project, err
 }
 
 // Load is Parse with every guard that a run against a cluster needs. The source is good for
@@ -83,7 +92,7 @@ func (o Options) Load(snapshot *git.Snapshot) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	project, err := spec.Load(snapshot.FS, options)
+	project, err := load(snapshot, options)
 	if err != nil {
 		return Source{}, err
 	}

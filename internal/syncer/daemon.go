@@ -38,6 +38,8 @@ type Options struct {
 	WebhookSecret func() (string, error)
 	NotifyURL     string
 	Log           *slog.Logger
+	// Target names the target in alerts, also before a commit has loaded.
+	Target string
 }
 
 // farewell is how long queued notifications get at the end.

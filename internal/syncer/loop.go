@@ -58,7 +58,7 @@ type loop struct {
 func newLoop(o Options, notifier *notify.Notifier, background *group) *loop {
 	head := newSharedHead(o)
 	l := &loop{
-		o: o, git: newFollower(o, head.follow), head: head, planner: diff.NewPlanner(o.Nomad), tell: teller{Notifier: notifier},
+		o: o, git: newFollower(o, head.follow), head: head, planner: diff.NewPlanner(o.Nomad), tell: teller{Notifier: notifier, target: o.Target},
 		background: background, events: make(chan rollout.Event), results: make(chan passResults), ended: make(chan *pass),
 		refusals: rate.Sometimes{Interval: 10 * time.Second},
 		jobs:     map[diff.Key]*job{}, passes: map[*pass]bool{},
@@ -142,7 +142,7 @@ func (l *loop) onPoll(ctx context.Context, p poll) {
 	if before.revision == nil || before.revision.source.Commit != source.Commit {
 		l.arrived = time.Now()
 	}
-	l.tell.project, l.tell.commit = projectName(source), source.Commit
+	l.tell.project, l.tell.target, l.tell.commit = projectName(source), source.Project.Target.Name, source.Commit
 	if l.watcher != nil {
 		l.cancelOutdated(source)
 		l.watcher.SetSource(source)

@@ -55,7 +55,7 @@ func Once(ctx context.Context, o Options) (*diff.Plan, []rollout.Result, error) 
 	results, err := apply(ctx, rollout.For(planner, o.Engine), plan, o.Timeout)
 	if err == nil && ctx.Err() == nil {
 		notifier.Share(ctx, nomad.New(o.Nomad), owner(source))
-		teller{notifier, projectName(source), source.Commit}.pass(plan, results, time.Now())
+		teller{notifier, projectName(source), source.Project.Target.Name, source.Commit}.pass(plan, results, time.Now())
 	}
 	return plan, results, err
 }

@@ -29,13 +29,13 @@ const (
 // teller turns alerts into notices.
 type teller struct {
 	*notify.Notifier
-	project, commit string
+	project, target, commit string
 }
 
 func topicOf(key diff.Key) notify.Topic { return notify.Topic{Namespace: key.Namespace, Job: key.ID} }
 
 func (t teller) say(alert policy.Alert, topic notify.Topic, episode, reason string) {
-	t.Tell(notify.Notice{Kind: alert, Topic: topic, Project: t.project, Commit: t.commit, Episode: episode, Reason: reason})
+	t.Tell(notify.Notice{Kind: alert, Topic: topic, Project: t.project, Target: t.target, Commit: t.commit, Episode: episode, Reason: reason})
 }
 
 // job tells an alert once for a deployment or a spec. goal is nil if the spec is unknown.

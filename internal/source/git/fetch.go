@@ -41,23 +41,25 @@ type fetcher struct {
 	opts    Options
 	repo    *repository
 	secrets []string
+	// warning is what the snapshot has to say about the ref.
+	warning string
 }
 
 // fetch reports whether opts.Ref is a branch or tag rather than a commit.
-func fetch(ctx context.Context, from remote, opts Options) (tip bool, err error) {
+func fetch(ctx context.Context, from remote, opts Options) (tip bool, warning string, err error) {
 	dir, err := cachePath(from, opts)
 	if err != nil {
-		return false, err
+		return false, "", err
 	}
 	// The lock covers the server's answer too, or an older one could be stored last.
 	lock, err := lockCache(ctx, dir)
 	if err != nil {
-		return false, err
+		return false, "", err
 	}
 	defer lock.Close()
 	f := &fetcher{from: from, opts: opts}
 	if f.repo, err = openRepository(dir); err != nil {
-		return false, err
+		return false, "", err
 	}
 	defer f.repo.close()
 
@@ -65,12 +67,12 @@ func fetch(ctx context.Context, from remote, opts Options) (tip bool, err error)
 		tip, err = f.run(ctx)
 	}
 	if err != nil && ctx.Err() != nil {
-		return false, fmt.Errorf("fetching %s: %w", from, context.Cause(ctx))
+		return false, "", fmt.Errorf("fetching %s: %w", from, context.Cause(ctx))
 	}
 	if err != nil {
-		return false, fmt.Errorf("fetching %s: %s", from, f.explain(err))
+		return false, "", fmt.Errorf("fetching %s: %s", from, f.explain(err))
 	}
-	return tip, nil
+	return tip, f.warning, nil
 }
 
 // dropDamagedPacks starts the cache afresh if it lost what it had, as when it
@@ -107,6 +109,7 @@ func (f *fetcher) run(ctx context.Context) (tip bool, err error) {
 		return false, err
 	}
 
+	f.warning = ambiguity(refs, ref)
 	var wants []plumbing.Hash
 	hash, tip := findReference(refs, ref)
 	switch {

@@ -48,11 +48,16 @@ func Open(ctx context.Context, opts Options) (*Snapshot, error) {
 	if from.local() {
 		return openLocalRemote(from, opts, true)
 	}
-	tip, err := fetch(ctx, from, opts)
+	tip, warning, err := fetch(ctx, from, opts)
 	if err != nil {
 		return nil, err
 	}
-	return openCache(from, opts, tip)
+	s, err := openCache(from, opts, tip)
+	if err != nil {
+		return nil, err
+	}
+	s.Warning = warning
+	return s, nil
 }
 
 // Cached returns the commit that Open last fetched for opts, with no network.

@@ -39,6 +39,8 @@ type Snapshot struct {
 	Sparse bool
 	// Tip reports that Commit was just read from a branch or tag of the remote.
 	Tip bool
+	// Warning says that the ref could also mean another commit, or is "".
+	Warning string
 
 	origin  string      // the remote's name for the repository
 	repo    *repository // nil outside Git
@@ -96,7 +98,7 @@ func (s *Snapshot) describe(commit *object.Commit, ref string) {
 
 // openCommit takes over repo, and closes it on failure.
 func openCommit(repo *repository, ref, origin, folder string) (*Snapshot, error) {
-	s := &Snapshot{repo: repo}
+	s := &Snapshot{repo: repo, Warning: repo.ambiguity(ref)}
 	commit, err := repo.resolve(ref)
 	if err == nil {
 		s.describe(commit, ref)

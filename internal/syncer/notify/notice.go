@@ -29,6 +29,7 @@ type Notice struct {
 	Kind policy.Alert `json:"event"`
 	Topic
 	Project string `json:"project,omitempty"`
+	Target  string `json:"target,omitempty"`
 	Commit  string `json:"commit,omitempty"`
 	// Reason must hold no secret.
 	Reason string `json:"reason,omitempty"`
@@ -56,6 +57,9 @@ func (n Notice) message() message {
 	text := code(name) + " " + cmp.Or(headlines[n.Kind], string(n.Kind))
 	if n.Project != "" {
 		text += " in " + code(n.Project)
+	}
+	if n.Target != "" {
+		text += " on target " + code(n.Target)
 	}
 	if n.Commit != "" {
 		text += " at " + code(fmt.Sprintf("%.7s", n.Commit))

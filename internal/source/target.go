@@ -1,0 +1,115 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/text/words"
+	"github.com/jobctl/jobctl/spec"
+)
+
+// A NoTargetError says that a run chose no target, on a cluster that belongs to these.
+type NoTargetError struct {
+	Address string
+	Targets []string
+}
+
+func (e *NoTargetError) Error() string {
+	var quoted, flags []string
+	for _, name := range e.Targets {
+		quoted = append(quoted, fmt.Sprintf("%q", name))
+		flags = append(flags, "--target "+words.ShellWord(name))
+	}
+	return fmt.Sprintf("the cluster at %s is that of target %s, and no target was chosen, so the jobs would not get its values; add %s",
+		e.Address, strings.Join(quoted, " and of target "), strings.Join(flags, " or "))
+}
+
+// CheckTargetChosen refuses a run without a target against a target's address, unless the
+// project has applied jobs there without one before.
+func CheckTargetChosen(ctx context.Context, client *api.Client, s Source) error {
+	if s.Project == nil || s.Project.Target.Name != "" {
+		return nil
+	}
+	refusal := &NoTargetError{Address: canonicalAddress(client.Address())}
+	for _, t := range s.Project.Targets {
+		if t.Address != "" && canonicalAddress(t.Address) == refusal.Address {
+			refusal.Targets = append(refusal.Targets, t.Name)
+		}
+	}
+	if len(refusal.Targets) == 0 {
+		return nil
+	}
+	c, owner := cluster.New(client), NewGoals(s, decide.Goal{}).Owner
+	for _, region := range regionsOf(s.Project) {
+		if _, _, err := c.Refresh(ctx, region, cluster.Variables, 0); err != nil {
+			return err
+		}
+		keys, _ := c.Book.Keys(region)
+		for _, k := range keys {
+			if r, err := c.Book.Cached(k); err == nil && r.Owner == owner && r.File != "" {
+				return nil
+			}
+		}
+	}
+	return refusal
+}
+
+func regionsOf(project *spec.Project) []string {
+	regions := []string{""}
+	for _, s := range project.Specs {
+		if !slices.Contains(regions, s.Region) {
+			regions = append(regions, s.Region)
+		}
+	}
+	return regions
+}
+
+// exclusion returns the verdict on a recorded job whose file the target leaves out, if it is one.
+func (g *Goals) exclusion(k job.Key, r record.Record) (policy.Removal, bool) {
+	for _, e := range g.Project.Excluded {
+		if e.File != r.File && !g.movedTo(e, k, r) {
+			continue
+		}
+		if _, defined := g.identities().Find(k.Namespace, k.ID); !defined && r.Applied.Outcome != record.Pruned {
+			return policy.Excluded(k, g.Owner.Target, e.File), true
+		}
+	}
+	return policy.Removal{}, false
+}
+
+// movedTo tells a job's new file from another target's file for the same ID, which stood beside it.
+func (g *Goals) movedTo(e spec.Exclusion, k job.Key, r record.Record) bool {
+	if e.Job != k.ID || !g.Project.Left(r.File, k.Namespace, k.ID) {
+		return false
+	}
+	return !g.hasAncestry() || !g.source.Ancestry.had(r.Seen.ID, e.File)
+}
+
+// had reports whether a commit is in the clone, and has the file.
+func (c *checkout) had(commit, file string) bool {
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	snapshot, err := c.snapshot.At(commit)
+	if err != nil {
+		return false
+	}
+	defer snapshot.Close()
+	return exists(snapshot.FS, file)
+}
+
+// Hint adds the run's flags to the commands that a message suggests.
+func (g *Goals) Hint(message string) string {
+	if g.source.Hint == nil {
+		return message
+	}
+	return g.source.Hint(message)
+}

@@ -7,5 +7,7 @@ import (
 
 // Stores returns each kind's Store for a region. An empty region is that of the agent.
 func Stores(client *nomad.Client, region string) map[object.Kind]Store {
-	return map[object.Kind]Store{}
+	return map[object.Kind]Store{
+		object.Variable: variables{client, region},
+	}
 }

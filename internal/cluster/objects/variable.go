@@ -1,0 +1,95 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/object/variable"
+)
+
+// variables is the Store of Variables.
+type variables struct {
+	client *nomad.Client
+	region string
+}
+
+func (s variables) List(ctx context.Context) (all []*object.Live, err error) {
+	listed, _, err := s.client.ListVariables(ctx, job.Scope{Region: s.region, Namespace: api.AllNamespacesNamespace}, "", 0)
+	for _, v := range listed {
+		if !strings.HasPrefix(v.Path, variable.ReservedPrefix) {
+			k := object.Key{Kind: object.Variable, Namespace: v.Namespace, Name: v.Path}
+			all = append(all, &object.Live{Key: k, Index: v.ModifyIndex, Created: v.CreateIndex})
+		}
+	}
+	return all, err
+}
+
+func (s variables) Read(ctx context.Context, k object.Key, _ *object.Object) (*object.Live, error) {
+	v, err := s.client.Variable(ctx, k.Scope(s.region), k.Name)
+	if v == nil || err != nil {
+		return nil, withVariableRule(err, k, "read")
+	}
+	return &object.Live{Key: k, Index: v.ModifyIndex, Created: v.CreateIndex, Body: variable.NewBody(v.Items)}, nil
+}
+
+func (variables) Compare(_ context.Context, want *object.Object, live *object.Live) (object.Difference, error) {
+	return variable.Compare(want, live), nil
+}
+
+func (variables) Decrypt(ctx context.Context, want *object.Object) (*object.Object, error) {
+	file := variable.Encrypted(want)
+	if file == nil {
+		return want, nil
+	}
+	plaintext, err := runSops(ctx, file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot decrypt %s: %w", want.File, err)
+	}
+	decrypted, err := variable.Decrypted(want, plaintext)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", want.File, err)
+	}
+	return decrypted, nil
+}
+
+func (s variables) Write(ctx context.Context, want *object.Object, live *object.Live) (*object.Live, error) {
+	items := variable.Items(want)
+	if items == nil {
+		return nil, fmt.Errorf("%s has not been decrypted", want.File)
+	}
+	var index uint64
+	if live != nil {
+		index = live.Index
+	}
+	stored, won, err := s.client.SwapVariable(ctx, want.Scope(s.region), want.Name, items, index)
+	switch {
+	case err != nil:
+		return nil, withVariableRule(err, want.Key, "write")
+	case !won:
+		return nil, fmt.Errorf("%s was %w", want.Key, nomad.ErrConflict)
+	}
+	return &object.Live{Key: want.Key, Index: stored.ModifyIndex, Created: stored.CreateIndex}, nil
+}
+
+func (s variables) Delete(ctx context.Context, live *object.Live) error {
+	changed, err := s.client.DeleteVariable(ctx, live.Scope(s.region), live.Name, live.Index)
+	// An index of 0 says that it is gone already.
+	if changed != nil && changed.ModifyIndex != 0 {
+		return fmt.Errorf("%s was %w", live.Key, nomad.ErrConflict)
+	}
+	return withVariableRule(err, live.Key, "destroy")
+}
+
+func withVariableRule(err error, k object.Key, capability string) error {
+	if !errors.Is(err, nomad.ErrForbidden) {
+		return err
+	}
+	return fmt.Errorf("%w: namespace %q { variables { path %q { capabilities = [%q] } } }", err, k.Namespace, k.Name, capability)
+}

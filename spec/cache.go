@@ -14,17 +14,24 @@ import (
 // ready, and is safe for concurrent use.
 type Cache struct {
 	mu     sync.Mutex
-	byFile map[string]outcome
+	byFile map[string]cacheEntry
 }
+
+type cacheEntry struct {
+	inputs inputs
+	jobs   []outcome
+}
+
+type fingerprint [sha256.Size]byte
 
 // inputs is all that a file's outcome depends on.
 type inputs struct {
-	sum  [sha256.Size]byte
+	sum  fingerprint
 	seen tree.Seen
 }
 
 // fingerprint sums up the inputs that are known before a file is evaluated.
-func (l *loader) fingerprint(src []byte, own []ownFile, base string) (sum [sha256.Size]byte) {
+func (l *loader) fingerprint(src []byte, own []ownFile, base string) (sum fingerprint) {
 	if l.opts.Cache == nil {
 		return sum
 	}
@@ -38,7 +45,7 @@ func (l *loader) fingerprint(src []byte, own []ownFile, base string) (sum [sha25
 }
 
 // restore gives u its earlier outcome if the inputs are the same.
-func (c *Cache) restore(u *unit, sum [sha256.Size]byte, files *tree.Files) bool {
+func (c *Cache) restore(u *unit, sum fingerprint, files *tree.Files) bool {
 	u.inputs.sum = sum
 	if c == nil {
 		return false
@@ -49,7 +56,8 @@ func (c *Cache) restore(u *unit, sum [sha256.Size]byte, files *tree.Files) bool 
 	if !ok || before.inputs.sum != sum || !files.Unchanged(before.inputs.seen) {
 		return false
 	}
-	u.outcome = before.clone()
+	jobs := cloneAll(before.jobs)
+	u.inputs, u.outcome, u.more = before.inputs, jobs[0], jobs[1:]
 	return true
 }
 
@@ -57,10 +65,11 @@ func (c *Cache) replace(units []*unit) {
 	if c == nil {
 		return
 	}
-	byFile := make(map[string]outcome, len(units))
+	byFile := make(map[string]cacheEntry, len(units))
 	for _, u := range units {
-		if u.spec != nil {
-			byFile[u.Name] = u.clone()
+		jobs := append([]outcome{u.outcome}, u.more...)
+		if !slices.ContainsFunc(jobs, func(o outcome) bool { return o.spec == nil }) {
+			byFile[u.Name] = cacheEntry{u.inputs, cloneAll(jobs)}
 		}
 	}
 	c.mu.Lock()
@@ -68,8 +77,11 @@ func (c *Cache) replace(units []*unit) {
 	c.byFile = byFile
 }
 
-// clone copies the parts that the rest of a Load changes.
-func (o outcome) clone() outcome {
-	o.spec, o.warnings = new(*o.spec), slices.Clip(o.warnings)
-	return o
+// cloneAll copies the parts that the rest of a Load changes.
+func cloneAll(jobs []outcome) []outcome {
+	jobs = slices.Clone(jobs)
+	for i, o := range jobs {
+		jobs[i].spec, jobs[i].warnings = new(*o.spec), slices.Clip(o.warnings)
+	}
+	return jobs
 }

@@ -42,6 +42,11 @@ func newGraph(p *Project, units []*unit) *graph {
 			p.sound[name] = movable
 		}
 	}
+	for _, u := range units {
+		if u.spec == nil {
+			delete(p.sound, u.Name) // its other jobs may have loaded
+		}
+	}
 	return g
 }
 

@@ -36,12 +36,14 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	}
 	l.loadAll(units)
 	opts.Cache.replace(units)
+	units = dropNamedSources(l.oneForEachJob(units))
 
 	p := &Project{
 		Name: l.config.project, Target: l.target.Target, Sensitive: l.config.sensitive,
 		Narrowed: l.selection.narrowed(), tree: l.tree, rollouts: l.config.rollouts,
 	}
 	units = p.sortOut(units, found)
+	warnOfSourcesAsJobs(units)
 	if err := cmp.Or(l.selection.check(units), l.values.check(units, p, opts.AllowUnusedVars)); err != nil {
 		return nil, err
 	}
@@ -70,6 +72,9 @@ type loader struct {
 	target    targetBlock
 	values    sharedValues
 	selection selection
+	// sources and varFiles are what instances share, by path.
+	sources  memo[*source]
+	varFiles memo[*sharedFile]
 	// large lets one large file be parsed at a time, which bounds memory.
 	large sync.Mutex
 }
@@ -130,7 +135,7 @@ func (l *loader) units(found discover.Found) ([]*unit, error) {
 		}
 		resolved, info, err := l.tree.Resolve(".", name)
 		if err == nil && info.Mode().IsRegular() {
-			u := &unit{named: true}
+			u := &unit{named: true, undiscovered: true}
 			u.File, err = discover.Named(l.tree, name, resolved, l.opts.Target)
 			units, byName[name] = append(units, u), u
 		}

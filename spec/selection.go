@@ -36,7 +36,7 @@ func (s selection) has(u *unit) bool {
 
 func (u *unit) under(name string) bool {
 	inside := func(file string) bool { return discover.Under(name, file) }
-	return inside(u.Name) || slices.ContainsFunc(u.aliases, inside)
+	return inside(u.Name) || slices.ContainsFunc(u.aliases, inside) || u.source.selectedBy(name)
 }
 
 // matches lets a file that did not load be in any namespace.

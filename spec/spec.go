@@ -11,7 +11,7 @@ import (
 // Spec is one job as declared in Git. Treat it as read-only: a Cache shares its Job
 // and Variables between loads.
 type Spec struct {
-	// File is the jobspec's path in the file system.
+	// File is the path of the jobspec, or of the instance, in the file system.
 	File string
 	// Namespace and Region say where the job goes, also when Job names neither.
 	Namespace, Region string
@@ -20,8 +20,11 @@ type Spec struct {
 	Job      *api.Job
 	Settings Settings
 
-	// Source is the file's text, and Format is "hcl2" or "json".
+	// Source is the jobspec's text, and Format is "hcl2" or "json". For an instance,
+	// Format is empty if Nomad would make another job from that text.
 	Source, Format string
+	// SourceFile is the jobspec or template that an instance has its Source from.
+	SourceFile string
 	// Variables holds the values that are not defaults, as -var takes them. They
 	// may be secret.
 	Variables map[string]string

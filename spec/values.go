@@ -86,7 +86,7 @@ func (l *loader) readOwnValues(u *unit) []ownFile {
 
 // around returns all the values for one job, weakest first.
 func (v *sharedValues) around(own []ownFile) ([]jobspec.Values, hcl.Diagnostics) {
-	all := append([]jobspec.Values{v.environment}, v.target...)
+	var all []jobspec.Values
 	for _, f := range own {
 		if f.err != nil {
 			return nil, syntax.Errorf(syntax.Whole(f.Name), "cannot read the variable file: %v", tree.Cause(f.err))
@@ -98,14 +98,19 @@ func (v *sharedValues) around(own []ownFile) ([]jobspec.Values, hcl.Diagnostics)
 		values.Strict = true
 		all = append(all, values)
 	}
-	return append(all, v.flags...), nil
+	return v.between(all), nil
 }
 
-// check looks for values that no job takes. In a flag that is an error. In a target
-// it is a warning, or removing the last job that uses one would stop all the others.
+// between puts a job's own values in their place among the shared ones.
+func (v *sharedValues) between(own []jobspec.Values) []jobspec.Values {
+	return slices.Concat([]jobspec.Values{v.environment}, v.target, own, v.flags)
+}
+
+// check looks for values that no job takes. In a flag that is an error. In a target or in
+// var_files it is a warning, or removing the last job that uses one would stop all the others.
 func (v *sharedValues) check(units []*unit, p *Project, allowUnused bool) error {
 	declared := declaredVariables(units)
-	for i, values := range slices.Concat(v.flags, v.target) {
+	for i, values := range slices.Concat(v.flags, v.target, offeredValues(units)) {
 		for _, name := range slices.Sorted(maps.Keys(values.ByName)) {
 			if declared[name] || slices.ContainsFunc(units, func(u *unit) bool { return u.mayDeclare(name) }) {
 				continue
@@ -134,5 +139,8 @@ func declaredVariables(units []*unit) map[string]bool {
 
 // mayDeclare reports whether a file that is too broken to tell mentions a variable.
 func (u *unit) mayDeclare(name string) bool {
+	if u.unknownVariables {
+		return true
+	}
 	return u.spec == nil && u.declared == nil && strings.Contains(u.unparsed, name)
 }

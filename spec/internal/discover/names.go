@@ -44,6 +44,18 @@ func namedAsJob(name string) bool {
 	return hasSuffixFold(name, suffixes[0]) || hasSuffixFold(name, suffixes[1]) || hasSuffixFold(name, suffixes[2])
 }
 
+// InstanceSuffix ends the name of a file that makes jobs from a shared source.
+const InstanceSuffix = ".instance.hcl"
+
+// InstanceName returns the NAME of a file that is called NAME.instance.hcl.
+func InstanceName(file string) (name string, ok bool) {
+	base := path.Base(file)
+	if !hasSuffixFold(base, InstanceSuffix) {
+		return "", false
+	}
+	return base[:len(base)-len(InstanceSuffix)], true
+}
+
 // varFiles maps the stems of a folder's variable files to their names.
 type varFiles map[string]string
 
@@ -60,6 +72,14 @@ func varFilesIn(entries []fs.DirEntry) varFiles {
 func (v varFiles) of(jobspec, target string) (names []string) {
 	dir, base := path.Split(jobspec)
 	own, _ := stem(base)
+	names = v.withStem(dir, own, target)
+	if instance, ok := InstanceName(base); ok && names == nil {
+		return v.withStem(dir, instance, target)
+	}
+	return names
+}
+
+func (v varFiles) withStem(dir, own, target string) (names []string) {
 	if name, ok := v[own]; ok {
 		names = append(names, dir+name)
 	}

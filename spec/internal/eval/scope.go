@@ -43,6 +43,12 @@ func (s *Scope) Reset(sample int) {
 	s.locals.values = nil
 }
 
+// Clear makes the scope, and what was prepared for it, ready for other variables.
+func (s *Scope) Clear() {
+	s.Reset(0)
+	s.Vars, s.Volatile, s.RepeatedBrace = nil, false, nil
+}
+
 // Context is the context outside every dynamic block.
 func (s *Scope) Context() *hcl.EvalContext { return s.ctx }
 

@@ -45,6 +45,8 @@ type Result struct {
 	Samples []*api.Job
 	// Bcrypts lists the hashes in Job whose password is not itself random.
 	Bcrypts []eval.Bcrypt
+
+	naming naming
 }
 
 // file is a jobspec's top-level blocks.
@@ -53,13 +55,34 @@ type file struct {
 	variables []*variable
 	locals    []*hclsyntax.Attribute
 	scope     *eval.Scope
+	identity  identity.Inputs
+	// faults are those that no values can change.
+	faults hcl.Diagnostics
+
+	// These belong to one evaluation.
+	files    *currentFiles
+	instance string
+	naming   naming
 }
 
+// currentFiles lets each evaluation bring its own files to functions that are bound once.
+type currentFiles struct{ eval.Files }
+
 // Decode evaluates a jobspec. The diagnostics may hold warnings beside a job.
-func Decode(in Input) (res Result, diags hcl.Diagnostics) {
-	f := file{scope: eval.NewScope(in.Source, in.Files)}
-	res.Identity = identityInputs(in.Body)
-	diags = f.collect(in)
+func Decode(in Input) (Result, hcl.Diagnostics) { return prepare(in).decode(in) }
+
+// prepare does the work that does not depend on values.
+func prepare(in Input) *file {
+	f := &file{files: new(currentFiles), identity: identityInputs(in.Body)}
+	f.scope = eval.NewScope(in.Source, f.files)
+	f.faults = f.collect(in)
+	return f
+}
+
+func (f *file) decode(in Input) (res Result, diags hcl.Diagnostics) {
+	f.files.Files = in.Files
+	f.scope.Clear()
+	res.Identity, diags = f.identity, slices.Clone(f.faults)
 	if f.job != nil {
 		res.Label = f.job.Labels[0]
 	}
@@ -143,10 +166,26 @@ func (f *file) evaluate() (*api.Job, hcl.Diagnostics) {
 		return nil, d.diags
 	}
 	job := d.job(f.job)
+	f.name(job, &d)
 	if d.errors > 0 {
 		return nil, d.diags
 	}
 	return job, d.diags
+}
+
+// name fills in the ID and name that the job block has left out.
+func (f *file) name(job *api.Job, d *decoder) {
+	f.naming = naming{byInstance: f.instance != "" && job.ID == nil, label: f.job.LabelRanges[0]}
+	if !f.naming.byInstance {
+		label := f.job.Labels[0]
+		job.ID, job.Name = cmp.Or(job.ID, new(label)), cmp.Or(job.Name, new(label))
+		return
+	}
+	if job.Name != nil && *job.Name != f.instance {
+		f.naming.replacedName = true
+		d.warnf(f.job.Body.Attributes["name"].NameRange, "the job is named for its instance, %q; remove name, or set id too", f.instance)
+	}
+	job.ID, job.Name = new(f.instance), new(f.instance)
 }
 
 // evaluateVolatile takes the samples, and then evaluates the job in earnest.

@@ -17,7 +17,6 @@ func (d *decoder) job(b *hclsyntax.Block) *api.Job {
 	d.fields(block{b, d.scope.Context()}, jobSchema(), reflect.ValueOf(&j).Elem())
 	job := new(j.Job)
 	job.Meta = j.Meta
-	job.ID, job.Name = cmp.Or(job.ID, new(b.Labels[0])), cmp.Or(job.Name, new(b.Labels[0]))
 	if p := job.Periodic; p != nil && (p.Spec != nil || p.Specs != nil) {
 		p.SpecType = new(api.PeriodicSpecCron)
 	}

@@ -66,7 +66,8 @@ func withoutDetail(diags hcl.Diagnostics) hcl.Diagnostics {
 // assign gives each variable its value, and returns those that are not defaults.
 func (f *file) assign(in Input) (given map[string]string, diags hcl.Diagnostics) {
 	f.scope.Vars = make(map[string]cty.Value, len(f.variables))
-	for _, v := range f.variables {
+	for _, declared := range f.variables {
+		v := *declared // which keeps its default for the next evaluation
 		origin, more := v.assign(in.Values)
 		if more == nil {
 			more = f.scope.ChargeValue(v.value, v.at)

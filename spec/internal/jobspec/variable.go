@@ -20,13 +20,16 @@ type variable struct {
 	at    hcl.Range
 	typ   cty.Type  // cty.NilType with neither a type nor a default
 	value cty.Value // cty.NilVal until it has one
-	rules []rule
+	rules []*rule
 }
 
 // A rule is a validation block.
 type rule struct {
 	condition hclsyntax.Expression
 	message   string
+	// scope is set, and the condition prepared for it, by the first use.
+	scope  *eval.Scope
+	faults hcl.Diagnostics
 }
 
 var (
@@ -123,7 +126,7 @@ func (v *variable) addRule(body hcl.Body) hcl.Diagnostics {
 	if !isSentence(message) {
 		return syntax.Errorf(attr.Expr.Range(), "Nomad wants error_message to be a sentence; start it with a capital letter and end it with . or ? or !")
 	}
-	v.rules = append(v.rules, rule{condition, message})
+	v.rules = append(v.rules, &rule{condition: condition, message: message})
 	return nil
 }
 
@@ -145,12 +148,16 @@ func isSentence(s string) bool {
 
 func (v *variable) validate(src []byte, origin string) hcl.Diagnostics {
 	for _, r := range v.rules {
-		scope := eval.NewScope(src, nil)
-		scope.Vars = map[string]cty.Value{v.name: v.value}
-		condition, diags := scope.PrepareExpression(r.condition)
-		if diags != nil {
-			return diags
+		if r.scope == nil {
+			r.scope = eval.NewScope(src, nil)
+			r.condition, r.faults = r.scope.PrepareExpression(r.condition)
 		}
+		if r.faults != nil {
+			return r.faults
+		}
+		scope, condition := r.scope, r.condition
+		scope.Clear()
+		scope.Vars = map[string]cty.Value{v.name: v.value}
 		result, diags := scope.Value(condition, scope.Context())
 		if diags != nil {
 			return diags

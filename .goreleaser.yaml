@@ -40,6 +40,7 @@ nfpms:
     maintainer: jobctl project <https://github.com/jobctl/jobctl/issues>
     license: MIT
     section: admin
+    suggests: [sops]
     contents:
       - { src: LICENSE, dst: /usr/share/doc/jobctl/copyright }
       - { src: build/man/*.1.gz, dst: /usr/share/man/man1/ }
@@ -48,7 +49,8 @@ nfpms:
       - { src: build/completions/jobctl.zsh, dst: /usr/share/zsh/vendor-completions/_jobctl, packager: deb }
       - { src: build/completions/jobctl.zsh, dst: /usr/share/zsh/site-functions/_jobctl, packager: rpm }
 
-# IMAGE is the image's name with its registry, and without a tag.
+# IMAGE is the image's name with its registry, and without a tag. The Dockerfile installs
+# sops, so building for another architecture needs QEMU.
 dockers:
   - image_templates: ["{{ .Env.IMAGE }}:{{ .Version }}-amd64"]
     goarch: amd64

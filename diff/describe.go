@@ -98,13 +98,13 @@ func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, s
 	return j
 }
 
-// redactorOf returns a redactor that also knows the secrets in the job's versions.
+// redactorOf returns a redactor that also knows the secrets in the job's versions, and the values of Variables.
 func (a *assessor) redactorOf(s *state.State) *redact.Redactor {
 	jobs := make([]*api.Job, len(s.Versions))
 	for i, v := range s.Versions {
 		jobs[i] = v.Job
 	}
-	return a.redactor.With(jobs...)
+	return a.redactor.With(jobs...).WithValues(&a.cluster.Client.Values)
 }
 
 // mask hides secrets in the texts that quote task events.

@@ -56,7 +56,7 @@ func (r *reporter) masker(s *state.State) *redact.Redactor {
 		if r.spec != nil {
 			jobs = append(jobs, r.spec.Job)
 		}
-		r.mask, r.maskedAt = r.redactor.With(jobs...), s.Index()
+		r.mask, r.maskedAt = r.redactor.With(jobs...).WithValues(&r.engine.cluster.Client.Values), s.Index()
 	}
 	return r.mask
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/release"
+	"github.com/jobctl/jobctl/internal/text/redact"
 )
 
 // AllNamespaces stands for every namespace in a list.
@@ -33,6 +34,9 @@ const (
 
 // A Client makes requests. It is safe for concurrent use.
 type Client struct {
+	// Values holds what is known of Variables' values, since tasks may print them.
+	Values redact.Values
+
 	api      *api.Client
 	answered atomic.Bool
 	blocking chan struct{}

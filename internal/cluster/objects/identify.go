@@ -31,7 +31,9 @@ type Identified struct {
 func Identify(ctx context.Context, store Store, declared []*object.Object, records map[object.Key]object.Record) []Identified {
 	byHash, byFile := map[string]object.Key{}, map[string]object.Key{}
 	// A file whose path has changed has several records, and the newest write counts.
-	oldestFirst := func(a, b object.Key) int { return cmp.Or(cmp.Compare(records[a].Index, records[b].Index), a.Compare(b)) }
+	oldestFirst := func(a, b object.Key) int {
+		return cmp.Or(cmp.Compare(records[a].Index, records[b].Index), a.Compare(b))
+	}
 	for _, k := range slices.SortedFunc(maps.Keys(records), oldestFirst) {
 		byHash[records[k].Hash], byFile[records[k].File] = k, k
 	}
@@ -40,6 +42,9 @@ func Identify(ctx context.Context, store Store, declared []*object.Object, recor
 	group.SetLimit(runtime.NumCPU())
 	decrypter, decrypts := store.(Decrypter)
 	for i, o := range declared {
+		if s, ok := store.(variables); ok {
+			s.hide(o.Body)
+		}
 		switch k, recorded := byHash[o.Hash]; {
 		case o.Name != "" || !decrypts:
 			all[i].Object = o

@@ -36,16 +36,19 @@ func (s variables) Read(ctx context.Context, k object.Key, _ *object.Object) (*o
 	if v == nil || err != nil {
 		return nil, withVariableRule(err, k, "read")
 	}
-	return &object.Live{Key: k, Index: v.ModifyIndex, Created: v.CreateIndex, Body: variable.NewBody(v.Items)}, nil
+	body := variable.NewBody(v.Items)
+	s.hide(body)
+	return &object.Live{Key: k, Index: v.ModifyIndex, Created: v.CreateIndex, Body: body}, nil
 }
 
 func (variables) Compare(_ context.Context, want *object.Object, live *object.Live) (object.Difference, error) {
 	return variable.Compare(want, live), nil
 }
 
-func (variables) Decrypt(ctx context.Context, want *object.Object) (*object.Object, error) {
+func (s variables) Decrypt(ctx context.Context, want *object.Object) (*object.Object, error) {
 	file := variable.Encrypted(want)
 	if file == nil {
+		s.hide(want.Body)
 		return want, nil
 	}
 	plaintext, err := runSops(ctx, file)
@@ -56,8 +59,12 @@ func (variables) Decrypt(ctx context.Context, want *object.Object) (*object.Obje
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", want.File, err)
 	}
+	s.hide(decrypted.Body)
 	return decrypted, nil
 }
+
+// hide has the values masked from now on in all that tasks print.
+func (s variables) hide(body object.Body) { s.client.Values.Add(variable.Values(body)...) }
 
 func (s variables) Write(ctx context.Context, want *object.Object, live *object.Live) (*object.Live, error) {
 	items := variable.Items(want)

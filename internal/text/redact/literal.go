@@ -17,8 +17,8 @@ const shortestLiteral = 6
 // With returns a Redactor that also hides the secret values that these jobs
 // hold, wherever they appear: a task may print one without its name.
 func (r *Redactor) With(jobs ...*api.Job) *Redactor {
-	if r == nil {
-		return nil
+	if r == nil || r.valuesOnly {
+		return r
 	}
 	c := collector{r, map[string]bool{}}
 	for _, literal := range r.literals {
@@ -27,22 +27,36 @@ func (r *Redactor) With(jobs ...*api.Job) *Redactor {
 	for _, job := range jobs {
 		c.walk(reflect.ValueOf(job), "")
 	}
-	return &Redactor{globs: r.globs, literals: slices.Sorted(maps.Keys(c.found))}
+	return &Redactor{globs: r.globs, values: r.values, literals: slices.Sorted(maps.Keys(c.found))}
 }
 
 func (r *Redactor) findLiterals(s string) []span {
 	var spans []span
 	for _, literal := range r.literals {
-		for at := 0; ; {
-			i := strings.Index(s[at:], literal)
-			if i < 0 {
-				break
-			}
-			spans = append(spans, span{at + i, at + i + len(literal)})
-			at += i + len(literal)
-		}
+		spans = append(spans, occurrences(s, literal)...)
 	}
 	return spans
+}
+
+func occurrences(s, literal string) (spans []span) {
+	for at := 0; ; {
+		i := strings.Index(s[at:], literal)
+		if i < 0 {
+			return spans
+		}
+		spans = append(spans, span{at + i, at + i + len(literal)})
+		at += i + len(literal)
+	}
+}
+
+// spellings returns a line as written, and as a quoted string or a URL would carry it.
+func spellings(line string) []string {
+	quoted := strconv.Quote(line)
+	all := []string{line, quoted[1 : len(quoted)-1], url.QueryEscape(line)}
+	if plain, err := url.PathUnescape(line); err == nil && len(plain) >= shortestLiteral {
+		all = append(all, plain)
+	}
+	return all
 }
 
 type collector struct {
@@ -102,17 +116,15 @@ func (c collector) named(name, value string) {
 	}
 }
 
-// add records each line of a secret, as written and as a URL or a quoted string would carry it.
+// add records each line of a secret.
 func (c collector) add(secret string) {
 	for line := range strings.Lines(secret) {
 		line = strings.TrimSpace(line)
 		if len(line) < shortestLiteral || location(line) || harmless(line) {
 			continue
 		}
-		quoted := strconv.Quote(line)
-		c.found[line], c.found[quoted[1:len(quoted)-1]], c.found[url.QueryEscape(line)] = true, true, true
-		if plain, err := url.PathUnescape(line); err == nil && len(plain) >= shortestLiteral {
-			c.found[plain] = true
+		for _, spelling := range spellings(line) {
+			c.found[spelling] = true
 		}
 	}
 }

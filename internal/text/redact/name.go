@@ -25,7 +25,7 @@ var (
 // Secret reports whether a value with this name should be hidden. It reads the
 // name as words, so apiKey and DBPASSWORD are secret and keyboard is not.
 func (r *Redactor) Secret(name string) bool {
-	if r == nil || name == "" {
+	if r == nil || r.valuesOnly || name == "" {
 		return false
 	}
 	if r.listed(name) {

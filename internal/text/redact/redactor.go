@@ -14,6 +14,9 @@ const Mask = "(redacted)"
 type Redactor struct {
 	globs    []string
 	literals []string
+	values   *Values
+	// valuesOnly says that nothing else is hidden.
+	valuesOnly bool
 }
 
 // New returns a Redactor for the built-in names and for those that match one of
@@ -32,7 +35,10 @@ func (r *Redactor) Text(s string) string {
 	if r == nil {
 		return s
 	}
-	return mask(s, append(r.find(s), r.findLiterals(s)...))
+	if r.valuesOnly {
+		return mask(s, r.values.find(s))
+	}
+	return mask(s, slices.Concat(r.find(s), r.findLiterals(s), r.values.find(s)))
 }
 
 // Value masks the whole value when its name is secret, and otherwise the

@@ -1,0 +1,73 @@
+package redact
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// shortestValue keeps values such as "1" or "80" from blotting out a log.
+const shortestValue = 4
+
+// Values holds the values of Variables that a run has met. The zero value is empty, and
+// it is safe for concurrent use.
+type Values struct {
+	mu        sync.RWMutex
+	spellings map[string]bool
+}
+
+// Add keeps each line of each value, since a log is masked by lines.
+func (v *Values) Add(values ...string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.spellings == nil {
+		v.spellings = map[string]bool{}
+	}
+	for _, value := range values {
+		for line := range strings.Lines(value) {
+			line = strings.TrimSpace(line)
+			if len(line) < shortestValue || line == "true" || line == "false" {
+				continue
+			}
+			for _, spelling := range spellings(line) {
+				v.spellings[spelling] = true
+			}
+		}
+	}
+}
+
+// find takes a short value only as a word of its own, or "prod" would hide half of "product".
+func (v *Values) find(s string) (spans []span) {
+	if v == nil {
+		return nil
+	}
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	for spelling := range v.spellings {
+		for _, at := range occurrences(s, spelling) {
+			if len(spelling) >= shortestLiteral || wholeWord(s, at) {
+				spans = append(spans, at)
+			}
+		}
+	}
+	return spans
+}
+
+func wholeWord(s string, at span) bool {
+	before, _ := utf8.DecodeLastRuneInString(s[:at.start])
+	after, _ := utf8.DecodeRuneInString(s[at.end:])
+	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	return !inWord(before) && !inWord(after)
+}
+
+// WithValues returns a Redactor that also hides these values in texts, those that are added
+// later too. Since they are never shown, for a nil Redactor it returns one that hides them alone.
+func (r *Redactor) WithValues(values *Values) *Redactor {
+	with := Redactor{valuesOnly: true}
+	if r != nil {
+		with = *r
+	}
+	with.values = values
+	return &with
+}

@@ -23,8 +23,10 @@ type OpenOptions struct {
 	Namespace, Region string
 	// Vars holds name=value pairs, and VarFiles the paths of variable files.
 	Vars, VarFiles []string
-	// Environ is searched for NOMAD_VAR_*. Its form is that of os.Environ.
+	// Environ is searched for NOMAD_VAR_* and AllowEnv. Its form is that of os.Environ.
 	Environ []string
+	// AllowEnv names the variables of Environ that templates may read.
+	AllowEnv []string
 }
 
 // Open loads a project as the jobctl command does, with the same guards: it refuses a client
@@ -34,7 +36,7 @@ func Open(ctx context.Context, client *api.Client, o OpenOptions) (Source, error
 	s, err := source.Open(ctx, source.Options{
 		Git:    git.Options{Dir: o.Dir, Repo: o.Repo, Ref: o.Ref, Path: o.Path, Token: o.GitToken},
 		Target: o.Target, Namespace: o.Namespace, Region: o.Region, Address: client.Address(),
-		Vars: o.Vars, VarFiles: o.VarFiles, Environ: o.Environ,
+		Vars: o.Vars, VarFiles: o.VarFiles, Environ: o.Environ, AllowEnv: o.AllowEnv,
 	})
 	if err != nil {
 		return Source{}, err

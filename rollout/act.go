@@ -112,19 +112,13 @@ func (l *loop) rescale(ctx context.Context, s *state.State, group string) error 
 	return c.Rescale(ctx, l.key, group, state.CountOf(s.Group(group)), s.Index())
 }
 
-// submission is the source text for people to read in Nomad's UI, less secret variables.
+// submission is the source text for people to read in Nomad's UI.
 func (l *loop) submission(step decide.Step) *api.JobSubmission {
 	if !step.FromGit {
 		return nil
 	}
-	shown := map[string]string{}
 	secrets := l.secrets.With(step.Job)
-	for name, value := range l.spec.Variables {
-		if secrets.Value(name, value) == value {
-			shown[name] = value
-		}
-	}
-	return &api.JobSubmission{Source: l.spec.Source, Format: l.spec.Format, VariableFlags: shown}
+	return l.spec.Submission(step.Job, func(name, value string) bool { return secrets.Value(name, value) != value })
 }
 
 // retries counts the failures since a step was last carried out.

@@ -75,10 +75,7 @@ func (l *loader) decodeShared(u *unit, name string, s *source, layers []layer, f
 	if res.Job != nil {
 		text, exact := s.jobspec.SourceOf(res)
 		u.setSpec(u.Name, res, text, "hcl2")
-		u.spec.SourceFile = s.name
-		if !exact {
-			u.spec.Format = ""
-		}
+		u.spec.SourceFile, u.spec.inexact = s.name, !exact
 		diags = append(diags, misplaced(files)...)
 	}
 	d.job = u.id

@@ -46,16 +46,17 @@ func TestInstanceIsTheJobThatAPlainFileWouldBe(t *testing.T) {
 }
 
 func TestInstanceNamesItsJobUnlessTheSourceSetsAnID(t *testing.T) {
-	for _, tc := range []struct{ line, id, name, format, warning string }{
-		{"", "api", "api", "hcl2", ""},
-		{`id = "fixed"`, "fixed", "service", "hcl2", ""},
-		{"id = \"fixed\"\nname = \"Fixed\"", "fixed", "Fixed", "hcl2", ""},
-		{`name = "api"`, "api", "api", "hcl2", ""},
-		{`name = "other"`, "api", "api", "", `s/api.instance.hcl: templates/service.nomad.hcl:2: the job is named for its instance`},
+	for _, tc := range []struct{ line, id, name, warning string }{
+		{"", "api", "api", ""},
+		{`id = "fixed"`, "fixed", "service", ""},
+		{"id = \"fixed\"\nname = \"Fixed\"", "fixed", "Fixed", ""},
+		{`name = "api"`, "api", "api", ""},
+		{`name = "other"`, "api", "api", `s/api.instance.hcl: templates/service.nomad.hcl:2: the job is named for its instance`},
 	} {
 		p := load(t, withService(files{"templates/service.nomad.hcl": job("service", tc.line), "s/api.instance.hcl": fromService}), spec.Options{})
 		s := p.Specs[0]
-		equal(t, []string{s.ID, *s.Job.Name, s.Format}, []string{tc.id, tc.name, tc.format})
+		equal(t, []string{s.ID, *s.Job.Name}, []string{tc.id, tc.name})
+		equal(t, s.Submission(s.Job, isPassword) == nil, tc.warning != "")
 		if tc.warning != "" {
 			faults(t, p.Warnings, tc.warning)
 		}

@@ -72,6 +72,8 @@ type loader struct {
 	target    targetBlock
 	values    sharedValues
 	selection selection
+	// env is what templates may read of the environment.
+	env map[string]string
 	// sources and varFiles are what instances share, by path.
 	sources  memo[*source]
 	varFiles memo[*sharedFile]
@@ -102,6 +104,9 @@ func newLoader(fsys fs.FS, opts Options) (*loader, error) {
 		return nil, err
 	}
 	if l.selection, err = newSelection(opts); err != nil {
+		return nil, err
+	}
+	if l.env, err = allowedEnvironment(opts); err != nil {
 		return nil, err
 	}
 	return l, l.readValues()

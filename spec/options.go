@@ -16,8 +16,10 @@ type Options struct {
 	Vars []string
 	// VarFiles apply to every job, after the job's own and before Vars.
 	VarFiles []VarFile
-	// Environ is searched for NOMAD_VAR_*. Its form is that of os.Environ.
+	// Environ is searched for NOMAD_VAR_* and AllowEnv. Its form is that of os.Environ.
 	Environ []string
+	// AllowEnv names the variables of Environ that templates may read.
+	AllowEnv []string
 	// AllowUnusedVars makes it a warning, not an error, that no job declares a variable
 	// of Vars or VarFiles.
 	AllowUnusedVars bool

@@ -34,6 +34,8 @@ type Project struct {
 	// order of files and lines. A job with an error is not in Specs.
 	Errors, Warnings []*Error
 	PassedOver       []PassedOver
+	// Unloaded holds the text that templates gave and that Errors find fault with.
+	Unloaded []Rendered
 
 	tree     *tree.Tree
 	rollouts []rolloutBlock
@@ -52,6 +54,9 @@ type Exclusion struct {
 	// Job is a guess at the ID of its job, since the file is not loaded.
 	Job string
 }
+
+// Rendered is the text that a template gave for a file of the project. It may hold secrets.
+type Rendered struct{ File, Template, Text string }
 
 // PassedOver is a file or folder in which Load did not look for a job.
 type PassedOver struct{ File, Reason string }

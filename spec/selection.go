@@ -101,6 +101,9 @@ func (s selection) fill(p *Project, units []*unit) {
 		}
 		added[u] = true
 		p.Errors, p.Warnings = append(p.Errors, u.errors...), append(p.Warnings, u.warnings...)
+		if u.unloaded != nil {
+			p.Unloaded = append(p.Unloaded, *u.unloaded)
+		}
 		switch {
 		case len(u.errors) > 0:
 		case s.has(u):

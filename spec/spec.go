@@ -20,8 +20,8 @@ type Spec struct {
 	Job      *api.Job
 	Settings Settings
 
-	// Source is the jobspec's text, and Format is "hcl2" or "json". For an instance,
-	// Format is empty if Nomad would make another job from that text.
+	// Source is the jobspec's text, and Format is "hcl2" or "json". For a
+	// template it is the HCL that the template gave.
 	Source, Format string
 	// SourceFile is the jobspec or template that an instance has its Source from.
 	SourceFile string
@@ -33,6 +33,15 @@ type Spec struct {
 	samples []*api.Job
 	bcrypts []eval.Bcrypt
 	needs   []*Spec
+
+	// inexact says that Nomad would not make this job from Source: it reads files, or
+	// has another name.
+	inexact bool
+	// literals holds in HCL those of Variables that are more than plain text.
+	literals map[string]string
+	// rendered says that a template gave Source, with templateValues as its input.
+	rendered, fromPack bool
+	templateValues     map[string]string
 }
 
 // Hash identifies what the job declares. It does not depend on the file's name,
@@ -65,6 +74,9 @@ func (s *Spec) KeepLive(live *api.Job) *api.Job {
 	}
 	return kept
 }
+
+// Rendered reports whether Source is what a template gave, and not the text of a file.
+func (s *Spec) Rendered() bool { return s.rendered }
 
 // Needs returns the jobs that Settings.DependsOn names.
 func (s *Spec) Needs() []*Spec { return s.needs }

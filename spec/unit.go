@@ -52,6 +52,8 @@ type outcome struct {
 	// unparsed is the text of a file whose variables are not known.
 	unparsed         string
 	errors, warnings []*Error
+	// unloaded is what a template gave, if that did not load.
+	unloaded *Rendered
 	// offered holds the values of an instance's var_files.
 	offered []jobspec.Values
 }
@@ -99,6 +101,9 @@ func (l *loader) cached(u *unit, sum fingerprint, base string, decode func(*tree
 	files := l.tree.Files(base, l.folder)
 	decode(files)
 	u.inputs.seen = files.Seen
+	if u.spec != nil && !u.spec.rendered && len(files.Seen) > 0 {
+		u.spec.inexact = true
+	}
 }
 
 // limitMemory waits until no other large file is being parsed, if src is large.
@@ -165,6 +170,7 @@ func (o *outcome) setSpec(file string, res jobspec.Result, source, format string
 	o.id = *res.Job.ID
 	o.spec = &Spec{File: file, ID: o.id, Job: res.Job, Source: source, Format: format, Variables: res.Given}
 	o.spec.samples, o.spec.bcrypts = res.Samples, res.Bcrypts
+	o.spec.literals = res.Literals
 	o.spec.hash = o.spec.Hash()
 }
 

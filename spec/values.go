@@ -51,6 +51,7 @@ func (l *loader) readValues() error {
 		}
 	}
 	v.target = append(v.target, l.target.vars)
+	fmt.Fprintf(sum, "%q", l.env)
 	fmt.Fprintf(sum, "%q %q %q", l.target.Name, l.target.varsText, l.opts.Vars)
 	for _, file := range l.opts.VarFiles {
 		if err := add(&v.flags, file); err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
@@ -91,29 +92,48 @@ func newRenderCmd(t *terminal) *cobra.Command {
 	var o offlineOptions
 	o.source.isolated = true
 	format := report.JSON
+	var asSource bool
 	cmd := &cobra.Command{
 		Use:   "render [PATH...]",
 		Short: "Print each job as JSON, without a cluster",
 		Long: `Print each job as "nomad job run -output" does: one JSON object after another, with
-variables filled in. The jobs are printed as they are, secrets included.`,
+variables filled in. The jobs are printed as they are, secrets included.
+
+With --source, print the HCL of each job instead: what a template gave, also if that does
+not load. There, secrets are redacted unless --show-secrets is given.`,
 		Example: `  jobctl render jobs/web.nomad.hcl
   jobctl render --target prod --job web | nomad job validate -json -
+  jobctl render --source services/api.instance.hcl
   jobctl render | jq -r .Job.ID`,
 		RunE: func(c *cobra.Command, paths []string) error {
 			project, check, err := o.read(c.Context(), t, paths)
 			if err != nil {
 				return err
 			}
-			for _, s := range project.Specs {
-				if err := report.WriteJSON(t.Out, struct{ Job *api.Job }{s.Job}, "    "); err != nil {
-					return err
-				}
+			if asSource {
+				err = writeSources(t.Out, project, redactorOf(project, o.showSecrets))
+			} else {
+				err = writeJobs(t.Out, project.Specs)
+			}
+			if err != nil {
+				return err
 			}
 			t.printer(report.Text).Problems(check.Errors, check.Warnings)
 			return checkCode(check)
 		},
 	}
 	addChoice(cmd, &format, "output", "o", "form of the result", report.JSON)
+	cmd.Flags().BoolVar(&asSource, "source", false, "print the HCL that a template gave, not JSON")
+	cmd.MarkFlagsMutuallyExclusive("source", "output")
 	o.register(cmd)
 	return cmd
+}
+
+func writeJobs(w io.Writer, specs []*spec.Spec) error {
+	for _, s := range specs {
+		if err := report.WriteJSON(w, struct{ Job *api.Job }{s.Job}, "    "); err != nil {
+			return err
+		}
+	}
+	return nil
 }

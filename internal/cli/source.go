@@ -21,6 +21,7 @@ type sourceFlags struct {
 
 	target                    string
 	vars, varFiles, allowRead []string
+	allowEnv                  []string
 	// jobs and paths narrow a run. paths are as the user typed them.
 	jobs, paths []string
 	// isolated judges each file alone, as the nomad CLI does.
@@ -34,6 +35,7 @@ func (s *sourceFlags) register(cmd *cobra.Command) {
 		f.StringArrayVar(&s.vars, "var", nil, "set a variable as `NAME=VALUE`; repeatable")
 		f.StringArrayVar(&s.varFiles, "var-file", nil, "read variables from `FILE`; repeatable")
 		f.StringArrayVar(&s.allowRead, "allow-read", nil, "let file functions also read in `DIR`; repeatable")
+		f.StringArrayVar(&s.allowEnv, "allow-env", nil, "let templates read environment variable `NAME`; repeatable")
 	})
 	addFlags(cmd, gitHeading, func(f *pflag.FlagSet) {
 		f.StringVar(&s.git.Ref, "ref", "", "read `REF`, a branch, tag or commit, not the working tree")
@@ -83,7 +85,7 @@ func (s *sourceFlags) gitToken() (string, error) {
 func (s *sourceFlags) options() source.Options {
 	return source.Options{
 		Git: s.gitOptions(), Target: s.targetName(), Vars: s.vars, VarFiles: s.varFiles, AllowRead: s.allowRead,
-		Environ: os.Environ(), Jobs: s.jobs, Paths: s.paths, Isolated: s.isolated,
+		Environ: os.Environ(), AllowEnv: s.allowEnv, Jobs: s.jobs, Paths: s.paths, Isolated: s.isolated,
 	}
 }
 

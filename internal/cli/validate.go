@@ -11,6 +11,17 @@ import (
 	"github.com/jobctl/jobctl/spec"
 )
 
+// placeInSource starts a message about a line of s.Source, where that is not the text of s.File.
+func placeInSource(s *spec.Spec, line int) string {
+	switch {
+	case line > 0 && s.Rendered():
+		return fmt.Sprintf("line %d of what %s gives: ", line, s.SourceFile)
+	case line > 0:
+		return fmt.Sprintf("%s:%d: ", s.SourceFile, line)
+	}
+	return s.SourceFile + ": "
+}
+
 // checkJobs adds the mistakes in the jobs that loaded. A job that Nomad would refuse
 // no longer counts as valid.
 func checkJobs(check *report.Check, specs []*spec.Spec, secrets *redact.Redactor) {
@@ -19,6 +30,9 @@ func checkJobs(check *report.Check, specs []*spec.Spec, secrets *redact.Redactor
 			problem := diff.Problem{
 				File: s.File, Line: found.Place.Line(s.Source), Namespace: s.Namespace, Job: s.ID,
 				Message: secrets.Text(fmt.Sprintf("job %q: %s", s.ID, found)),
+			}
+			if s.SourceFile != "" {
+				problem.Line, problem.Message = 0, placeInSource(s, problem.Line)+problem.Message
 			}
 			if found.Accepted {
 				check.Warnings = append(check.Warnings, problem)

@@ -19,6 +19,8 @@ type Options struct {
 	Target string
 	// VarFiles, AllowRead and Paths are as the user typed them.
 	Vars, VarFiles, AllowRead, Environ []string
+	// AllowEnv names the variables of Environ that templates may read.
+	AllowEnv []string
 	// Jobs and Paths narrow a run.
 	Jobs, Paths []string
 	// Isolated judges each file alone, as the nomad CLI does.
@@ -129,7 +131,7 @@ func (o Options) specOptions(snapshot *git.Snapshot) (spec.Options, error) {
 	options := spec.Options{
 		Dir: snapshot.Dir, Root: snapshot.Root, Ignored: snapshot.Ignored,
 		Target: o.Target, Namespace: o.Namespace, Region: o.Region,
-		Vars: o.Vars, Environ: o.Environ, Jobs: o.Jobs, Isolated: o.Isolated, Cache: o.Cache,
+		Vars: o.Vars, Environ: o.Environ, AllowEnv: o.AllowEnv, Jobs: o.Jobs, Isolated: o.Isolated, Cache: o.Cache,
 	}
 	for _, name := range o.VarFiles {
 		data, err := ReadSmallFile(o.onDisk(name))

@@ -39,6 +39,8 @@ type Result struct {
 	// use its default, as -var would take it.
 	Declared []string
 	Given    map[string]string
+	// Literals holds, in HCL, those of Given that would change if put in quotes.
+	Literals map[string]string
 
 	// Samples are set if the job calls uuidv4() or bcrypt(): the same job with
 	// fixed stand-ins for their results.
@@ -92,7 +94,7 @@ func (f *file) decode(in Input) (res Result, diags hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return res, diags
 	}
-	if res.Given, diags = f.assign(in); diags.HasErrors() {
+	if diags = f.assign(in, &res); diags.HasErrors() {
 		return res, diags
 	}
 	// Stand-ins come first: they are quick, so a limit is met before any real hashing.

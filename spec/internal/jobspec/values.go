@@ -3,6 +3,8 @@ package jobspec
 import (
 	"maps"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -63,8 +65,8 @@ func withoutDetail(diags hcl.Diagnostics) hcl.Diagnostics {
 	return hcl.Diagnostics{&d}
 }
 
-// assign gives each variable its value, and returns those that are not defaults.
-func (f *file) assign(in Input) (given map[string]string, diags hcl.Diagnostics) {
+// assign gives each variable its value, and notes in res those that are not defaults.
+func (f *file) assign(in Input, res *Result) (diags hcl.Diagnostics) {
 	f.scope.Vars = make(map[string]cty.Value, len(f.variables))
 	for _, declared := range f.variables {
 		v := *declared // which keeps its default for the next evaluation
@@ -76,10 +78,7 @@ func (f *file) assign(in Input) (given map[string]string, diags hcl.Diagnostics)
 			more = v.validate(in.Source, origin)
 		}
 		if diags = append(diags, more...); more == nil && origin != byDefault {
-			if given == nil {
-				given = map[string]string{}
-			}
-			given[v.name] = v.flagText()
+			res.give(&v)
 		}
 		f.scope.Vars[v.name] = v.value
 	}
@@ -93,7 +92,31 @@ func (f *file) assign(in Input) (given map[string]string, diags hcl.Diagnostics)
 			}
 		}
 	}
-	return given, diags
+	return diags
+}
+
+func (res *Result) give(v *variable) {
+	if res.Given == nil {
+		res.Given = map[string]string{}
+	}
+	text := v.flagText()
+	res.Given[v.name] = text
+	if v.survivesQuotes(text) {
+		return
+	}
+	if res.Literals == nil {
+		res.Literals = map[string]string{}
+	}
+	res.Literals[v.name] = string(hclwrite.TokensForValue(v.value).Bytes())
+}
+
+// survivesQuotes reports whether text in quotes, with no escapes, gives the variable its value.
+func (v *variable) survivesQuotes(text string) bool {
+	special := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(`"\[{`, r) }
+	if v.value.IsNull() || strings.ContainsFunc(text, special) {
+		return false
+	}
+	return v.value.Type() == cty.String || v.typ != cty.NilType && v.typ.IsPrimitiveType()
 }
 
 const byDefault = "its default"

@@ -49,7 +49,10 @@ var (
 		"timed out enqueuing", "keyring", "no such key", "root key", "deployment watcher not enabled", "watcher is not enabled",
 	}
 	// notFound holds the whole text of each 404 by which Nomad says that a thing is gone.
-	notFound  = []string{"job not found", "job versions not found", "job source not found", "node not found", "variable not found", "deployment not found", "alloc not found"}
+	notFound = []string{
+		"job not found", "job versions not found", "job source not found", "node not found", "variable not found", "deployment not found", "alloc not found",
+		"Namespace not found", "node pool not found", "ACL policy not found", "volume not found", "plugin not found",
+	}
 	badTokens = []string{"ACL token not found", "ACL token expired", "ACL token is invalid", "Permission denied"}
 )
 

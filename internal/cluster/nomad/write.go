@@ -25,7 +25,7 @@ func (c *Client) Register(ctx context.Context, k job.Key, job *api.Job, index ui
 		}
 		return err
 	})
-	return warnings, err
+	return warnings, mayNotSubmit(err, k.Namespace, job)
 }
 
 // Warnings splits the warnings of a registration or a dry run, which come as one list.

@@ -7,7 +7,12 @@ import (
 
 // Stores returns each kind's Store for a region. An empty region is that of the agent.
 func Stores(client *nomad.Client, region string) map[object.Kind]Store {
+	in := regional{client, region}
 	return map[object.Kind]Store{
-		object.Variable: variables{client, region},
+		object.Namespace: namespaces{in},
+		object.NodePool:  nodePools{in},
+		object.Policy:    policies{in},
+		object.Variable:  variables{client, region},
+		object.Volume:    volumes{in},
 	}
 }

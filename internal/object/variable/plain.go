@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
 	"github.com/hashicorp/hcl/hcl/parser"
 	"github.com/hashicorp/nomad/api"
@@ -50,7 +49,7 @@ func readHCL(data []byte) (d declaration, err error) {
 			err = object.Errorf(0, "a value cannot be read; put numbers in quotes, and check the backslashes"+notQuoted)
 		}
 	}()
-	file, err := hcl.ParseBytes(data)
+	file, err := parser.ParseDontErrorOnDuplicateKeys(data)
 	if err != nil {
 		line := 0
 		if at, ok := errors.AsType[*parser.PosError](err); ok {

@@ -57,8 +57,11 @@ func (o *rolloutBlock) apply(id string, s *Settings) {
 
 // idleRollouts warns of blocks that match no job. One that protects a job from
 // pruning has a use after the job has left.
-func (c *config) idleRollouts(units []*unit) (warnings []*Error) {
+func (c *config) idleRollouts(units []*unit, excluded []Exclusion) (warnings []*Error) {
 	ids := jobIDs(units)
+	for _, e := range excluded {
+		ids = append(ids, e.Job)
+	}
 	for _, o := range c.rollouts {
 		if o.prune == nil && !slices.ContainsFunc(ids, o.matches) {
 			message := fmt.Sprintf("rollout %q matches no job%s", o.label.text, syntax.Suggest(o.label.text, slices.Values(ids)))

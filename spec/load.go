@@ -42,6 +42,9 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 		Name: l.config.project, Target: l.target.Target, Sensitive: l.config.sensitive,
 		Narrowed: l.selection.narrowed(), tree: l.tree, rollouts: l.config.rollouts,
 	}
+	if err := l.addTargets(p, found); err != nil {
+		return nil, err
+	}
 	units = p.sortOut(units, found)
 	warnOfSourcesAsJobs(units)
 	if err := cmp.Or(l.selection.check(units), l.values.check(units, p, opts.AllowUnusedVars)); err != nil {
@@ -51,9 +54,10 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 		g.resolve()
 	}
 	l.selection.fill(p, units)
+	l.nameTargetsWithValues(p)
 	p.identities = l.identities(units)
 	if !p.Narrowed {
-		p.Warnings = append(p.Warnings, l.config.idleRollouts(units)...)
+		p.Warnings = append(p.Warnings, l.config.idleRollouts(units, p.Excluded)...)
 	}
 	sortErrors(p.Errors)
 	sortErrors(p.Warnings)

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"github.com/hashicorp/nomad/api"
 	"github.com/spf13/cobra"
 
-	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -39,16 +37,8 @@ func (o *offlineOptions) read(ctx context.Context, t *terminal, paths []string) 
 	if err != nil {
 		return nil, report.Check{}, err
 	}
-	t.listPassedOver(project)
-	if len(project.Specs)+len(project.Errors) == 0 {
-		return nil, report.Check{}, errors.New(noJobspecs)
-	}
-	secrets := redactorOf(project, o.showSecrets)
-	check := report.Check{Errors: problemsOf(project.Errors, secrets), Warnings: problemsOf(project.Warnings, secrets)}
-	for _, s := range project.Specs {
-		check.Jobs = append(check.Jobs, report.Declared{Key: diff.KeyOf(s), File: s.File})
-	}
-	return project, check, nil
+	check, err := o.check(t, project)
+	return project, check, err
 }
 
 func checkCode(check report.Check) error {
@@ -66,17 +56,14 @@ func newValidateCmd(t *terminal) *cobra.Command {
 		Short: "Check the files, without a cluster",
 		Long: `Check the jobspecs, their variables and jobctl.hcl, without a cluster. It refuses the
 common mistakes that Nomad would refuse, such as a negative count or a bad cron expression.
-What only a server can judge, such as a driver's name, shows in plan.`,
+What only a server can judge, such as a driver's name, shows in plan.
+
+Without --target it checks every target.`,
 		Example: `  jobctl validate
   jobctl validate --target prod
   jobctl validate --verbose    # also list the jobs, and the files that were skipped`,
 		RunE: func(c *cobra.Command, paths []string) error {
-			project, check, err := o.read(c.Context(), t, paths)
-			if err != nil {
-				check.Errors = []diff.Problem{problemOf(err)}
-			} else {
-				checkJobs(&check, project.Specs, redactorOf(project, o.showSecrets))
-			}
+			check := o.validate(c.Context(), t, paths)
 			if err := t.printer(format).Check(check); err != nil {
 				return err
 			}

@@ -50,6 +50,8 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 	addGroup(root, "Files",
 		newValidateCmd(t),
 		newRenderCmd(t),
+		newCompareCmd(t),
+		newSetCmd(t),
 		newImportCmd(t),
 	)
 	root.AddCommand(newVersionCmd(t), newCompletionCmd(t))

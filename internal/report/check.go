@@ -1,12 +1,18 @@
 package report
 
-import "github.com/jobctl/jobctl/diff"
+import (
+	"strings"
+
+	"github.com/jobctl/jobctl/diff"
+)
 
 // A Check is what reading a project's files found.
 type Check struct {
 	Errors   []diff.Problem `json:"errors"`
 	Warnings []diff.Problem `json:"warnings,omitempty"`
 	Jobs     []Declared     `json:"jobs"`
+	// Targets are those that were checked, if none was chosen.
+	Targets []string `json:"targets,omitempty"`
 }
 
 // Declared is a job that loaded, and its file.
@@ -52,6 +58,9 @@ func (p *page) check(c Check, verbose bool) {
 			rows = append(rows, []span{text(j.String()), {dim, j.File}})
 		}
 		p.table(rows)
+	}
+	if len(c.Targets) > 0 {
+		p.line(span{dim, "Targets: " + strings.Join(c.Targets, ", ")})
 	}
 	p.line(span{bold, c.total()})
 }

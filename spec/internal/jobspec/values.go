@@ -140,7 +140,7 @@ func (v *variable) assign(sources []Values) (origin string, diags hcl.Diagnostic
 		}
 	}
 	if v.value == cty.NilVal {
-		return origin, syntax.Errorf(v.at, "variable %q has no value; give it a default, set it in a variable file, or pass it with --var", v.name)
+		return origin, syntax.Errorf(v.at, "variable %q has no value%s", v.name, UnsetAdvice)
 	}
 	return origin, nil
 }

@@ -100,3 +100,28 @@ func (k SopsKey) Seal(ctx context.Context, name, text string, flags ...string) (
 	}
 	return string(out), nil
 }
+
+// A CountedSops is the sops program behind a script that counts its runs.
+type CountedSops struct {
+	// Env is [SopsKey.Env] with that script first on PATH.
+	Env []string
+	log string
+}
+
+// Counted writes the script into a new folder of dir.
+func (k SopsKey) Counted(dir string) (CountedSops, error) {
+	bin, err := os.MkdirTemp(dir, "sops")
+	if err != nil {
+		return CountedSops{}, err
+	}
+	counted := k
+	counted.Program = filepath.Join(bin, "sops")
+	c := CountedSops{Env: counted.Env(), log: filepath.Join(bin, "runs")}
+	return c, os.WriteFile(counted.Program, fmt.Appendf(nil, "#!/bin/sh\necho >>%q\nexec %q \"$@\"\n", c.log, k.Program), 0o755)
+}
+
+// Runs returns how often sops has been run.
+func (c CountedSops) Runs() int {
+	lines, _ := os.ReadFile(c.log)
+	return len(lines)
+}

@@ -20,6 +20,8 @@ func main() {
 	flag.IntVar(&b.large, "large", 10000, "number of jobs in the large run; 0 leaves it out")
 	flag.IntVar(&b.sample, "sample", 40, "calls of the nomad CLI from which its loop is extrapolated")
 	flag.IntVar(&b.repeat, "repeat", 5, "runs of which the median counts")
+	flag.IntVar(&b.variables, "variables", 1000, "number of encrypted Variables; 0 leaves them out")
+	flag.BoolVar(&b.onlyObjects, "only-objects", false, "measure the Variables and other objects alone")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.run(ctx)
@@ -31,7 +33,8 @@ func main() {
 }
 
 type bench struct {
-	jobs, large, sample, repeat int
+	jobs, large, sample, repeat, variables int
+	onlyObjects                            bool
 
 	cluster *lab.Cluster
 	jobctl  string
@@ -49,7 +52,11 @@ func (b *bench) run(ctx context.Context) (err error) {
 		return err
 	}
 	fmt.Print("| Work | jobctl | Baseline | Result | Target | Met |\n|---|---|---|---|---|---|\n")
-	for _, scenario := range []func(context.Context) error{b.version, b.rollout, b.fleet, b.largeFleet} {
+	scenarios := []func(context.Context) error{b.objects}
+	if !b.onlyObjects {
+		scenarios = append([]func(context.Context) error{b.version, b.rollout, b.fleet, b.largeFleet}, scenarios...)
+	}
+	for _, scenario := range scenarios {
 		if err := scenario(ctx); err != nil {
 			return err
 		}

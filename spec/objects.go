@@ -1,0 +1,238 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/jobctl/jobctl/internal/contain"
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/spec/internal/discover"
+	"github.com/jobctl/jobctl/spec/internal/syntax"
+	"github.com/jobctl/jobctl/spec/internal/tree"
+)
+
+// managedObjects gives the internal packages the objects of a Project.
+type managedObjects = object.Link[object.Project]
+
+// objectFiles are the files that the manage block lists.
+type objectFiles struct {
+	kinds      map[string]object.Kind
+	passedOver []PassedOver
+	warnings   []*Error
+}
+
+// has reports whether a path is one of the files, or a folder above one.
+func (f objectFiles) has(name string) bool {
+	for file := range f.kinds {
+		if discover.Under(name, file) {
+			return true
+		}
+	}
+	return false
+}
+
+// without takes the files out of what may be jobspecs.
+func (f objectFiles) without(found discover.Found) discover.Found {
+	found.Files = slices.DeleteFunc(found.Files, func(file discover.File) bool { return f.kinds[file.Name] != "" })
+	found.PassedOver = slices.DeleteFunc(found.PassedOver, func(note discover.Note) bool { return f.kinds[note.Path] != "" })
+	return found
+}
+
+func (l *loader) findObjectFiles() (objectFiles, error) {
+	found := objectFiles{kinds: map[string]object.Kind{}}
+	for _, kind := range object.Kinds {
+		for _, glob := range l.config.managed[kind] {
+			if err := l.addObjectFiles(&found, kind, glob); err != nil {
+				return found, err
+			}
+		}
+	}
+	return found, nil
+}
+
+func (l *loader) addObjectFiles(found *objectFiles, kind object.Kind, glob setting) error {
+	pattern := glob.text
+	if _, info, err := l.tree.Resolve(l.folder, pattern); err == nil && info.IsDir() {
+		pattern += "/**"
+	}
+	matches, err := l.tree.Files(l.folder, l.folder).Glob(".", pattern)
+	if err != nil {
+		return l.config.errorAt(glob.at, "cannot list %s: %v", glob.text, err)
+	}
+	if len(matches) == 0 {
+		message := fmt.Sprintf("%s: %q matches no file", manageSettings[kind], glob.text)
+		found.warnings = append(found.warnings, &Error{File: l.config.name, Line: glob.at.Start.Line, Message: message})
+	}
+	for _, match := range matches {
+		name := path.Join(l.dir, match)
+		if reason := l.whyNoObject(match); reason != "" {
+			found.passedOver = append(found.passedOver, PassedOver{name, reason})
+			continue
+		}
+		if other := found.kinds[name]; other != "" && other != kind {
+			return l.config.errorAt(glob.at, "%s is listed in both %s and %s; narrow one of them", name, manageSettings[other], manageSettings[kind])
+		}
+		found.kinds[name] = kind
+	}
+	return nil
+}
+
+// besideObjects holds the endings of files that lie beside those of objects.
+var besideObjects = []string{".md", ".txt", "~", ".bak", ".orig", ".example"}
+
+// whyNoObject says why a file in the project's folder is skipped although a glob matches it.
+func (l *loader) whyNoObject(relative string) string {
+	base := strings.ToLower(path.Base(relative))
+	endsIn := func(ending string) bool { return strings.HasSuffix(base, ending) }
+	if strings.HasPrefix(base, ".") || base == "readme" || base == discover.SettingsFile || slices.ContainsFunc(besideObjects, endsIn) {
+		return "not named like an object's file"
+	}
+	for name := relative; name != "."; name = path.Dir(name) {
+		if l.opts.Ignored != nil && l.opts.Ignored(path.Join(l.dir, name), name != relative) {
+			return "ignored by Git"
+		}
+		if slices.ContainsFunc(l.config.exclude, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }) {
+			return "excluded in jobctl.hcl"
+		}
+	}
+	return ""
+}
+
+// loadObjects gives the project its objects, and the faults of the selected ones.
+func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
+	if !p.Narrowed {
+		p.Warnings = slices.Concat(p.Warnings, files.warnings, l.idlePolicies(files))
+	}
+	if l.config.managed == nil {
+		return
+	}
+	objects := &object.Project{
+		Region: cmp.Or(l.target.Region, l.opts.Region), CallersRegion: l.target.Region == "",
+		Caller: identity.Caller{Dir: l.dir, Namespace: cmp.Or(l.opts.Namespace, "default"), Region: l.opts.Region},
+		Files:  map[string]object.Listed{}, Jobs: objectJobs(units), Gone: p.gone,
+	}
+	namespace := cmp.Or(l.target.Namespace, objects.Caller.Namespace)
+	policies := l.config.policyFlags(namespace)
+	for _, name := range slices.Sorted(maps.Keys(files.kinds)) {
+		listed := object.Listed{Kind: files.kinds[name], Selected: l.selection.hasObjectFile(name)}
+		o, err := l.parseObject(listed.Kind, object.File{Name: name, Namespace: namespace, Policies: policies})
+		if err != nil {
+			listed.Fault = faultOf(err)
+		} else {
+			objects.Objects = append(objects.Objects, o)
+		}
+		objects.Files[name] = listed
+	}
+	refuseDuplicates(objects)
+	p.addObjectFaults(objects)
+	p.addPassedOver(files.passedOver)
+	p.managedObjects = object.LinkTo(objects)
+}
+
+func (l *loader) parseObject(kind object.Kind, file object.File) (o *object.Object, err error) {
+	defer contain.Panic(&err)
+	data, err := l.tree.Read(file.Name, syntax.MaxFileSize)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the file: %w", tree.Cause(err))
+	}
+	file.Data = syntax.TrimBOM(data)
+	if o, err = objectParsers[kind](file); err != nil {
+		return nil, err
+	}
+	o.File = file.Name
+	o.CallersNamespace = o.CallersNamespace && l.target.Namespace == ""
+	return o, nil
+}
+
+func faultOf(err error) *object.Error {
+	if fault, ok := errors.AsType[*object.Error](err); ok {
+		return fault
+	}
+	return &object.Error{Message: err.Error()}
+}
+
+// refuseDuplicates fails both files that declare one object. A name that is encrypted is
+// checked once it is known.
+func refuseDuplicates(p *object.Project) {
+	fail := func(o, other *object.Object) {
+		listed := p.Files[o.File]
+		listed.Fault = object.Errorf(0, "%s is also declared in %s; remove one of them", o.Key, other.File)
+		p.Files[o.File] = listed
+	}
+	first := map[object.Key]*object.Object{}
+	for _, o := range p.Objects {
+		if other := first[o.Key]; other != nil && o.Name != "" {
+			fail(o, other)
+			fail(other, o)
+		}
+		first[o.Key] = o
+	}
+	p.Objects = slices.DeleteFunc(p.Objects, func(o *object.Object) bool { return p.Files[o.File].Fault != nil })
+}
+
+func (p *Project) addObjectFaults(objects *object.Project) {
+	for name, listed := range objects.Files {
+		if listed.Selected && listed.Fault != nil {
+			p.Errors = append(p.Errors, &Error{File: name, Line: listed.Fault.Line, Message: listed.Fault.Message})
+		}
+	}
+	for _, o := range objects.Selected() {
+		for _, w := range o.Warnings {
+			p.Warnings = append(p.Warnings, &Error{File: o.File, Line: w.Line, Message: w.Message})
+		}
+	}
+}
+
+func (p *Project) addPassedOver(more []PassedOver) {
+	p.PassedOver = append(p.PassedOver, more...)
+	slices.SortStableFunc(p.PassedOver, func(a, b PassedOver) int { return cmp.Compare(a.File, b.File) })
+	p.PassedOver = slices.CompactFunc(p.PassedOver, func(a, b PassedOver) bool { return a.File == b.File })
+}
+
+// idlePolicies warns of policy blocks whose name no listed file has.
+func (l *loader) idlePolicies(files objectFiles) (warnings []*Error) {
+	var names []string
+	for file, kind := range files.kinds {
+		if name, _, _ := strings.Cut(path.Base(file), "."); kind == object.Policy {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for name, block := range l.config.policies {
+		if !slices.Contains(names, name) {
+			hint := cmp.Or(syntax.Suggest(name, slices.Values(names)), "; list its file in manage { policies = [...] }")
+			warnings = append(warnings, &Error{File: l.config.name, Line: block.at.Start.Line, Message: fmt.Sprintf("policy %q matches no file%s", name, hint)})
+		}
+	}
+	return warnings
+}
+
+func objectJobs(units []*unit) (jobs []object.Job) {
+	keyOf := func(s *Spec) job.Key { return job.Key{Region: s.Region, Namespace: s.Namespace, ID: s.ID} }
+	for _, u := range units {
+		if u.spec == nil {
+			continue
+		}
+		j := object.Job{Key: keyOf(u.spec), Spec: u.spec.Job}
+		for _, need := range u.spec.needs {
+			j.DependsOn = append(j.DependsOn, keyOf(need))
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs
+}
+
+// hasObjectFile is false in a run that is narrowed by --job, which brings only what its jobs need.
+func (s selection) hasObjectFile(file string) bool {
+	above := func(name string) bool { return discover.Under(name, file) }
+	return len(s.globs) == 0 && (len(s.paths) == 0 || slices.ContainsFunc(s.paths, above))
+}

@@ -26,6 +26,8 @@ type assessor struct {
 	goals    *source.Goals
 	redactor *redact.Redactor
 	health   *cluster.HealthReader
+	// objects are judged before the jobs.
+	objects objectFindings
 	// broken holds the files that do not load.
 	broken map[string]bool
 	// detailed adds changes and estimates.
@@ -180,8 +182,16 @@ func (a *assessor) next(s *state.State, want *spec.Spec, d *state.Desired) decid
 	return decide.Next(s, goal, decide.Memory{})
 }
 
+// compare does not ask the scheduler about a job whose namespace, pool or volume is yet to come.
+func (a *assessor) compare(ctx context.Context, s *state.State, want *spec.Spec) (*state.Desired, error) {
+	if a.objects.lacksPlace(Key(s.Key)) {
+		return state.Compare(s, want), nil
+	}
+	return a.cluster.Compare(ctx, s, want)
+}
+
 func (a *assessor) tracked(ctx context.Context, s *state.State, want *spec.Spec) (*Job, error) {
-	d, err := a.cluster.Compare(ctx, s, want)
+	d, err := a.compare(ctx, s, want)
 	if err != nil {
 		return nil, err
 	}

@@ -29,12 +29,13 @@ func (a *assessor) detail(ctx context.Context, j *Job, s *state.State, d *state.
 
 func (a *assessor) addChanges(ctx context.Context, j *Job, s *state.State, d *state.Desired) error {
 	run, desired, live := d.DryRun, d.Job, state.Unstaged(s.Job)
-	if s.Job == nil {
+	placeless := a.objects.lacksPlace(j.Key)
+	if s.Job == nil && !placeless {
 		var err error
 		if run, err = a.cluster.Client.DryRun(ctx, s.Key, d.Job); err != nil && !errors.Is(err, nomad.ErrForbidden) {
 			return err
 		}
-	} else {
+	} else if s.Job != nil {
 		desired = compare.AsStored(live, desired, ptr.Value(run).Diff)
 	}
 	for _, c := range compare.Changes(live, desired, a.redactor) {
@@ -42,6 +43,7 @@ func (a *assessor) addChanges(ctx context.Context, j *Job, s *state.State, d *st
 	}
 	switch {
 	case (j.Action != Create && j.Action != Update) || state.Temporary(s.Job):
+	case placeless:
 	case run == nil:
 		a.unplanned.Store(true)
 	default:

@@ -20,6 +20,8 @@ type Plan struct {
 	Warnings []Problem `json:"warnings,omitempty"`
 	// Jobs is sorted by namespace and ID.
 	Jobs []*Job `json:"jobs"`
+	// Objects is sorted by kind, namespace and name. It is empty without a manage block.
+	Objects []*Object `json:"objects,omitempty"`
 
 	// Source and Options are what the plan was made from.
 	Source  Source  `json:"-"`

@@ -74,10 +74,14 @@ func (a *assessor) plan(ctx context.Context) (*Plan, error) {
 	if a.source.Project == nil && len(a.options.Only) == 0 {
 		subjects = everyJob(surveys[""])
 	}
+	if a.objects, err = a.assessObjects(ctx, subjects); err != nil {
+		return nil, err
+	}
 	plan := a.frame()
 	if err := a.assessAll(ctx, plan, subjects, surveys); err != nil {
 		return nil, err
 	}
+	a.objects.addTo(plan)
 	if a.whole() {
 		if err := a.addRemoved(ctx, plan, surveys); err != nil {
 			return nil, err

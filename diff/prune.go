@@ -136,9 +136,11 @@ func (a *assessor) toPrune(s *state.State) *Job {
 // guardPruning holds every job back when a mistake may be why they seem removed.
 func (a *assessor) guardPruning(plan *Plan, jobs []*Job, r removal) {
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return j.Action != Prune })
-	if len(jobs) == 0 && !a.options.Prune {
+	objects := prunedObjects(plan)
+	if len(jobs)+len(objects) == 0 && !a.options.Prune {
 		return
 	}
+	r.behind, r.unreadable = cmp.Or(r.behind, a.objects.left.behind), slices.Concat(r.unreadable, a.objects.left.unreadable)
 	refusal := a.refusal(plan, jobs, r)
 	switch {
 	case refusal != "" && a.options.Prune:
@@ -152,7 +154,10 @@ func (a *assessor) guardPruning(plan *Plan, jobs []*Job, r removal) {
 		return
 	}
 	for _, j := range jobs {
-		j.Action, j.Reason, j.Estimate = Hold, "it was removed from Git, but is not pruned: "+refusal, nil
+		j.Action, j.Reason, j.Estimate = Hold, notPruned+refusal, nil
+	}
+	for _, o := range objects {
+		o.Action, o.Reason = Hold, notPruned+refusal
 	}
 }
 
@@ -165,6 +170,12 @@ func (a *assessor) refusal(plan *Plan, jobs []*Job, r removal) string {
 	for _, j := range jobs {
 		if j.Index != 0 {
 			pruning.Removed++
+		}
+	}
+	pruning.Objects = len(a.objects.declared)
+	for _, o := range prunedObjects(plan) {
+		if o.Index != 0 {
+			pruning.RemovedObjects++
 		}
 	}
 	if a.source.Incomplete != nil {

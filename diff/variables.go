@@ -21,7 +21,7 @@ func (a *assessor) missingVariables(ctx context.Context, k job.Key, desired *api
 	reads := validate.Reads(desired, k.Scope())
 	listed := a.listVariables(ctx, reads)
 	for _, read := range reads {
-		if listed[read.Variable] {
+		if listed[read.Variable] || a.objects.provides(read.Variable) {
 			continue
 		}
 		what := fmt.Sprintf("the Variable %s in namespace %s, which a template of %s reads", read.Path, read.Namespace, read.Task)

@@ -17,17 +17,22 @@ import (
 )
 
 // Apply carries out a plan and follows each rollout to its end. It returns one
-// result per job, in the plan's order; when ctx ends, the unfinished ones are
+// result per job, in the plan's order, and then one per object that has not Failed; when ctx ends, the unfinished ones are
 // Blocked. An error means that no job was changed.
 //
 // The plan has to come from a diff.Planner. One that went through JSON has lost its
 // specs, and is refused.
 func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
-	if !hasSpecs(plan) {
+	if !hasSpecs(plan) || !hasObjects(plan) {
 		return nil, errNoSpecs
 	}
 	r := e.newRun(plan.Source, plan.Options)
-	touched, err := r.cover(ctx, plan.Jobs)
+	objects := r.newObjectOrder(plan)
+	if err := objects.applyClusterWide(ctx); err != nil {
+		return nil, err
+	}
+	housed := slices.DeleteFunc(slices.Clone(plan.Jobs), func(j *diff.Job) bool { return objects.lacksNamespace(j.Namespace) })
+	touched, err := r.cover(ctx, housed)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +40,8 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 		return nil, err
 	}
 	results := make([]Result, len(plan.Jobs))
-	order := newOrder(r, plan.Jobs, touched)
+	order := newOrder(r, plan.Jobs, touched, objects)
+	objects.start(ctx, objects.declared(true), order)
 	// outcomes are those of the stages so far.
 	var outcomes []Outcome
 	for _, stage := range policy.Stages() {
@@ -57,8 +63,16 @@ func (e *Engine) Apply(ctx context.Context, plan *diff.Plan) ([]Result, error) {
 		for _, i := range members {
 			outcomes = append(outcomes, results[i].Outcome)
 		}
+		switch stage {
+		case policy.ApplyJobs:
+			outcomes = append(outcomes, objects.outcomes()...)
+		case policy.PruneJobs:
+			mayPrune, _ = policy.MayPrune(len(plan.Errors), outcomes)
+			objects.prune(ctx, mayPrune)
+		default:
+		}
 	}
-	return results, nil
+	return append(results, objects.results()...), nil
 }
 
 var errNoSpecs = errors.New("the plan lacks its specs, as one that went through JSON does; apply the plan that Planner.Plan returned")

@@ -12,8 +12,10 @@ import (
 type Event struct {
 	Time time.Time `json:"time"`
 	diff.Key
-	Kind    Kind   `json:"kind"`
-	Message string `json:"message"`
+	// Object is set, and Key is not, if the event is about an object.
+	Object  diff.ObjectKey `json:"object,omitzero"`
+	Kind    Kind           `json:"kind"`
+	Message string         `json:"message"`
 	// Details are further lines, such as a task's events and the end of its stderr.
 	Details []string `json:"details,omitempty"`
 	// Version is the live version of the job.
@@ -21,6 +23,16 @@ type Event struct {
 	Progress diff.Progress `json:"progress"`
 	// Outcome is set on a job's last event, which is of kind Finished.
 	Outcome Outcome `json:"outcome,omitempty"`
+}
+
+// String names the job or the object.
+func (e Event) String() string { return nameOf(e.Key, e.Object) }
+
+func nameOf(job diff.Key, object diff.ObjectKey) string {
+	if object.Kind != "" {
+		return object.String()
+	}
+	return job.String()
 }
 
 // Kind says what an event is about.
@@ -65,8 +77,13 @@ const (
 // A Result is how the loop of one job ended.
 type Result struct {
 	diff.Key
-	Outcome Outcome `json:"outcome"`
+	// Object is set, and Key is not, in the result of an object.
+	Object  diff.ObjectKey `json:"object,omitzero"`
+	Outcome Outcome        `json:"outcome"`
 	// Reason names the cause and, where there is one, the command to run next.
 	Reason   string        `json:"reason"`
 	Duration time.Duration `json:"duration_ns"`
 }
+
+// String names the job or the object.
+func (r Result) String() string { return nameOf(r.Key, r.Object) }

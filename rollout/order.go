@@ -18,6 +18,7 @@ type order struct {
 	turns map[diff.Key]*turn
 	// touched jobs are looked at again, whatever the plan says.
 	needed, touched map[diff.Key]bool
+	objects         *objectOrder
 }
 
 // A turn ends when its job and all that it depends on have ended.
@@ -29,8 +30,11 @@ type turn struct {
 	outcome  Outcome
 }
 
-func newOrder(r *run, jobs []*diff.Job, touched map[diff.Key]bool) *order {
-	o := &order{run: r, touched: touched, turns: make(map[diff.Key]*turn, len(jobs)), needed: map[diff.Key]bool{}}
+func newOrder(r *run, jobs []*diff.Job, touched map[diff.Key]bool, objects *objectOrder) *order {
+	o := &order{run: r, touched: touched, objects: objects, turns: make(map[diff.Key]*turn, len(jobs)), needed: map[diff.Key]bool{}}
+	for _, plugin := range objects.plugins() {
+		o.needed[plugin] = true
+	}
 	for _, j := range jobs {
 		if j.Spec == nil {
 			continue
@@ -80,6 +84,9 @@ func (o *order) resultOf(ctx context.Context, t *turn) Result {
 	l := o.loop(decide.Apply, j.Key, j.Spec)
 	l.binding = o.bindingTo(j)
 	if submits(j.Action) {
+		t.obstacle = o.objects.awaitObjects(j.Key, l.reporter)
+	}
+	if submits(j.Action) && t.obstacle == "" {
 		t.obstacle = o.await(ctx, j.Spec, l.reporter)
 	}
 	// Only the new spec is held back: the one that was applied is still healed and restored.

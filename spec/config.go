@@ -16,12 +16,16 @@ import (
 // blockTypes are the blocks of jobctl.hcl, apart from target. Each is read in a file of its own.
 var blockTypes = []blockType{
 	{name: "rollout", labelled: true, inTarget: true, read: readRollout},
+	{name: "manage", inTarget: true, read: readManage},
+	{name: "policy", labelled: true, inTarget: true, read: readPolicy},
 }
 
 // A scope holds what blocks, include and exclude set: the project's, followed by the chosen target's.
 type scope struct {
 	include, exclude []string
 	rollouts         []rolloutBlock
+	managed          managed
+	policies         map[string]policyBlock
 }
 
 type blockType struct {

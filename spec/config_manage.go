@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"

@@ -30,6 +30,7 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	found := discover.Walk(l.tree, discover.Rules{
 		Dir: l.dir, Include: l.config.include, Exclude: l.config.exclude, Ignored: opts.Ignored, Target: opts.Target,
 	}, l.folder)
+	found = l.selection.objects.without(found)
 	units, err := l.units(found)
 	if err != nil {
 		return nil, err
@@ -56,6 +57,7 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	l.selection.fill(p, units)
 	l.nameTargetsWithValues(p)
 	p.identities = l.identities(units)
+	l.loadObjects(p, l.selection.objects, units)
 	if !p.Narrowed {
 		p.Warnings = append(p.Warnings, l.config.idleRollouts(units, p.Excluded)...)
 	}
@@ -110,6 +112,9 @@ func newLoader(fsys fs.FS, opts Options) (*loader, error) {
 	if l.selection, err = newSelection(opts); err != nil {
 		return nil, err
 	}
+	if l.selection.objects, err = l.findObjectFiles(); err != nil {
+		return nil, err
+	}
 	if l.env, err = allowedEnvironment(opts); err != nil {
 		return nil, err
 	}
@@ -140,6 +145,9 @@ func (l *loader) units(found discover.Found) ([]*unit, error) {
 	for _, name := range l.selection.paths {
 		if u := byName[name]; u != nil {
 			u.named = true
+			continue
+		}
+		if l.selection.objects.has(name) {
 			continue
 		}
 		resolved, info, err := l.tree.Resolve(".", name)

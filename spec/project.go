@@ -46,6 +46,7 @@ type Project struct {
 	doubtful map[string]bool
 	sound    map[string][]string
 	identities
+	managedObjects
 }
 
 // An Exclusion is a file of the project that a target's include or exclude keeps out of a Load.

@@ -14,7 +14,11 @@ import (
 
 // A selection is the jobs that a run covers: those in any of the paths that also
 // match any of the globs.
-type selection struct{ paths, globs []string }
+type selection struct {
+	paths, globs []string
+	// objects are no jobspecs, but a path may name them too.
+	objects objectFiles
+}
 
 func newSelection(opts Options) (selection, error) {
 	s := selection{globs: opts.Jobs}
@@ -60,7 +64,7 @@ func matchName(glob, name string) bool {
 // check refuses a path or glob that selects nothing, as it is most likely misspelt.
 func (s selection) check(units []*unit) error {
 	for _, name := range s.paths {
-		if !slices.ContainsFunc(units, func(u *unit) bool { return u.under(name) }) {
+		if !s.objects.has(name) && !slices.ContainsFunc(units, func(u *unit) bool { return u.under(name) }) {
 			return fmt.Errorf("no jobspec was found in %s; --verbose on the whole project lists what is skipped", name)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -12,6 +13,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/objects"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 )
@@ -23,6 +25,7 @@ type Cluster struct {
 
 	nodeLists   cache.Map[string, nodeList]   // by region
 	nodeDetails cache.Map[string, nodeDetail] // by ID
+	regions     sync.Map                      // of a name to its *objects.Region
 }
 
 type nodeList = map[string]*api.NodeListStub
@@ -37,6 +40,12 @@ type nodeDetail struct {
 func New(client *api.Client) *Cluster {
 	c := nomad.New(client)
 	return &Cluster{Client: c, Book: ledger.NewBook(c)}
+}
+
+// Objects returns the way to a region's objects.
+func (c *Cluster) Objects(region string) *objects.Region {
+	stored, _ := c.regions.LoadOrStore(region, objects.NewRegion(c.Client, region))
+	return stored.(*objects.Region)
 }
 
 // nodes returns a region's nodes, or nil if the token may not read them. Loops that

@@ -24,6 +24,8 @@ type Missing struct {
 	// Earlier is what this run's values define at a commit that applied the job, and that
 	// comes before Head. It is nil if there is no such commit at hand.
 	Earlier *identity.Project
+	// ByHand is set for an object, which is judged as a job is. It is the command that deletes it.
+	ByHand string
 }
 
 // A Removal is the verdict on a Missing job. The zero value says that the job is still in
@@ -148,6 +150,9 @@ func (m Missing) needsHistory(why string) Removal {
 }
 
 func (m Missing) doubt(format string, args ...any) Removal {
+	if m.ByHand != "" {
+		return Removal{Doubt: fmt.Sprintf("%s, or delete it with `%s`", fmt.Sprintf(format, args...), m.ByHand)}
+	}
 	stop := "nomad job stop -namespace " + words.ShellWord(m.Key.Namespace)
 	if m.Key.Region != "" {
 		stop += " -region " + words.ShellWord(m.Key.Region)
@@ -160,11 +165,11 @@ type Pruning struct {
 	// Project is the name that owns the jobs.
 	Project string
 	// Jobs and BrokenFiles count what loaded and what did not.
-	Jobs, BrokenFiles int
+	Jobs, Objects, BrokenFiles int
 	// Unreadable holds the errors of the ledger's pages and records.
 	Unreadable []error
-	// Removed counts the jobs to stop, and Limit bounds it.
-	Removed, Limit int
+	// Removed counts the jobs to stop and RemovedObjects the objects to delete. Limit bounds their sum.
+	Removed, RemovedObjects, Limit int
 	// Incomplete says why files may be missing from the checkout, or is "".
 	Incomplete string
 }
@@ -174,12 +179,15 @@ func (p Pruning) Refusal() string {
 	switch {
 	case p.BrokenFiles > 0:
 		return "some files failed to load; fix them first"
-	case p.Jobs == 0:
+	case p.Jobs == 0 && (p.Objects == 0 || p.Removed > 0):
 		return "no jobs were found; check the folder, and include and exclude in jobctl.hcl"
 	case p.Project == "":
 		return `the project has no name to own jobs by; set project = "NAME" in jobctl.hcl, or give the repository a remote`
 	case len(p.Unreadable) > 0:
 		return p.Unreadable[0].Error()
+	case p.RemovedObjects > 0 && p.Removed+p.RemovedObjects > p.Limit:
+		return fmt.Sprintf("%s and %s were removed from Git, and the limit is %d; if that is right, raise --max-prune",
+			words.Count(p.Removed, "job", "jobs"), words.Count(p.RemovedObjects, "object", "objects"), p.Limit)
 	case p.Removed > p.Limit:
 		return fmt.Sprintf("%d jobs were removed from Git, and the limit is %d; if that is right, raise --max-prune", p.Removed, p.Limit)
 	}

@@ -3,11 +3,14 @@ package source
 import (
 	"bytes"
 	"io/fs"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -37,8 +40,11 @@ type checkout struct {
 
 func newAncestry(snapshot *git.Snapshot, options spec.Options, project *spec.Project) Ancestry {
 	c := &checkout{snapshot: snapshot, options: options, shallow: snapshot.Shallow(), earlier: map[string]*spec.Project{}}
-	specs := slices.Concat(project.Specs, project.Others)
-	c.edited = sync.OnceValue(func() map[string]bool { return editedFiles(snapshot, specs) })
+	files := slices.Collect(maps.Keys(ptr.Value(object.Of(project)).Files))
+	for _, s := range slices.Concat(project.Specs, project.Others) {
+		files = append(files, s.File)
+	}
+	c.edited = sync.OnceValue(func() map[string]bool { return editedFiles(snapshot, files) })
 	return Ancestry{checkout: c}
 }
 
@@ -66,7 +72,7 @@ func (c *checkout) uncommitted(j identity.Job) bool {
 	return edited[j.File] || (edited != nil && len(j.Vars()) > 0)
 }
 
-func editedFiles(snapshot *git.Snapshot, specs []*spec.Spec) map[string]bool {
+func editedFiles(snapshot *git.Snapshot, files []string) map[string]bool {
 	if dirty, err := snapshot.Dirty(); err == nil && !dirty {
 		return nil
 	}
@@ -75,8 +81,8 @@ func editedFiles(snapshot *git.Snapshot, specs []*spec.Spec) map[string]bool {
 		defer committed.Close()
 	}
 	edited := map[string]bool{}
-	for _, s := range specs {
-		edited[s.File] = committed == nil || !sameFile(snapshot.FS, committed.FS, s.File)
+	for _, file := range files {
+		edited[file] = committed == nil || !sameFile(snapshot.FS, committed.FS, file)
 	}
 	return edited
 }
@@ -91,6 +97,14 @@ func sameFile(a, b fs.FS, name string) bool {
 // at returns what the run's values define at another commit. It is nil if the clone lacks
 // that commit, or if file does not load there.
 func (c *checkout) at(commit, file string) *identity.Project {
+	project := c.projectAt(commit)
+	if project == nil || slices.ContainsFunc(project.Errors, func(e *spec.Error) bool { return e.File == file }) {
+		return nil
+	}
+	return identity.Of(project)
+}
+
+func (c *checkout) projectAt(commit string) *spec.Project {
 	c.reading.Lock()
 	defer c.reading.Unlock()
 	project, tried := c.earlier[commit]
@@ -98,10 +112,7 @@ func (c *checkout) at(commit, file string) *identity.Project {
 		project = c.load(commit)
 		c.earlier[commit] = project
 	}
-	if project == nil || slices.ContainsFunc(project.Errors, func(e *spec.Error) bool { return e.File == file }) {
-		return nil
-	}
-	return identity.Of(project)
+	return project
 }
 
 func (c *checkout) load(commit string) *spec.Project {

@@ -13,7 +13,7 @@ func (p *pass) refuse() (Step, bool) {
 	var step Step
 	switch {
 	case p.goal.Foreign(r) && !p.goal.Adopt:
-		return finish(Errored, "the job belongs to %s; take it over with --adopt, or give one of the two another name", describe(r.Owner)), true
+		return finish(Errored, "the job belongs to %s; take it over with --adopt, or give one of the two another name", Describe(r.Owner)), true
 	case r.Suspension != (record.Suspension{}):
 		step = finish(Blocked, "%s; end that with %s", suspended(r.Suspension), p.command("unsuspend"))
 		p.verdict = Verdict{Action: Hold, Sync: Suspended, Reason: step.Reason}
@@ -26,7 +26,8 @@ func (p *pass) refuse() (Step, bool) {
 	return step, true
 }
 
-func describe(o record.Owner) string {
+// Describe names an owner in a sentence.
+func Describe(o record.Owner) string {
 	text := "an unnamed project"
 	if o.Project != "" {
 		text = fmt.Sprintf("project %q", o.Project)

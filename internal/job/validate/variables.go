@@ -50,18 +50,23 @@ func Reads(j *api.Job, in job.Scope) (reads []Read) {
 }
 
 func variablesOf(t *api.Template, in job.Scope) []Variable {
+	s := scanTemplate(t, scan{scope: in})
+	return slices.DeleteFunc(s.read, func(v Variable) bool { return s.tested[v] })
+}
+
+func scanTemplate(t *api.Template, s scan) scan {
 	text := ptr.Value(t.EmbeddedTmpl)
 	if !strings.Contains(text, "nomadVar") {
-		return nil
+		return s
 	}
 	tree, trees := parse.New("template"), map[string]*parse.Tree{}
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(text, ptr.Value(t.LeftDelim), ptr.Value(t.RightDelim), trees); err != nil {
-		return nil
+		return s
 	}
-	s := scan{scope: in, trees: trees, tested: map[Variable]bool{}}
+	s.trees, s.tested = trees, map[Variable]bool{}
 	s.node(tree.Root)
-	return slices.DeleteFunc(s.read, func(v Variable) bool { return s.tested[v] })
+	return s
 }
 
 // A scan walks one template.
@@ -74,6 +79,8 @@ type scan struct {
 	tested map[Variable]bool
 	// guards counts the calls that ask which Variables exist.
 	guards int
+	// guarded has the scan enter the branches that depend on such a call.
+	guarded bool
 }
 
 func (s *scan) node(n parse.Node) {
@@ -111,7 +118,7 @@ func (s *scan) defined(name string) {
 func (s *scan) branch(b parse.BranchNode) {
 	before := s.guards
 	s.node(b.Pipe)
-	if s.guards == before {
+	if s.guarded || s.guards == before {
 		s.node(b.List)
 		s.node(b.ElseList)
 	}

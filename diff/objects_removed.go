@@ -1,0 +1,124 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/cluster/objects"
+	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/text/words"
+)
+
+// addRemovedObjects lists the objects that this project has recorded, and that were removed from Git.
+func (o *objectAssessor) addRemovedObjects(ctx context.Context) error {
+	var all []*object.Object
+	for _, c := range o.known {
+		all = append(all, c.Object)
+	}
+	identities := map[object.Kind]*identity.Project{}
+	for _, k := range slices.SortedFunc(maps.Keys(o.records), object.Key.Compare) {
+		r := o.records[k]
+		o.left.behind = cmp.Or(o.left.behind, o.goals.BehindRecord(r.Shared()))
+		if o.known[k] != nil || !r.Applied() || r.Project == "" {
+			continue
+		}
+		if identities[k.Kind] == nil {
+			identities[k.Kind] = o.project.Identities(k.Kind, all)
+		}
+		switch entry, err := o.removedObject(ctx, k, r, identities[k.Kind]); {
+		case err != nil && fatal(ctx, err):
+			return err
+		case err != nil:
+			o.entries = append(o.entries, o.fail(k, r.File, err))
+		case entry != nil:
+			o.entries = append(o.entries, entry)
+		}
+	}
+	return nil
+}
+
+// removedObject returns nil if there is nothing to say, or only a warning.
+func (o *objectAssessor) removedObject(ctx context.Context, k object.Key, r object.Record, declared *identity.Project) (*Object, error) {
+	verdict := o.goals.ObjectRemoval(k, r, declared, o.deleteCommand(k))
+	if !verdict.Proven && (verdict.Doubt == "" || !k.Kind.Prunable()) {
+		return nil, nil
+	}
+	live, err := o.region.Stores[k.Kind].Read(ctx, k, nil)
+	unread := errors.Is(err, nomad.ErrForbidden)
+	if unread {
+		live = cmp.Or(o.listing[k], &object.Live{Key: k, Created: r.Created})
+	} else if err != nil {
+		return nil, err
+	}
+	over := live == nil || !r.Describes(live)
+	entry := &Object{
+		ObjectKey: ObjectKey(k), File: r.File, Action: Prune, Sync: Removed, Reason: "it was removed from Git",
+		planned: object.LinkTo(&object.Planned{}),
+	}
+	switch {
+	case over && verdict.Proven && o.options.Prune && k.Kind.Prunable():
+		entry.Reason = "it was removed from Git, and Nomad no longer has it"
+		return entry, nil
+	case over:
+		return nil, nil
+	case !verdict.Proven:
+		message := fmt.Sprintf("%s is not in this run's files, but is not pruned: %s", k, o.hint(verdict.Doubt))
+		o.warnings = append(o.warnings, Problem{Namespace: k.Namespace, Message: message})
+		return nil, nil
+	}
+	entry.Index = live.Index
+	if !k.Kind.Prunable() {
+		entry.Action, entry.Settled, entry.Reason = None, true, "it was removed from Git, and jobctl never deletes a "+k.Kind.Noun()
+		if adviser, ok := o.region.Stores[k.Kind].(objects.DeleteAdviser); ok && !unread {
+			entry.Reason += "; to delete it, run `" + adviser.DeleteCommand(live) + "`"
+		}
+		return entry, nil
+	}
+	return entry, o.guardObject(ctx, entry, live)
+}
+
+// guardObject holds back an object that must not be pruned, and warns of jobs that still read it.
+func (o *objectAssessor) guardObject(ctx context.Context, entry *Object, live *object.Live) error {
+	refusal, err := o.region.RefuseDelete(ctx, live)
+	if err != nil && !errors.Is(err, nomad.ErrForbidden) {
+		return err
+	}
+	if entry.Kind == object.Variable {
+		refusal = cmp.Or(refusal, o.unnamed)
+	}
+	if refusal != "" {
+		entry.Action, entry.Reason = Hold, notPruned+refusal
+	}
+	var readers []string
+	for _, reader := range o.needs.Readers(live.Key) {
+		readers = append(readers, reader.String())
+	}
+	if len(readers) > 0 {
+		entry.Warnings = append(entry.Warnings, "a template of "+words.List(readers)+" still reads it")
+	}
+	return nil
+}
+
+const notPruned = "it was removed from Git, but is not pruned: "
+
+// deleteCommand is for the kinds that jobctl prunes.
+func (o *objectAssessor) deleteCommand(k object.Key) string {
+	command := "nomad acl policy delete"
+	if k.Kind == object.Variable {
+		command = "nomad var purge -namespace " + words.ShellWord(k.Namespace)
+	}
+	if o.project.Region != "" {
+		command += " -region " + words.ShellWord(o.project.Region)
+	}
+	return command + " " + words.ShellWord(k.Name)
+}
+
+func prunedObjects(plan *Plan) []*Object {
+	return slices.DeleteFunc(slices.Clone(plan.Objects), func(o *Object) bool { return o.Action != Prune })
+}

@@ -1,0 +1,66 @@
+package source
+
+import (
+	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/policy"
+)
+
+// Objects returns what the project's manage block lists, or nil if it has none.
+func (g *Goals) Objects() *object.Project {
+	if g.Project == nil {
+		return nil
+	}
+	return object.Of(g.Project)
+}
+
+// ForObject returns the goal for an object with that record. want is nil if it is not in Git.
+func (g *Goals) ForObject(want *object.Object, r object.Record) decide.Goal {
+	goal := g.Goal
+	goal.Behind = g.BehindRecord(r.Shared())
+	if want == nil {
+		goal.Origin = policy.CommitOrigin(g.head, g.Owner, r.File)
+		return goal
+	}
+	goal.Origin = policy.CommitOrigin(g.head, g.Owner, want.File)
+	goal.Origin.CallersNamespace, goal.Origin.CallersRegion = want.CallersNamespace, g.Objects().CallersRegion
+	goal.Origin.Uncommitted = g.hasAncestry() && g.source.Ancestry.edited()[want.File]
+	return goal
+}
+
+// ObjectRemoval judges whether a commit removed an object that this project has recorded, and
+// that declared lacks. byHand is the command that deletes it.
+func (g *Goals) ObjectRemoval(k object.Key, r object.Record, declared *identity.Project, byHand string) policy.Removal {
+	project := g.Objects()
+	listed, isListed := project.Files[r.File]
+	if listed.Fault != nil || (!isListed && !project.Gone(r.File)) {
+		return policy.Removal{}
+	}
+	missing := policy.Missing{
+		Key: job.Key{Region: project.Region, Namespace: k.Namespace, ID: k.Name}, Record: r.Shared(),
+		Head: g.head, Standing: g.standing(r.Seen), Project: declared, ByHand: byHand,
+	}
+	if g.hasAncestry() {
+		missing.Standing = g.source.Ancestry.standing(r.Seen.ID)
+	}
+	verdict := policy.JudgeRemoval(missing)
+	if verdict.Doubt == "" || !g.hasAncestry() || r.Seen.ID == "" || !missing.Standing.Follows() {
+		return verdict
+	}
+	if earlier := g.source.Ancestry.objectsAt(r.Seen.ID); earlier != nil && earlier.Files[r.File].Fault == nil {
+		missing.Earlier = earlier.Identities(k.Kind, earlier.Objects)
+		return policy.JudgeRemoval(missing)
+	}
+	return verdict
+}
+
+// objectsAt returns the objects of another commit, or nil if the clone lacks it.
+func (c *checkout) objectsAt(commit string) *object.Project {
+	project := c.projectAt(commit)
+	if project == nil {
+		return nil
+	}
+	return object.Of(project)
+}

@@ -102,6 +102,7 @@ func (o *objectAssessor) identify(ctx context.Context) {
 			o.known[declared.Key] = &candidate{Object: declared}
 		}
 	}
+	variables = o.goals.WithCommitHashes(variables, o.records)
 	for _, found := range objects.Identify(ctx, o.region.Stores[object.Variable], variables, o.records) {
 		c := &candidate{Object: found.Object, fault: found.Duplicate, sealed: found.Err, nameless: found.Object.Name == ""}
 		if c.fault != nil || c.sealed != nil {

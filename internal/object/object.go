@@ -14,6 +14,8 @@ type Object struct {
 	// plans, so no secret may be guessable from it. It is "" if there is no such hash; the
 	// object is then read and compared in every run.
 	Hash string
+	// Incomparable says that the recorded Hash may differ although the file does not.
+	Incomparable bool
 	// CallersNamespace says that the file names no namespace, so it got File.Namespace.
 	CallersNamespace bool
 

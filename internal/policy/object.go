@@ -29,9 +29,10 @@ func JudgeObject(want *object.Object, s object.State, goal decide.Goal) (decide.
 func objectChange(want *object.Object, s object.State) decide.Verdict {
 	r := s.Record
 	recorded := r.Index != 0
-	sameFile := recorded && r.Intent == "" && want.Hash != "" && r.Hash == want.Hash
+	hashed := want.Hash != "" && !want.Incomparable
+	sameFile := recorded && r.Intent == "" && hashed && r.Hash == want.Hash
 	// Without a hash, only the index tells who has moved.
-	movedInNomad := recorded && r.Intent == "" && want.Hash == "" && r.Index != s.Index()
+	movedInNomad := recorded && r.Intent == "" && !hashed && r.Index != s.Index()
 	unseen := s.Live == nil && s.Unread != nil
 	verdict := func(action decide.Action, sync decide.Sync, reason string) decide.Verdict {
 		return decide.Verdict{Action: action, Sync: sync, Reason: reason}
@@ -39,7 +40,7 @@ func objectChange(want *object.Object, s object.State) decide.Verdict {
 	switch {
 	case unseen && sameFile:
 		return verdict(decide.None, decide.Synced, "no change in Git")
-	case unseen && recorded && want.Hash == "":
+	case unseen && recorded && !hashed:
 		return verdict(decide.Update, decide.Changed, "its file may have changed in Git")
 	case unseen && recorded:
 		return verdict(decide.Update, decide.Changed, "its file changed in Git")

@@ -60,6 +60,10 @@ func (s variables) Decrypt(ctx context.Context, want *object.Object) (*object.Ob
 		return nil, fmt.Errorf("%s: %w", want.File, err)
 	}
 	s.hide(decrypted.Body)
+	// The key came from a record, and the items must not be compared with another Variable's.
+	if want.Name != "" && decrypted.Key != want.Key {
+		return nil, fmt.Errorf("%s declares %s, which the plan did not know; plan again", want.File, decrypted.Key)
+	}
 	return decrypted, nil
 }
 

@@ -45,7 +45,10 @@ func (v *verdict) schedule(reader *cluster.HealthReader, nextRound time.Time) {
 	}
 	if j.Runs != nil {
 		v.again = earlier(v.again, j.Runs.Next)
-	} else if health == Failing || (checked(health) && reader.HasChecks(job.Key(v.key))) {
+	}
+	// Time alone ends "keeps crashing", and makes a run that finds no node a failure.
+	ages := ptr.Value(j.Runs).Current != nil || (health == Failing && j.Runs == nil)
+	if ages || (checked(health) && reader.HasChecks(job.Key(v.key))) {
 		v.again = earlier(v.again, nextRound)
 	}
 }

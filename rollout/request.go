@@ -75,6 +75,9 @@ func (e *Engine) loopFor(r Request) *loop {
 		}
 	}
 	l := e.newRun(r.Source, r.Options).loop(command, r.Job, want)
+	if r.Command == Force {
+		l.observer.WithAllChecks() // "nothing to do" has to say what is wrong all the same
+	}
 	l.seen, l.goals.To, l.goals.Unverified = r.Seen, r.To, r.Unverified
 	l.goals.Suspension = record.Suspension{By: record.Brief(e.options.Holder), Reason: record.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
 	return l

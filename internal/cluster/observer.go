@@ -24,7 +24,8 @@ type Observer struct {
 	watch   state.Stopwatch
 	launch  *Observer
 	// checks is nil unless the observer reads service checks.
-	checks map[string]checked
+	checks    map[string]checked
+	allChecks bool
 }
 
 // Observer returns an Observer that has yet to look.

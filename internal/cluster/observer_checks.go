@@ -27,28 +27,33 @@ func (o *Observer) WithChecks() *Observer {
 	return o
 }
 
+// WithAllChecks adds those that make a job failing once its rollout is over.
+func (o *Observer) WithAllChecks() {
+	o.WithChecks().allChecks = true
+}
+
 func (o *Observer) readChecks(ctx context.Context, s *state.State) {
 	if o.checks == nil {
 		return
 	}
 	o.cluster.ReadChecks(ctx, s, func(a health.Alloc) bool {
-		return s.JudgedCanary(a) || (jobctlJudges(s, a) && !o.checks[a.ID].fresh(a))
+		return s.JudgedCanary(a) || (o.needsChecks(s, a) && !o.checks[a.ID].fresh(a))
 	})
 	for i, a := range s.Allocs {
 		switch {
 		case a.Checks.Asked:
 			o.checks[a.ID] = checked{a.Checks, time.Now()}
-		case jobctlJudges(s, a):
+		case o.needsChecks(s, a):
 			s.Allocs[i].Checks = o.checks[a.ID].Checks
 		}
 	}
 }
 
-func jobctlJudges(s *state.State, a health.Alloc) bool {
+func (o *Observer) needsChecks(s *state.State, a health.Alloc) bool {
 	_, judged := a.Judged()
 	// A temporary job's allocations may count as old, and they are the rollout all the same.
 	current := s.Role(a) == state.Ready || (s.Role(a) == state.Old && state.Temporary(s.Job))
-	return a.Rule.ByChecks && !judged && current && a.Steady()
+	return (a.Rule.ByChecks && !judged && current && a.Steady()) || (o.allChecks && s.Active() == nil && s.ChecksCount(a))
 }
 
 func (c checked) fresh(a health.Alloc) bool {

@@ -53,6 +53,9 @@ func (r *HealthReader) ReadRuns(ctx context.Context, s *state.State) error {
 		last = last && !run.HasResult()
 	}
 	r.runs.Store(s.Key, read)
+	if run := s.UnplacedRun(); run != nil {
+		return r.readRun(ctx, s.Key, run)
+	}
 	return nil
 }
 
@@ -61,8 +64,11 @@ func (r *HealthReader) readRun(ctx context.Context, parent job.Key, run *state.R
 	if err != nil {
 		return err
 	}
-	if result, cause, known := s.RunResult(); known {
+	switch result, cause, known := s.RunResult(); {
+	case known:
 		run.Health, run.Cause, run.Doubtful = result, cause, false
+	case !run.Ended():
+		run.Cause = cause
 	}
 	return nil
 }

@@ -115,7 +115,9 @@ func logProblems(log *slog.Logger, plan *diff.Plan, known map[diff.Problem]bool)
 func (l *loop) logStatus(before, status *diff.Job) {
 	unpruned := status.Action == diff.Prune && !l.o.Plan.Prune
 	changed := before == nil || viewOf(before) != viewOf(status) || !sameSpec(before.Spec, status.Spec)
-	if status.Health == diff.Failing && (before == nil || before.Health != diff.Failing) {
+	// A task that keeps crashing is down between its tries, which is no news.
+	wasUnwell := before != nil && (before.Health == diff.Failing || before.Health == diff.Degraded)
+	if status.Health == diff.Failing && !wasUnwell {
 		l.o.Log.Warn("failing: "+status.Cause, jobAttrs(status.Key)...)
 	}
 	if changed && (l.o.DryRun || unpruned) {

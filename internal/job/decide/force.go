@@ -154,8 +154,9 @@ func (p *pass) replace() Step {
 }
 
 func (p *pass) rerun() Step {
+	waitsForRestart := p.Kind() == state.Sysbatch && slices.ContainsFunc(p.With(state.Starting), delayed)
 	switch {
-	case p.Diagnose("").Health == state.Working:
+	case p.Diagnose("").Health == state.Working && !waitsForRestart:
 		p.follow(p.Version())
 		return p.followForced()
 	case p.Kind() == state.Sysbatch:

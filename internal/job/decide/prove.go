@@ -71,7 +71,7 @@ func (p *pass) awaitHealth(unproven []health.Alloc) Step {
 func (p *pass) hopeless(a health.Alloc) bool {
 	switch {
 	case a.Up():
-		return a.Overdue() && a.Checks.Asked && !a.Checks.Pass()
+		return a.Overdue() && (a.HookFails() || (a.Checks.Asked && !a.Checks.Pass()))
 	case p.Open():
 		return a.Struggling() && a.Age+a.RestartDelay() > a.Rule.Deadline
 	case a.RestartDelay() > restartPatience:
@@ -86,8 +86,9 @@ func delayed(a health.Alloc) bool { return a.RestartDelay() > state.Grace }
 // startDelayed replaces the allocations in which a task waits for its restart, for a person
 // who wants it running now. Nomad refuses to restart a task that is not running.
 func (p *pass) startDelayed() (Step, bool) {
-	stuck := p.Kind() == state.Service && state.Is(p.Deployment(), api.DeploymentStatusFailed)
-	if !p.forced() || p.memory.Restarted || p.memory.Sent != nil || stuck || p.Paused() {
+	// Nomad would place no replacement for these.
+	final := p.Kind() == state.Sysbatch || (p.Kind() == state.Service && state.Is(p.Deployment(), api.DeploymentStatusFailed))
+	if !p.forced() || p.memory.Restarted || p.memory.Sent != nil || final || p.Paused() {
 		return Step{}, false
 	}
 	var ids []string
@@ -107,7 +108,7 @@ func (p *pass) startDelayed() (Step, bool) {
 
 // warnOfUnseenChecks says so where a verdict rests on the tasks alone.
 func (p *pass) warnOfUnseenChecks() {
-	if i := slices.IndexFunc(p.Allocs, func(a health.Alloc) bool { return a.Checks.Unseen != "" }); i >= 0 {
-		p.warn("service checks could not be seen, so only the tasks were judged: %s", p.Allocs[i].Checks.Unseen)
+	if why := p.UnseenChecks(); why != "" {
+		p.warn("service checks could not be seen, so only the tasks were judged: %s", why)
 	}
 }

@@ -71,6 +71,11 @@ func (a Alloc) Succeeded() bool {
 	return a.Wanted() || (len(a.TaskStates) > 0 && !slices.ContainsFunc(a.tasks(), interrupted))
 }
 
+// Interrupted reports whether a batch allocation was stopped before it had done its work.
+func (a Alloc) Interrupted() bool {
+	return a.ClientStatus == api.AllocClientStatusComplete && !a.timedOut() && !a.Succeeded()
+}
+
 // poststopPatience is how long a poststop task gets to start. Where a failure kept it
 // from starting, it stays pending for ever.
 const poststopPatience = 30 * time.Second
@@ -89,8 +94,20 @@ func (a Alloc) Up() bool {
 	return a.ClientStatus == api.AllocClientStatusRunning && !slices.ContainsFunc(a.tasks(), task.down)
 }
 
-// Steady reports whether it has been up for min_healthy_time.
-func (a Alloc) Steady() bool { return a.Up() && a.UpFor >= a.Rule.MinHealthy }
+// Steady reports whether it has been up for min_healthy_time, with no hook that is failing.
+func (a Alloc) Steady() bool { return a.Up() && a.UpFor >= a.Rule.MinHealthy && !a.HookFails() }
+
+// HookFails reports whether a poststart task has crashed and not succeeded since. Once its
+// restarts are used up, it takes the main tasks with it.
+func (a Alloc) HookFails() bool {
+	return a.Active() && slices.ContainsFunc(a.tasks(), func(t task) bool { return t.part == hook && t.crashed() })
+}
+
+// Relapsed reports whether a task has crashed lately, after a deployment judged it healthy.
+func (a Alloc) Relapsed() bool {
+	healthy, _ := a.Judged()
+	return healthy && slices.ContainsFunc(a.RecentCrashes(), func(c Crash) bool { return c.At.After(a.DeploymentStatus.Timestamp) })
+}
 
 // Healthy reports whether it is steady, and its checks pass where the update block goes
 // by checks. A deployment's verdict stands for both, while the allocation is up.
@@ -127,7 +144,7 @@ func (a Alloc) downFor(t task) time.Duration {
 
 // Troubled reports whether Trouble has something to say.
 func (a Alloc) Troubled() bool {
-	return a.Failed() || a.Rejected() || a.Struggling() || (a.Active() && len(a.Checks.Failing) > 0)
+	return a.Failed() || a.Rejected() || a.Struggling() || a.HookFails() || (a.Active() && len(a.Checks.Failing) > 0)
 }
 
 // LastStart returns when the latest of its tasks started, or when it was placed.

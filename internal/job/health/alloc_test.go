@@ -76,6 +76,9 @@ func TestAnAllocationIsJudgedByItsTasks(t *testing.T) {
 		"an artifact that never comes": {
 			"running", tasks{"app": in("pending", event(api.TaskDownloadingArtifacts))}, true, false, "task app on n1 is still downloading its artifacts",
 		},
+		"a prestart task that was stopped": {
+			"failed", tasks{"init": in("dead", event(api.TaskKilling), exit(143)), "app": in("dead", event(EventUnhealthy)), "logs": in("dead")}, false, false, "task init on n1 has not finished",
+		},
 		"failed while a sidecar shuts down":   {"failed", tasks{"app": failed}, true, false, "task app on n1 exited with code 1"},
 		"failed while the poststop task runs": {"failed", tasks{"app": failed, "logs": in("dead"), "cleanup": in("running")}, true, false, "task app on n1 exited with code 1"},
 		"a poststop task that never started":  {"failed", tasks{"app": failed, "logs": in("dead")}, false, false, "task app on n1 exited with code 1"},
@@ -109,6 +112,21 @@ func TestHealthyNeedsTimeAndChecks(t *testing.T) {
 		a.UpFor, a.Checks, a.Rule.ByChecks = tc.upFor, tc.checks, true
 		if a.Healthy() != tc.want {
 			t.Errorf("%s: healthy is %t", name, a.Healthy())
+		}
+	}
+}
+
+func TestAPoststartTaskHasToSucceedOnceItHasCrashed(t *testing.T) {
+	for name, tc := range map[string]struct {
+		announce *api.TaskState
+		healthy  bool
+	}{
+		"in its restart delay": {in("pending", exit(1), restartIn(time.Minute)), false},
+		"on its second try":    {in("running", exit(1), restartIn(time.Second), event(api.TaskStarted)), false},
+		"succeeded then":       {in("dead", exit(1), restartIn(time.Second), event(api.TaskStarted), exit(0)), true},
+	} {
+		if a := allocation("running", tasks{"announce": tc.announce}); !a.Up() || a.Healthy() != tc.healthy || a.Troubled() == tc.healthy {
+			t.Errorf("%s: up %t, healthy %t, troubled %t", name, a.Up(), a.Healthy(), a.Troubled())
 		}
 	}
 }

@@ -25,6 +25,14 @@ func (a Alloc) Crashes() (crashes []Crash) {
 	return crashes
 }
 
+// CrashWindow is how long a crash counts against a task.
+const CrashWindow = 10 * time.Minute
+
+// RecentCrashes returns the crashes within CrashWindow.
+func (a Alloc) RecentCrashes() []Crash {
+	return slices.DeleteFunc(a.Crashes(), func(c Crash) bool { return a.Now.Sub(c.At) >= CrashWindow })
+}
+
 // Restarts returns how often its tasks have been restarted, for any reason.
 func (a Alloc) Restarts() (n uint64) {
 	for _, t := range a.TaskStates {

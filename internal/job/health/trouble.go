@@ -27,6 +27,8 @@ func (a Alloc) Trouble() Trouble {
 		return Trouble{Summary: a.CheckTrouble()}
 	case a.timedOut():
 		return Trouble{Summary: fmt.Sprintf("allocation %s on %s was killed after its max_run_duration", a.Short(), a.NodeName)}
+	case a.JobType == api.JobTypeSysbatch && a.Interrupted():
+		return Trouble{Summary: fmt.Sprintf("allocation %s on %s was stopped before it had finished", a.Short(), a.NodeName)}
 	case len(a.TaskStates) == 0:
 		return Trouble{Summary: fmt.Sprintf("allocation %s on %s is %s: %s", a.Short(), a.NodeName, a.ClientStatus, a.ClientDescription)}
 	}
@@ -60,7 +62,7 @@ func (t task) blame() int {
 		return 7
 	case t.down() && (t.crashed() || t.awaitsTemplate()):
 		return 6
-	case t.down() && t.part == prestart:
+	case t.unfinished():
 		return 5
 	case t.crashed():
 		return 4
@@ -73,6 +75,9 @@ func (t task) blame() int {
 	}
 	return 0
 }
+
+// unfinished reports a prestart task that has yet to succeed, or was stopped before it did.
+func (t task) unfinished() bool { return t.part == prestart && (t.down() || t.has(api.TaskKilling)) }
 
 // cause finds the last event that is a reason rather than a consequence.
 func (t task) cause() string {
@@ -89,7 +94,7 @@ func (t task) cause() string {
 			found = "waits for a template: " + Message(e)
 		case e.Type == api.TaskStarted && strings.HasPrefix(found, "waits"):
 			found = ""
-		case e.Type == EventUnhealthy && found == "":
+		case e.Type == EventUnhealthy && found == "" && !t.unfinished():
 			found = "is not healthy: " + Message(e)
 		}
 	}
@@ -99,7 +104,7 @@ func (t task) cause() string {
 // condition describes a task whose events show no fault.
 func (t task) condition() string {
 	switch last := t.last(); {
-	case t.part == prestart && t.running():
+	case t.unfinished() && !t.pending():
 		return "has not finished"
 	case t.pending() && last.Type == api.TaskDownloadingArtifacts:
 		return "is still downloading its artifacts"

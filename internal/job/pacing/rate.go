@@ -56,7 +56,7 @@ func (r rate) String() string {
 }
 
 func (r rate) steady(a health.Alloc) bool {
-	return a.Up() && a.UpFor >= r.healthy && len(a.Checks.Failing)+len(a.Checks.Pending) == 0
+	return a.Up() && a.UpFor >= r.healthy && !a.HookFails() && len(a.Checks.Failing)+len(a.Checks.Pending) == 0
 }
 
 // broken reports whether an allocation has failed, or is past its deadline and not up.

@@ -58,10 +58,23 @@ func (s *State) endedRole(a health.Alloc, current bool) Role {
 		return Done
 	case counts && a.Failed() && (a.Wanted() || s.Kind().Finishes()):
 		return Crashed
+	case counts && s.cutShort(a):
+		return Crashed
 	case a.Alive():
 		return Stopping
 	}
 	return Ended
+}
+
+// cutShort reports whether a node's run of a sysbatch job was stopped or lost, and not made up
+// for. The job's other nodes must not pass for all of it.
+func (s *State) cutShort(a health.Alloc) bool {
+	if s.Kind() != Sysbatch || a.JobVersion != s.Version() || (!a.Interrupted() && !a.OutOfReach()) {
+		return false
+	}
+	return !slices.ContainsFunc(s.Allocs, func(later health.Alloc) bool {
+		return later.NodeID == a.NodeID && later.TaskGroup == a.TaskGroup && later.CreateIndex > a.CreateIndex
+	})
 }
 
 // AwaitsJudgement reports whether a deployment has yet to judge the allocation.

@@ -60,7 +60,7 @@ func (s *State) Canaries() Canaries {
 		return c
 	}
 	for _, a := range s.Allocs {
-		if s.JudgedCanary(a) && a.Troubled() {
+		if s.JudgedCanary(a) && unwell(a) {
 			c.Unwell = a.Trouble().Summary
 		}
 	}
@@ -72,6 +72,8 @@ func (s *State) Canaries() Canaries {
 	slices.Sort(c.Lagging)
 	return c
 }
+
+func unwell(canary health.Alloc) bool { return canary.Troubled() || canary.Relapsed() }
 
 func awaitsPromotion(group *api.DeploymentState) bool {
 	return group != nil && group.DesiredCanaries > 0 && !group.Promoted
@@ -96,10 +98,10 @@ func (s *State) canariesIn(group *api.DeploymentState) (healthy, coming int, cra
 		}
 		switch wasHealthy, _ := a.Judged(); s.Role(a) {
 		case Ready:
-			if len(a.Checks.Failing) == 0 {
-				healthy++
-			} else {
+			if unwell(a) {
 				coming++
+			} else {
+				healthy++
 			}
 		case Starting:
 			coming++

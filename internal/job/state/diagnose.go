@@ -76,9 +76,19 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 	case t.Old > 0:
 		return Diagnosis{Rolling, s.Progress()}
 	case t.Starting > 0 && t.Ready+t.Starting >= t.Desired && !slices.ContainsFunc(s.With(Starting), health.Alloc.Struggling):
-		return Diagnosis{Rolling, s.Progress()}
+		return Diagnosis{Rolling, s.Progress() + s.notUpYet()}
 	}
 	return Diagnosis{Degraded, s.Explain(s.Shortage())}
+}
+
+// notUpYet names a task that keeps a starting allocation from being up, after a colon.
+func (s *State) notUpYet() string {
+	for _, a := range s.With(Starting) {
+		if !a.Up() && len(a.TaskStates) > 0 {
+			return ": " + a.Trouble().Summary
+		}
+	}
+	return ""
 }
 
 // diagnoseWhole judges a job whose allocations are all up, and may have yet to prove themselves.

@@ -12,9 +12,8 @@ import (
 )
 
 const (
-	// A task keeps crashing if it did so crashLimit times within crashWindow.
-	crashLimit  = 3
-	crashWindow = 10 * time.Minute
+	// A task keeps crashing if it did so crashLimit times within health.CrashWindow.
+	crashLimit = 3
 	// longestStart is the most time that a task gets to pass its checks after a restart.
 	longestStart = time.Minute
 )
@@ -43,6 +42,9 @@ func (s *State) WithCheckOutput(cause string) string {
 }
 
 func (s *State) failedRun() string {
+	if run := s.UnplacedRun(); run != nil {
+		return strings.TrimSuffix("its run of "+run.Launched().Format(time.DateTime)+" UTC has not been placed: "+run.Cause, ": ")
+	}
 	last := s.LastRun()
 	if last == nil || last.Health != Failed {
 		return ""
@@ -51,13 +53,11 @@ func (s *State) failedRun() string {
 }
 
 func (s *State) keepsCrashing(a health.Alloc) string {
-	often := fmt.Sprintf("%d times or more in %s", crashLimit, words.Duration(crashWindow))
-	since := a.Now.Add(-crashWindow)
+	often := fmt.Sprintf("%d times or more in %s", crashLimit, words.Duration(health.CrashWindow))
+	since := a.Now.Add(-health.CrashWindow)
 	counts, worst := map[string]int{}, ""
-	for _, crash := range a.Crashes() {
-		if crash.At.After(since) {
-			counts[crash.Task]++
-		}
+	for _, crash := range a.RecentCrashes() {
+		counts[crash.Task]++
 		if counts[crash.Task] > counts[worst] {
 			worst = crash.Task
 		}

@@ -34,7 +34,8 @@ func (s *State) Placement() []string {
 	if last == nil {
 		return nil
 	}
-	fitsSomewhere := len(s.With(Ready, Starting, Done)) > 0 || s.KeptItsResult() || (s.Expected != nil && len(s.Missing()) > 0)
+	ranHere := s.Kind() == Sysbatch && len(s.With(Crashed)) > 0
+	fitsSomewhere := len(s.With(Ready, Starting, Done)) > 0 || ranHere || s.KeptItsResult() || (s.Expected != nil && len(s.Missing()) > 0)
 	return Unplaced(last.FailedTGAllocs, s.Job, fitsSomewhere)
 }
 

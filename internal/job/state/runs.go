@@ -88,7 +88,7 @@ func resultOf(parent *api.Job, summary map[string]api.TaskGroupSummary) (result 
 // garbage collection has taken the run's allocations.
 func (s *State) RunResult() (result Health, cause string, known bool) {
 	result = s.Diagnose("").Health
-	if result == Failed {
+	if result != Complete {
 		cause = strings.TrimPrefix(s.Explain(""), ": ")
 	}
 	return result, cause, len(s.Allocs) > 0 && (result == Failed || result == Complete)
@@ -141,14 +141,27 @@ func (s *State) LastSuccess() (launched time.Time) {
 	return launched
 }
 
+// placementPatience is how long a run may wait for a node before its job is failing.
+const placementPatience = time.Minute
+
+// UnplacedRun returns the newest run if it has waited long for a node and got none, or nil.
+// With prohibit_overlap it also keeps every later run from being launched.
+func (s *State) UnplacedRun() *Run {
+	run := s.newestRun(func(r Run) bool { return r.Status != "pending" || s.Now.Sub(r.Launched()) > placementPatience })
+	if run == nil || run.Status != "pending" {
+		return nil
+	}
+	return run
+}
+
 // CurrentRun returns the newest run that is under way, or nil.
 func (s *State) CurrentRun() *Run { return s.newestRun(func(r Run) bool { return !r.Ended() }) }
 
 func (s *State) newestRun(fits func(Run) bool) *Run {
-	for _, run := range slices.Backward(s.Runs) {
+	for i, run := range slices.Backward(s.Runs) {
 		// The runs of a purged job of the same ID stay listed.
 		if run.CreateIndex > s.Created() && fits(run) {
-			return &run
+			return &s.Runs[i]
 		}
 	}
 	return nil

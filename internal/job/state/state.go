@@ -44,6 +44,8 @@ type State struct {
 	RunsEnded int
 	// Launched is the index that any later launch of a periodic job comes after.
 	Launched uint64
+	// Now is the time of the look.
+	Now time.Time
 	// SinceActivity is how long nothing about the job has changed.
 	SinceActivity time.Duration
 	// SinceChange is the same for all but its evaluations. On a busy cluster, one that is

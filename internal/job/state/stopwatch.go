@@ -48,6 +48,7 @@ func (w *Stopwatch) Time(s *State, now time.Time) {
 	submitted, moved, evaluated := lastChanges(s)
 	s.SinceSubmission, s.SinceChange, s.SinceActivity = age(&w.submitted, submitted), age(&w.moved, moved), age(&w.evaluated, evaluated)
 
+	s.Now = now
 	s.describeAllocs()
 	laps := make(map[string]lap, len(s.Allocs))
 	for i := range s.Allocs {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
@@ -81,7 +82,8 @@ func (t *Tally) add(role Role) {
 func (s *State) desired(g *api.TaskGroup, t *Tally) int {
 	switch kind := s.Kind(); {
 	case kind == Sysbatch:
-		return t.Ready + t.Starting + t.Failed
+		lost := slices.DeleteFunc(s.With(Stranded), func(a health.Alloc) bool { return a.TaskGroup != ptr.Value(g.Name) || !s.cutShort(a) })
+		return t.Ready + t.Starting + t.Failed + len(lost)
 	case kind != System || CountOf(g) == 0:
 		return CountOf(g)
 	}

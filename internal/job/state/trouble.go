@@ -21,7 +21,7 @@ func (s *State) TroubledIn(version uint64) (allocs []health.Alloc) {
 		if s.Kind().Finishes() {
 			ours = a.JobVersion == version
 		}
-		if ours && a.Troubled() {
+		if ours && (a.Troubled() || s.Role(a) == Crashed) {
 			allocs = append(allocs, a)
 		}
 	}

@@ -59,6 +59,55 @@ func BenchmarkLoad(b *testing.B) {
 	}
 }
 
+// realisticInstances gives the jobs of realisticJobs from one source, with an image for each.
+func realisticInstances(n int, source string, shared files) fstest.MapFS {
+	shared["jobctl.hcl"] = `exclude = ["templates"]`
+	for i := range n {
+		vars := fmt.Sprintf(`image = "example/shop:%d"`, i)
+		if shared[source] == "" { // a pack, which names its own jobs
+			vars += fmt.Sprintf(`, name = "shop-%d"`, i)
+		}
+		shared[fmt.Sprintf("jobs/shop-%d.instance.hcl", i)] = fmt.Sprintf("source = \"../%s\"\nvars = { %s }\n", source, vars)
+	}
+	return shared.fs()
+}
+
+// BenchmarkInstances reports the time to load 1,000 instances of one source, as a multiple
+// of that for 1,000 jobspecs.
+func BenchmarkInstances(b *testing.B) {
+	const jobs = 1000
+	src := readFile(b, "testdata/realistic.nomad.hcl")
+	variables, rest, _ := strings.Cut(src, "locals {")
+	asTemplate := strings.NewReplacer(
+		`job "shop"`, `job [[ var "name" . | quote ]]`, "var.image", `[[ var "image" . | quote ]]`, "var.replicas", `[[ var "replicas" . ]]`,
+	)
+	plain := realisticJobs(b, jobs)
+	for name, fsys := range map[string]fstest.MapFS{
+		"jobspec": realisticInstances(jobs, "templates/shop.nomad.hcl", files{"templates/shop.nomad.hcl": src}),
+		"pack": realisticInstances(jobs, "templates/shop", files{
+			"templates/shop/metadata.hcl":             packMetadata,
+			"templates/shop/variables.hcl":            variables + `variable "name" {}`,
+			"templates/shop/templates/shop.nomad.tpl": asTemplate.Replace("locals {" + rest),
+		}),
+	} {
+		b.Run(name, func(b *testing.B) {
+			timed := func(fsys fstest.MapFS) time.Duration {
+				start := time.Now()
+				if p, err := spec.Load(fsys, spec.Options{}); err != nil || len(p.Specs) != jobs {
+					b.Fatal(err, p.Errors)
+				}
+				return time.Since(start)
+			}
+			var instances, files time.Duration
+			for b.Loop() {
+				instances += timed(fsys)
+				files += timed(plain)
+			}
+			b.ReportMetric(float64(instances)/float64(files), "x-files")
+		})
+	}
+}
+
 func parseAll(b *testing.B, fsys fstest.MapFS) time.Duration {
 	start := time.Now()
 	for name, file := range fsys {

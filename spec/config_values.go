@@ -175,10 +175,22 @@ func (r *settingsReader) values(a *hclsyntax.Attribute) map[string]jobspec.Value
 		return nil
 	}
 	values := map[string]jobspec.Value{}
-	// No byte offsets, so that no message quotes these lines.
-	at := hcl.Range{Filename: a.SrcRange.Filename, Start: hcl.Pos{Line: a.SrcRange.Start.Line}}
-	for name, value := range v.Elements() {
-		values[name.AsString()] = jobspec.Value{Value: value, At: at}
+	lines := linesOfKeys(a.Expr)
+	for key, value := range v.Elements() {
+		name := key.AsString()
+		// No byte offsets, so that no message quotes these lines.
+		at := hcl.Range{Filename: a.SrcRange.Filename, Start: hcl.Pos{Line: cmp.Or(lines[name], a.SrcRange.Start.Line)}}
+		values[name] = jobspec.Value{Value: value, At: at}
 	}
 	return values
+}
+
+// linesOfKeys returns the line of each bare name in an object.
+func linesOfKeys(object hcl.Expression) map[string]int {
+	lines := map[string]int{}
+	pairs, _ := hcl.ExprMap(object)
+	for _, pair := range pairs {
+		lines[hcl.ExprAsKeyword(pair.Key)] = pair.Key.Range().Start.Line
+	}
+	return lines
 }

@@ -43,8 +43,11 @@ func newGraph(p *Project, units []*unit) *graph {
 		}
 	}
 	for _, u := range units {
-		if u.spec == nil {
-			delete(p.sound, u.Name) // its other jobs may have loaded
+		if u.needsCaller {
+			delete(p.sound, u.Name)
+		}
+		for _, id := range u.withheld {
+			p.doubtful[id] = true
 		}
 	}
 	return g

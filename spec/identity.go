@@ -49,6 +49,9 @@ func (l *loader) callersValues() map[string]identity.Value {
 	if len(l.opts.AllowRead) > 0 {
 		values[identity.OutsideFiles] = identity.Value{Secret: true}
 	}
+	if len(l.env) > 0 {
+		values[identity.Environment] = identity.Value{Secret: true}
+	}
 	return values
 }
 

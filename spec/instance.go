@@ -56,7 +56,11 @@ func (l *loader) instantiate(u *unit, in *instanceFile, src []byte) hcl.Diagnost
 	}
 	base := cmp.Or(l.fileBase, s.folder)
 	l.cached(u, l.instanceFingerprint(src, s, layers, base), base, func(files *tree.Files) {
-		l.decodeShared(u, in.name, s, layers, files)
+		if s.jobspec == nil {
+			l.renderPack(u, s, layers, files)
+		} else {
+			l.decodeShared(u, in.name, s, layers, files)
+		}
 	})
 	return nil
 }

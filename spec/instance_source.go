@@ -1,20 +1,22 @@
 package spec
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec/internal/discover"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
+	"github.com/jobctl/jobctl/spec/internal/template/pack"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
 
@@ -27,15 +29,16 @@ type source struct {
 	// sum changes whenever the source does.
 	sum [sha256.Size]byte
 
+	// These are set for a jobspec.
 	text    []byte
 	jobspec *jobspec.Shared
+	// A folder has a pack, or else faults.
+	pack   *pack.Pack
+	faults hcl.Diagnostics
 }
 
 func (l *loader) sourceOf(u *unit, in *instanceFile) (*source, hcl.Diagnostics) {
 	written := in.source.text
-	if isRemote(written) {
-		return nil, syntax.Errorf(in.source.at, "the source must be in this repository, not in a registry or at a URL; copy it here, and give its path")
-	}
 	if !isRelative(written) {
 		return nil, syntax.Errorf(in.source.at, `source takes a path from the instance's folder, with forward slashes, such as "../templates/service.nomad.hcl"`)
 	}
@@ -47,16 +50,13 @@ func (l *loader) sourceOf(u *unit, in *instanceFile) (*source, hcl.Diagnostics) 
 	})
 	switch {
 	case errors.Is(s.err, fs.ErrNotExist):
-		return s, syntax.Errorf(in.source.at, "the source %s does not exist; give a path from the instance's folder, and copy a pack from a registry into the repository", name)
+		advice := cmp.Or(pack.Remote(written), "give a path from the instance's folder")
+		// A URL may hold a token.
+		return s, syntax.Errorf(in.source.at, "the source %s does not exist; %s", redact.New(nil).Text(written), advice)
 	case s.err != nil:
 		return s, syntax.Errorf(in.source.at, "cannot use the source %s: %v", name, tree.Cause(s.err))
 	}
 	return s, nil
-}
-
-func isRemote(source string) bool {
-	prefixes := []string{"git@", "git::", "github.com/", "gitlab.com/", "bitbucket.org/"}
-	return strings.Contains(source, "://") || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(source, p) })
 }
 
 func (l *loader) openSource(s *source) error {
@@ -66,7 +66,11 @@ func (l *loader) openSource(s *source) error {
 	}
 	s.resolved = resolved
 	if info.IsDir() {
-		return errors.New("it is a folder")
+		s.folder = resolved
+		if s.pack, s.faults = l.packs.Open(l.tree, resolved); s.pack != nil {
+			s.sum = s.pack.Sum()
+		}
+		return nil
 	}
 	if s.folder, _, err = l.tree.Resolve(".", path.Dir(s.name)); err != nil {
 		return err
@@ -106,8 +110,17 @@ type sourcePath struct{ name, resolved string }
 // selectedBy reports whether a PATH argument names the source, a folder above it, or
 // a file of a pack.
 func (s sourcePath) selectedBy(arg string) bool {
-	related := func(name string) bool { return name != "" && (discover.Under(arg, name) || discover.Under(name, arg)) }
-	return related(s.name) || related(s.resolved)
+	return s.name != "" && (discover.Under(arg, s.name) || discover.Under(arg, s.resolved) || s.hasPart(arg))
+}
+
+// hasPart reports whether a path belongs to a pack, whose folder may also hold instances.
+func (s sourcePath) hasPart(name string) bool {
+	for _, part := range []string{"metadata.hcl", "variables.hcl", "templates", "deps"} {
+		if s.name != "" && discover.Under(path.Join(s.name, part), name) {
+			return true
+		}
+	}
+	return false
 }
 
 // dropNamedSources leaves out the files that were loaded only because a PATH argument
@@ -118,11 +131,11 @@ func dropNamedSources(units []*unit) []*unit {
 		sources[u.source] = true
 	}
 	return slices.DeleteFunc(units, func(u *unit) bool {
-		if !u.undiscovered || u.source.name != "" {
+		if !u.named || u.source.name != "" {
 			return false
 		}
 		for s := range sources {
-			if s.selectedBy(u.Resolved) {
+			if s.hasPart(u.Name) || u.undiscovered && s.resolved == u.Resolved {
 				return true
 			}
 		}

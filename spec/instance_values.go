@@ -9,6 +9,7 @@ import (
 
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
+	"github.com/jobctl/jobctl/spec/internal/template/pack"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
 
@@ -24,9 +25,10 @@ type layer struct {
 // A sharedFile is a variable file, read once for all the instances that use it.
 type sharedFile struct {
 	VarFile
-	err    error
-	sum    [sha256.Size]byte
-	values func() (jobspec.Values, hcl.Diagnostics)
+	err error
+	sum [sha256.Size]byte
+	// values and packValues read it as Nomad and as Nomad Pack do.
+	values, packValues func() (jobspec.Values, hcl.Diagnostics)
 }
 
 func (l *loader) sharedFile(name string) *sharedFile {
@@ -35,6 +37,7 @@ func (l *loader) sharedFile(name string) *sharedFile {
 		f.Data, f.err = l.tree.Read(name, syntax.MaxFileSize)
 		f.sum = sha256.Sum256(f.Data)
 		f.values = sync.OnceValues(func() (jobspec.Values, hcl.Diagnostics) { return jobspec.ParseValues(name, f.Data) })
+		f.packValues = sync.OnceValues(func() (jobspec.Values, hcl.Diagnostics) { return pack.ParseValues(name, f.Data) })
 		return f
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/jobctl/jobctl/spec/internal/discover"
+	"github.com/jobctl/jobctl/spec/internal/template/pack"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
 
@@ -83,6 +84,7 @@ type loader struct {
 	// sources and varFiles are what instances share, by path.
 	sources  memo[*source]
 	varFiles memo[*sharedFile]
+	packs    pack.Set
 	// large lets one large file be parsed at a time, which bounds memory.
 	large sync.Mutex
 }

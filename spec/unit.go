@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -54,6 +55,10 @@ type outcome struct {
 	errors, warnings []*Error
 	// unloaded is what a template gave, if that did not load.
 	unloaded *Rendered
+	// withheld are the IDs of jobs that the file gives without the caller's values, and not
+	// with them. needsCaller says that it does not load without, so that those are not known.
+	withheld    []string
+	needsCaller bool
 	// offered holds the values of an instance's var_files.
 	offered []jobspec.Values
 }
@@ -101,8 +106,10 @@ func (l *loader) cached(u *unit, sum fingerprint, base string, decode func(*tree
 	files := l.tree.Files(base, l.folder)
 	decode(files)
 	u.inputs.seen = files.Seen
-	if u.spec != nil && !u.spec.rendered && len(files.Seen) > 0 {
-		u.spec.inexact = true
+	for _, o := range append(slices.Clip(u.more), u.outcome) {
+		if o.spec != nil && len(files.Seen) > 0 {
+			o.spec.inexact = true
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
+	"github.com/jobctl/jobctl/spec/internal/template/pack"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
 
@@ -35,7 +36,7 @@ func (l *loader) readValues() error {
 		}
 	}
 	add := func(to *[]jobspec.Values, f VarFile) error {
-		values, diags := jobspec.ParseValues(f.Name, f.Data)
+		values, diags := pack.ParseValues(f.Name, f.Data) // which also takes all that Nomad does
 		*to = append(*to, values)
 		fmt.Fprintf(sum, "%q %d:%s", f.Name, len(f.Data), f.Data)
 		return describer{}.first(diags)

@@ -31,6 +31,9 @@ type Inputs struct {
 // OutsideFiles stands, among variables, for the files that --allow-read opens.
 const OutsideFiles = "file()"
 
+// Environment stands, among variables, for all that --allow-env opens.
+const Environment = "env()"
+
 // Vars returns the variables that any part depends on, sorted.
 func (in Inputs) Vars() []string {
 	all := slices.Concat(in.IDVars, in.NamespaceVars, in.RegionVars)

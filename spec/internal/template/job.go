@@ -171,11 +171,12 @@ func (t *text) decode(entry Entry) (*Job, hcl.Diagnostics) {
 	return job, append(diags, t.run.warnings...)
 }
 
-// relocate moves a diagnostic from the printed text to the template. All its words go
-// to Detail, where the loader hides the values of variables: they are literals by now.
+// relocate moves a diagnostic from the printed text to the template, and keeps its old
+// place as its Context. All its words go to Detail, where the loader hides the values
+// of variables: they are literals by now.
 func (t *text) relocate(d hcl.Diagnostic, path string) *hcl.Diagnostic {
 	if at := d.Subject; at != nil && at.Filename == path && at.Start.Line > 0 {
-		d.Subject = new(t.origin(at.Start.Byte))
+		d.Subject, d.Context = new(t.origin(at.Start.Byte)), at
 	}
 	message := d.Summary
 	if d.Detail != "" {

@@ -103,6 +103,9 @@ func (b *bench) fleet(ctx context.Context) error {
 	if err := f.write(b.jobs/2, 0); err != nil {
 		return err
 	}
+	if err := b.planInstances(ctx, f); err != nil {
+		return err
+	}
 	return b.planWithoutLedger(ctx, f, loop)
 }
 

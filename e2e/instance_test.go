@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+
+	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/lab"
+)
+
+const excludeTemplates = `exclude = ["templates"]`
+
+// toInstance replaces a job's file with an instance of a source that gives the same job.
+func toInstance(p *project, job lab.Job, source string) {
+	id, file := job.ID, "templates/"+source+".nomad.hcl"
+	job.ID = source
+	p.repo.Write(file, job.HCL())
+	p.repo.Write(id+".instance.hcl", fmt.Sprintf("source = %q\n", file))
+	p.repo.Remove(id + ".nomad.hcl")
+}
+
+func TestJobsThatBecomeInstancesAreLeftAlone(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	web, migrate := lab.Job{ID: "web"}, lab.Job{ID: "migrate", Type: api.JobTypeBatch}
+	held := lab.Job{ID: "held", Count: lab.Zero}
+	webTasks, migrateTasks := p.watch("web"), p.watch("migrate")
+	p.apply(web, migrate, held).Want(exitDone)
+	p.apply(held.At("v2")).Want(exitDone)
+	p.run("rollback", "held", "--to", "0").Want(exitDone)
+	checks := []func(){p.untouched("web"), p.untouched("migrate"), p.untouched("held"), samePIDs(t, webTasks)}
+
+	p.settings(excludeTemplates)
+	toInstance(p, web, "service")
+	toInstance(p, migrate, "batch")
+	toInstance(p, held.At("v2"), "idle")
+	p.repo.Commit("Use instances")
+	p.run("apply", "--prune").Omits("prun")
+	p.wantAction("held", "hold")
+	for _, check := range checks {
+		check()
+	}
+	wantStarted(t, migrateTasks, lab.Counts{"v1": 1})
+
+	// The records have followed, so the instances are what pruning goes by.
+	p.repo.Remove("templates/service.nomad.hcl")
+	p.repo.Commit("Lose a source")
+	p.run("apply", "--prune").Want(exitError).Says(`web\.instance\.hcl:1: the source templates/service\.nomad\.hcl does not exist`)
+	checks[0]()
+	p.repo.Remove("web.instance.hcl")
+	p.repo.Commit("Remove web")
+	p.run("apply", "--prune")
+	webTasks.WaitFor(lab.Counts{})
+}
+
+func TestSyncTakesAChangedSourceToEveryInstanceThroughTheGate(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	service := lab.Job{ID: "service", Datacenters: []string{"dc1"}, Update: lab.Update{Canary: 1}}
+	writeSource := func(version string) {
+		text := regexp.MustCompile(`datacenters *= .*`).ReplaceAllString(service.At(version).HCL(), "datacenters = var.zones")
+		p.repo.Write("templates/service.nomad.hcl", "variable \"zones\" { type = list(string) }\n"+text)
+	}
+	p.settings(excludeTemplates + "\nrollout \"api\" { canary = \"auto\" }")
+	writeSource("v1")
+	for _, id := range []string{"api", "web"} {
+		p.repo.Write(id+".instance.hcl", "source = \"templates/service.nomad.hcl\"\nvars = { zones = [\"dc1\"] }\n")
+	}
+	apiTasks, webTasks := p.watch("api"), p.watch("web")
+	d := p.sync()
+	d.waitSynced("api", "web")
+
+	stored, _, err := p.cluster.API.Jobs().Submission("api", 0, nil)
+	lab.Must(t, err)
+	again, err := p.cluster.API.Jobs().ParseHCLOpts(&api.JobsParseRequest{JobHCL: stored.Source, Variables: stored.Variables})
+	lab.Must(t, err)
+	if got := fmt.Sprint(*again.ID, " ", *again.Name, " ", again.Datacenters); got != "api api [dc1]" {
+		t.Errorf("the stored source gives %s", got)
+	}
+
+	writeSource("v2")
+	d.push()
+	p.cluster.WaitCanaries(t, "web")
+	writeSource("v3")
+	d.push()
+	apiTasks.WaitFor(lab.Counts{"v3": 1})
+	wantRegistered(p, "web", "v2")
+	wantAtMostTwoVersions(t, apiTasks)
+	wantAtMostTwoVersions(t, webTasks)
+}

@@ -1,0 +1,120 @@
+package spec_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/spec"
+)
+
+const (
+	packMetadata = "app {\n  url = \"\"\n}\npack {\n  name = \"shop\"\n  description = \"\"\n  version = \"1.0.0\"\n}\n"
+	fromPack     = "source = \"../packs/shop\"\n"
+	shopInstance = "s/shop.instance.hcl"
+	webTemplate  = "packs/shop/templates/web.nomad.tpl"
+)
+
+// withPack is a project with an instance of a pack that gives a web and a worker, and these files.
+func withPack(more files) files {
+	repo := files{
+		shopInstance:              fromPack,
+		"packs/shop/metadata.hcl": packMetadata,
+		"packs/shop/variables.hcl": `variable "name" { default = "shop" }
+variable "x" { default = "default" }
+variable "worker" { default = true }`,
+		webTemplate:                             job(`[[ var "name" . ]]-web`, `meta = { x = [[ var "x" . | quote ]] }`),
+		"packs/shop/templates/worker.nomad.tpl": `[[ if var "worker" . ]]` + job(`[[ var "name" . ]]-worker`) + "[[ end ]]",
+	}
+	maps.Copy(repo, more)
+	return repo
+}
+
+func TestInstanceOfAPackGivesEachOfItsJobs(t *testing.T) {
+	repo := withPack(files{shopInstance: fromPack + `var_files = ["v.hcl"]`, "s/v.hcl": `name = "eu", x = "file"`})
+	p := load(t, repo, spec.Options{})
+	faults(t, append(p.Errors, p.Warnings...))
+	equal(t, ids(p.Specs), []string{"default/eu-web", "default/eu-worker"})
+	web := p.Specs[0]
+	equal(t, []string{web.File, web.SourceFile, web.Source}, []string{shopInstance, webTemplate, job("eu-web", `meta = { x = "file" }`)})
+
+	equal(t, only(t, repo, spec.Options{Vars: []string{"x=flag"}, Jobs: []string{"eu-web"}}).Job.Meta["x"], "flag")
+	for _, path := range []string{"packs", "packs/shop", webTemplate, "packs/shop/variables.hcl", shopInstance} {
+		p := load(t, repo, spec.Options{Paths: []string{path}})
+		faults(t, p.Errors)
+		equal(t, len(p.Specs), 2)
+	}
+}
+
+func TestInstancesInsideTheirPackAreSelectedOneByOne(t *testing.T) {
+	repo := withPack(files{"packs/shop/eu.instance.hcl": "source = \".\"\nvars = { name = \"eu\" }"})
+	equal(t, ids(load(t, repo, spec.Options{Paths: []string{"packs/shop/eu.instance.hcl"}}).Specs), []string{"default/eu-web", "default/eu-worker"})
+}
+
+func TestFaultInRenderedHCLShowsTheRenderedLineWithoutValues(t *testing.T) {
+	p := load(t, withPack(files{webTemplate: "[[/* a\ncomment */ -]]\n" + job("web", `[[ "ty" ]]po = 1`)}), spec.Options{})
+	faults(t, p.Errors, shopInstance+": "+webTemplate+`:4: In the rendered jobspec: job has no argument "typo"`)
+	equal(t, p.Errors[0].Excerpt, "typo = 1\n^^^^")
+	equal(t, p.Unloaded, []spec.Rendered{{File: shopInstance, Template: webTemplate, Text: job("web", "typo = 1")}})
+	equal(t, len(p.Specs), 0)
+
+	p = load(t, withPack(files{webTemplate: job("web", `typo = "[[ var "x" . ]]"`)}), spec.Options{Vars: []string{"x=hunter2\nhunter3"}})
+	if e := p.Errors[0]; strings.Contains(e.Message+e.Excerpt, "hunter") || !strings.Contains(e.Excerpt, "${var.x}") {
+		t.Errorf("got %v with %q", e, e.Excerpt)
+	}
+}
+
+func TestOnlyACommitTakesAJobFromAPack(t *testing.T) {
+	workerLeft := func(more files, vars ...string) bool {
+		return load(t, withPack(more), spec.Options{Vars: vars}).Left(shopInstance, "default", "shop-worker")
+	}
+	noWorker := files{shopInstance: fromPack + "vars = { worker = false }"}
+	equal(t, workerLeft(noWorker), true)
+	equal(t, workerLeft(noWorker, "x=other"), true)
+	equal(t, workerLeft(nil, "worker=false"), false)
+	equal(t, workerLeft(nil, "name=other"), false)
+	equal(t, workerLeft(files{"packs/shop/metadata.hcl": "broken {"}), false)
+	required := files{"packs/shop/variables.hcl": "variable \"name\" { default = \"shop\" }\nvariable \"x\" {}\nvariable \"worker\" { default = true }"}
+	equal(t, workerLeft(required, "x=1", "worker=false"), false)
+}
+
+func TestPackJobDependsOnTheCallersValuesOnlyIfTheyMakeIt(t *testing.T) {
+	repo := withPack(files{shopInstance: fromPack + "vars = { worker = false }"})
+	jobs := identity.Of(load(t, repo, spec.Options{Vars: []string{"worker=true"}}))
+	web, _ := jobs.Find("default", "shop-web")
+	worker, _ := jobs.Find("default", "shop-worker")
+	equal(t, [][]string{web.IDVars, worker.IDVars}, [][]string{nil, {"worker"}})
+}
+
+func TestTemplatesReadOnlyTheAllowedEnvironment(t *testing.T) {
+	repo := withPack(files{webTemplate: job("web", `meta = { x = "[[ env "A" ]]-[[ env "B" ]]" }`)})
+	opts := spec.Options{AllowEnv: []string{"A"}, Jobs: []string{"web"}, Cache: new(spec.Cache)}
+	for _, a := range []string{"1", "2"} {
+		opts.Environ = []string{"A=" + a, "B=b", "NOMAD_VAR_name=ignored"}
+		p := load(t, repo, opts)
+		equal(t, p.Specs[0].Job.Meta["x"], a+"-")
+		faults(t, p.Warnings, "pass --allow-env B")
+	}
+	_, err := spec.Load(repo.fs(), spec.Options{AllowEnv: []string{"A=hunter2"}})
+	contains(t, err, "--allow-env takes the name of one variable")
+}
+
+func TestPackKeepsALiveRandomValueAndSubmitsNoSecret(t *testing.T) {
+	web := spec.Options{Jobs: []string{"web"}}
+	repo := withPack(files{webTemplate: job("web", `meta = { x = "[[ uuidv4 ]]" }`)})
+	first, second := only(t, repo, web), only(t, repo, web)
+	equal(t, second.Hash(), first.Hash())
+	equal(t, second.KeepLive(first.Job).Meta, first.Job.Meta)
+
+	s := only(t, withPack(nil), spec.Options{Jobs: []string{"shop-web"}, Vars: []string{"x=hunter2"}})
+	equal(t, s.Submission(s.Job, isPassword).Source, s.Source)
+	equal(t, s.Submission(s.Job, func(name, _ string) bool { return name == "x" }), nil)
+}
+
+func TestCacheRendersOnlyThePacksThatAChangeTouches(t *testing.T) {
+	base := withPack(files{"s/eu.instance.hcl": fromPack + `vars = { name = "eu" }`, "db.nomad": job("db")})
+	equal(t, decodedAgain(t, base, files{"db.nomad": job("db", "priority = 1")}), "db")
+	equal(t, decodedAgain(t, base, files{shopInstance: fromPack + `vars = { x = "new" }`}), "shop-webshop-worker")
+	equal(t, decodedAgain(t, base, files{"packs/shop/templates/_helpers.tpl": ""}), "eu-webeu-workershop-webshop-worker")
+}

@@ -7,12 +7,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jobctl/jobctl/internal/cluster/objects"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/validate"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
@@ -256,7 +258,7 @@ func (o *objectAssessor) judgeObject(ctx context.Context, c *candidate) (_ *Obje
 	}
 	plan := &object.Planned{
 		Declared: c.Object, Needs: o.needs.OfObject(c.Object), Plugins: o.needs.Plugins(c.Object),
-		Fault: cmp.Or(s.Unread, s.Sealed), Nameless: c.nameless,
+		Fault: cmp.Or(s.Unread, s.Sealed), Nameless: c.nameless, Edition: o.editionOf(c.Object, goal),
 	}
 	entry := &Object{
 		ObjectKey: ObjectKey(c.Key), File: c.File, Index: s.Index(), planned: object.LinkTo(plan),
@@ -276,6 +278,17 @@ func (o *objectAssessor) judgeObject(ctx context.Context, c *candidate) (_ *Obje
 		entry.Restarts = o.restartedBy(c.Key)
 	}
 	return entry, nil
+}
+
+// editionOf goes by the commit for a file that has no hash, or else by when it was saved.
+func (o *objectAssessor) editionOf(declared *object.Object, goal decide.Goal) string {
+	switch {
+	case declared.Hash != "":
+		return declared.Hash
+	case goal.Commit.ID != "" && !goal.Origin.Uncommitted:
+		return goal.Commit.ID
+	}
+	return o.project.Files[declared.File].Modified.UTC().Format(time.RFC3339Nano)
 }
 
 func (o *objectAssessor) objectChanges(changes []object.Change) (shown []Change) {

@@ -62,7 +62,8 @@ func (p *pendingSnapshot) compare() {
 		return
 	}
 	sameProblems := slices.Equal(next.Status.Errors, last.Status.Errors) && slices.Equal(next.Status.Warnings, last.Status.Warnings)
-	p.differs = len(next.Changed) > 0 || !sameProblems || (next.Stale == nil) != (last.Stale == nil)
+	moved := len(next.Changed) > 0 || !sameObjects(next.Status.Objects, last.Status.Objects)
+	p.differs = moved || !sameProblems || (next.Stale == nil) != (last.Stale == nil)
 }
 
 func sameJob(a, b *Job) bool {

@@ -25,6 +25,8 @@ type roster struct {
 	left     removal
 	fileless []subject
 	verdicts map[Key]*verdict
+	// objectsSeen is when the objects were last judged, and objectsDue when they are next.
+	objectsSeen, objectsDue time.Time
 }
 
 func newRoster(p *Planner, source *Source, o WatchOptions, previous *roster) *roster {
@@ -73,6 +75,9 @@ func (r *roster) review(ctx context.Context, in findings) (out review) {
 	defer contain.Panic(&out.err)
 	members, err := r.members(ctx, in)
 	if err == nil {
+		out.again, err = r.reviewObjects(ctx, in.ledgerMoved)
+	}
+	if err == nil {
 		err = r.judgeChanged(ctx, members, in)
 	}
 	if err != nil {
@@ -95,6 +100,7 @@ func (r *roster) review(ctx context.Context, in findings) (out review) {
 			plan.Jobs = append(plan.Jobs, v.job)
 		}
 	}
+	r.objects.addTo(plan)
 	if r.whole() {
 		r.guardPruning(plan, removed, r.left)
 	}

@@ -124,6 +124,9 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
 	policies := l.config.policyFlags(namespace)
 	for _, name := range slices.Sorted(maps.Keys(files.kinds)) {
 		listed := object.Listed{Kind: files.kinds[name], Selected: l.selection.hasObjectFile(name)}
+		if _, info, err := l.tree.Resolve(".", name); err == nil {
+			listed.Modified = info.ModTime()
+		}
 		o, err := l.parseObject(listed.Kind, object.File{Name: name, Namespace: namespace, Policies: policies})
 		if err != nil {
 			listed.Fault = faultOf(err)

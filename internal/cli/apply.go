@@ -90,7 +90,7 @@ func (o *applyOptions) apply(ctx context.Context, t *terminal, w *workspace, sta
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(plan.Jobs, submits) && plan.Commit != "" {
+	if (slices.ContainsFunc(plan.Jobs, submits) || changesObjects(plan)) && plan.Commit != "" {
 		if dirty, _ := w.snapshot.Dirty(); dirty {
 			t.warn(diff.Problem{Message: "the working tree has changes that are not committed; what is applied is recorded under the last commit all the same"})
 		}
@@ -130,7 +130,7 @@ func (o *applyOptions) showPlan(ctx context.Context, p *report.Printer, w *works
 
 // approve asks until the answer is to a plan that is still true, and returns that plan.
 func (o *applyOptions) approve(ctx context.Context, t *terminal, p *report.Printer, w *workspace, shown *diff.Plan) (*diff.Plan, error) {
-	for len(o.busy(shown)) > 0 {
+	for len(o.busy(shown)) > 0 || changesObjects(shown) {
 		if yes, err := t.confirm(ctx, "Apply this plan?"); !yes {
 			p.Say("Nothing was changed.")
 			return nil, cmp.Or(codeOf(err), exitError)

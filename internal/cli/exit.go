@@ -88,6 +88,8 @@ func planCode(plan *diff.Plan, detailed bool) exitCode {
 		return exitError
 	case detailed && slices.ContainsFunc(plan.Jobs, (*diff.Job).Pending):
 		return exitPending
+	case detailed && slices.ContainsFunc(plan.Objects, (*diff.Object).Pending):
+		return exitPending
 	}
 	return exitOK
 }

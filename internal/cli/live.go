@@ -15,7 +15,9 @@ func (r *rolloutFlags) events(t *terminal, p *report.Printer) (sink func(rollout
 	progress := tui.StartProgress(t.Err, true)
 	p.Err.Writer = progress
 	sink = func(e rollout.Event) {
-		progress.Event(e)
+		if e.Object.Kind == "" {
+			progress.Event(e)
+		}
 		if e.Kind != rollout.Progressed {
 			p.Event(e)
 		}

@@ -66,7 +66,7 @@ const noJobspecs = "found no jobspecs; --verbose lists the files that were skipp
 
 func (w *workspace) plan(ctx context.Context, options diff.Options) (*diff.Plan, error) {
 	plan, err := w.planner.Plan(ctx, w.source, options)
-	if project := w.source.Project; err == nil && len(project.Specs)+len(project.Errors) == 0 {
+	if err == nil && isEmpty(w.source.Project) {
 		plan.Warnings = append(plan.Warnings, diff.Problem{Message: noJobspecs})
 	}
 	return plan, err

@@ -120,7 +120,7 @@ func (f *projectFlags) openIfAny(ctx context.Context, t *terminal) (*workspace, 
 		problem := problemOf(err)
 		problem.Message += "\nworking from the cluster alone"
 		t.warn(problem)
-	case project != nil && !insisted && project.Name+project.Target.Name == "" && len(project.Specs)+len(project.Others)+len(project.Errors) == 0:
+	case project != nil && !insisted && project.Name+project.Target.Name == "" && isEmpty(project):
 		w.source = diff.Source{}
 	case project != nil:
 		t.listPassedOver(project)

@@ -14,6 +14,8 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/review"
 	"github.com/jobctl/jobctl/internal/source"
@@ -80,6 +82,9 @@ func (w *workspace) inCheckout(name string) string {
 func (w *workspace) isProjectFile(name string) bool {
 	inside, project := w.inCheckout(name), w.source.Project
 	declares := func(s *spec.Spec) bool { return s.File == inside }
+	if _, listed := ptr.Value(object.Of(project)).Files[inside]; listed {
+		return true
+	}
 	return strings.EqualFold(filepath.Ext(name), ".hcl") || slices.ContainsFunc(slices.Concat(project.Specs, project.Others), declares)
 }
 
@@ -145,7 +150,7 @@ func (o *applyOptions) refuseSaved(p *report.Printer, reasons []string, code exi
 
 func describeDifferences(differences []review.Difference) (lines []string) {
 	for _, d := range differences {
-		lines = append(lines, fmt.Sprintf("job %q: %s", d.Key, d.What))
+		lines = append(lines, d.String())
 	}
 	return lines
 }

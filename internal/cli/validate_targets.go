@@ -71,6 +71,7 @@ func (o *offlineOptions) validateTarget(t *terminal, snapshot *git.Snapshot) tar
 func mergeChecks(checks []targetCheck) (all report.Check) {
 	all.Errors = mergeProblems(checks, func(c targetCheck) []diff.Problem { return c.Errors })
 	all.Warnings = mergeProblems(checks, func(c targetCheck) []diff.Problem { return c.Warnings })
+	all.Objects = mergeObjects(checks, all.Errors)
 	type identity struct{ file, id string }
 	skip := map[identity]bool{}
 	for _, e := range all.Errors {
@@ -117,7 +118,7 @@ func mergeProblems(checks []targetCheck, of func(targetCheck) []diff.Problem) (m
 // check lists a project's jobs, and what did not load.
 func (o *offlineOptions) check(t *terminal, project *spec.Project) (report.Check, error) {
 	t.listPassedOver(project)
-	if len(project.Specs)+len(project.Errors) == 0 {
+	if isEmpty(project) {
 		return report.Check{}, errors.New(noJobspecs)
 	}
 	secrets := redactorOf(project, o.showSecrets)
@@ -125,5 +126,6 @@ func (o *offlineOptions) check(t *terminal, project *spec.Project) (report.Check
 	for _, s := range project.Specs {
 		check.Jobs = append(check.Jobs, report.Declared{Key: diff.KeyOf(s), File: s.File})
 	}
+	check.Objects = declaredObjects(project)
 	return check, nil
 }

@@ -1,6 +1,8 @@
 package object
 
 import (
+	"time"
+
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job"
@@ -29,6 +31,8 @@ type Listed struct {
 	Kind Kind
 	// Selected says that the run covers the file, and not only for a job that needs it.
 	Selected bool
+	// Modified is when the file was last saved, if it is on disk.
+	Modified time.Time
 	// Fault is nil if the file loaded.
 	Fault *Error
 }

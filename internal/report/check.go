@@ -8,9 +8,10 @@ import (
 
 // A Check is what reading a project's files found.
 type Check struct {
-	Errors   []diff.Problem `json:"errors"`
-	Warnings []diff.Problem `json:"warnings,omitempty"`
-	Jobs     []Declared     `json:"jobs"`
+	Errors   []diff.Problem   `json:"errors"`
+	Warnings []diff.Problem   `json:"warnings,omitempty"`
+	Jobs     []Declared       `json:"jobs"`
+	Objects  []DeclaredObject `json:"objects,omitempty"`
 	// Targets are those that were checked, if none was chosen.
 	Targets []string `json:"targets,omitempty"`
 }
@@ -29,6 +30,7 @@ type checkJSON struct {
 func (c Check) total() string {
 	var t tally
 	t.count(len(c.Jobs), "valid job")
+	t.count(len(c.Objects), "valid object")
 	t.count(len(c.Warnings), "warning")
 	t.count(len(c.Errors), "error")
 	return "Validate: " + t.or("no jobs") + "."
@@ -56,6 +58,9 @@ func (p *page) check(c Check, verbose bool) {
 		var rows [][]span
 		for _, j := range c.Jobs {
 			rows = append(rows, []span{text(j.String()), {dim, j.File}})
+		}
+		for _, o := range c.Objects {
+			rows = append(rows, []span{text(o.String()), {dim, o.File}})
 		}
 		p.table(rows)
 	}

@@ -29,6 +29,7 @@ func planDocument(plan *diff.Plan) document {
 		titles: []string{"Job", "Action", "Reason", "Allocations"},
 		folds:  problemFolds(plan.Errors, plan.Warnings),
 	}
+	d.addObjects(plan)
 	for _, j := range plan.Jobs {
 		if !worthShowing(j) {
 			continue
@@ -88,6 +89,7 @@ func statusDocument(plan *diff.Plan) document {
 		d.rows = append(d.rows, statusRow(j))
 	}
 	d.folds = append(d.folds, pageFold("notes", true, func(p *page) { p.statusNotes(plan.Jobs) })...)
+	d.addObjectStatus(plan)
 	return d
 }
 
@@ -117,6 +119,9 @@ func runDocument(r Run, troubles map[diff.Key][]rollout.Event) document {
 		folds:  problemFolds(r.errors(), nil),
 	}
 	for _, result := range r.shown(false) {
+		if result.Object.Kind != "" {
+			d.titles[0] = jobOrObject
+		}
 		d.rows = append(d.rows, resultRow(result))
 		if !policy.Succeeded(result.Outcome) {
 			d.folds = append(d.folds, pageFold(result.String(), true, func(p *page) {

@@ -137,6 +137,9 @@ func planTotal(plan *diff.Plan) string {
 			actions[j.Action]++
 		}
 	}
+	for _, o := range plannedObjects(plan) {
+		actions[o.Action]++
+	}
 	prune := "to prune"
 	if !plan.Options.Prune {
 		prune += " (with --prune)"
@@ -148,7 +151,7 @@ func planTotal(plan *diff.Plan) string {
 	t.add(actions[diff.Prune], prune)
 	t.add(actions[diff.Hold], "held")
 	t.add(troubled, "in trouble")
-	if len(t) == 0 && len(plan.Errors) == 0 && len(plan.Jobs) > 0 {
+	if len(t) == 0 && len(plan.Errors) == 0 && len(plan.Jobs)+len(plan.Objects) > 0 {
 		t = tally{"no changes"}
 	}
 	t.add(failing, "failing")

@@ -37,7 +37,9 @@ type Printer struct {
 
 	// busy counts the jobs that are expected to make events, and column is their longest name.
 	busy, column int
-	troubles     map[diff.Key][]rollout.Event
+	// busyObjects counts the objects that are expected to make events.
+	busyObjects int
+	troubles    map[diff.Key][]rollout.Event
 }
 
 func (s Stream) write(fill func(*page)) error {
@@ -96,7 +98,10 @@ func (p *Printer) Plan(plan *diff.Plan) error {
 // Status writes a status.
 func (p *Printer) Status(plan *diff.Plan) error {
 	return p.jobs(plan, statusDocument, func() error {
-		return p.totalled(p.Out, plan, "Status: "+statusTotal(plan), func(g *page) { g.status(plan.Jobs) })
+		return p.totalled(p.Out, plan, "Status: "+statusTotal(plan), func(g *page) {
+			g.status(plan.Jobs)
+			g.objectStatus(statusObjects(plan, p.Verbose))
+		})
 	})
 }
 
@@ -116,6 +121,7 @@ func (p *Printer) jobs(plan *diff.Plan, build func(*diff.Plan) document, asText 
 
 func (p *Printer) planText(to Stream, plan *diff.Plan) error {
 	return p.totalled(to, plan, "Plan: "+planTotal(plan), func(g *page) {
+		g.objects(plan, p.Verbose)
 		for _, j := range plan.Jobs {
 			if worthShowing(j) {
 				g.gap()

@@ -12,6 +12,7 @@ const keptTroubles = 5
 // Intent writes a plan that is about to be applied. Where Out is kept for JSON
 // or Markdown it goes to Err.
 func (p *Printer) Intent(plan *diff.Plan) error {
+	p.expectObjects(plan)
 	if p.Format == Text {
 		return p.planText(p.Out, plan)
 	}
@@ -50,9 +51,19 @@ func (p *Printer) problemEvents(errors, warnings []diff.Problem) error {
 
 // Expect names the jobs that will make events, so that their lines align.
 func (p *Printer) Expect(jobs []diff.Key) {
-	p.busy = len(jobs)
+	p.busy = len(jobs) + p.busyObjects
 	for _, k := range jobs {
 		p.column = max(p.column, min(width(k.String()), widest))
+	}
+}
+
+func (p *Printer) expectObjects(plan *diff.Plan) {
+	p.busyObjects = 0
+	for _, o := range plannedObjects(plan) {
+		if o.Pending() {
+			p.busyObjects++
+			p.column = max(p.column, min(width(o.String()), widest))
+		}
 	}
 }
 
@@ -86,15 +97,18 @@ func (p *Printer) Event(e rollout.Event) {
 
 // Results writes how a run ended. In JSON each job's last event has said so.
 func (p *Printer) Results(r Run) error {
-	files := map[diff.Key]string{}
+	files := map[string]string{}
 	if r.Plan != nil {
 		for _, j := range r.Plan.Jobs {
-			files[j.Key] = j.File
+			files[j.String()] = j.File
+		}
+		for _, o := range r.Plan.Objects {
+			files[o.String()] = o.File
 		}
 	}
 	for _, result := range r.Results {
 		if !policy.Succeeded(result.Outcome) {
-			p.annotate("error", diff.Problem{File: files[result.Key], Job: result.String(), Message: Spoken(result.Outcome) + ": " + result.Reason})
+			p.annotate("error", diff.Problem{File: files[result.String()], Job: result.String(), Message: Spoken(result.Outcome) + ": " + result.Reason})
 		}
 	}
 	if err := p.publish(func() document { return runDocument(r, p.troubles) }); err != nil {

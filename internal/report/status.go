@@ -1,10 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/jobctl/jobctl/diff"
 )
@@ -110,10 +112,9 @@ func statusTotal(plan *diff.Plan) string {
 	}
 	first, rest := tallyOf(healths), tallyOf(syncs)
 	rest.count(len(plan.Errors), "error")
-	if len(first) > 0 && len(rest) > 0 {
-		return first.or("") + "; " + rest.or("") + "."
-	}
-	return append(first, rest...).or("no jobs") + "."
+	parts := []string{first.or(""), rest.or(""), ObjectsTotal(plannedObjects(plan))}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	return cmp.Or(strings.Join(parts, "; "), "no jobs") + "."
 }
 
 func tallyOf[T ~string](counts map[T]int) tally {

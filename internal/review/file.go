@@ -18,11 +18,12 @@ const format = 1
 
 // A File is a saved plan.
 type File struct {
-	Format  int     `json:"jobctl_plan"`
-	Project string  `json:"project"`
-	Target  string  `json:"target,omitempty"`
-	Options Options `json:"options"`
-	Jobs    []entry `json:"jobs"`
+	Format  int           `json:"jobctl_plan"`
+	Project string        `json:"project"`
+	Target  string        `json:"target,omitempty"`
+	Options Options       `json:"options"`
+	Jobs    []entry       `json:"jobs"`
+	Objects []objectEntry `json:"objects,omitempty"`
 	// Sealed holds the secret of the digests once for each server, under that server's ID.
 	// So only who may read the cluster can check a digest, and one server that is left will do.
 	Sealed []string `json:"cluster"`
@@ -56,7 +57,8 @@ func Encode(plan *diff.Plan, serverIDs []string) ([]byte, error) {
 		return nil, errors.New("no server of the region tells its ID, so the plan cannot be bound to its cluster")
 	}
 	secret, o := []byte(rand.Text()), plan.Options
-	f := File{Format: format, Project: plan.Project, Target: plan.Target, Jobs: newReview(plan, secret).entries, Options: Options{
+	shown := newReview(plan, secret)
+	f := File{Format: format, Project: plan.Project, Target: plan.Target, Jobs: shown.entries, Objects: shown.objects, Options: Options{
 		Supersede: o.Supersede, AllowMixed: o.AllowMixed, RetryFailed: o.RetryFailed,
 		AllowOlder: o.AllowOlder, Adopt: o.Adopt, Pacing: o.Pacing,
 		Prune: o.Prune, Purge: o.Purge, MaxPrune: o.MaxPrune,
@@ -105,7 +107,7 @@ func (f *File) Open(source diff.Source, serverIDs []string) (*Review, error) {
 	for _, sealed := range f.Sealed {
 		for _, id := range serverIDs {
 			if secret, ok := unseal(sealed, id); ok {
-				return &Review{secret: secret, entries: f.Jobs}, nil
+				return &Review{secret: secret, entries: f.Jobs, objects: f.Objects}, nil
 			}
 		}
 	}

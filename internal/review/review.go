@@ -31,6 +31,7 @@ type Review struct {
 	// secret keys the digests. A spec's own hash would confirm a guess at a password in it.
 	secret  []byte
 	entries []entry
+	objects []objectEntry
 }
 
 // Of returns the review of a plan, to be kept in memory.
@@ -41,6 +42,7 @@ func newReview(plan *diff.Plan, secret []byte) *Review {
 	for _, j := range covered(plan) {
 		r.entries = append(r.entries, entry{Key: j.Key, Action: j.Action, Spec: r.digest(j.Spec), Version: j.Version, Index: j.Index})
 	}
+	r.addObjects(plan)
 	return r
 }
 
@@ -59,14 +61,26 @@ func (r *Review) digest(s *spec.Spec) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// A Difference is one job that a later plan has otherwise.
+// A Difference is one job or object that a later plan has otherwise.
 type Difference struct {
-	Key  diff.Key
-	What string
+	Key diff.Key
+	// Object is set in place of Key.
+	Object diff.ObjectKey
+	What   string
 
 	// reviewed and now are nil where that plan lacks the job.
 	reviewed *entry
 	now      *diff.Job
+	// done says that the object is as the reviewed plan would leave it.
+	done bool
+}
+
+// String names the job or the object, and says what differs.
+func (d Difference) String() string {
+	if d.Object.Kind != "" {
+		return d.Object.String() + ": " + d.What
+	}
+	return fmt.Sprintf("job %q: %s", d.Key, d.What)
 }
 
 // Differences compares a later plan with the reviewed one.
@@ -77,16 +91,16 @@ func (r *Review) Differences(plan *diff.Plan) (differences []Difference) {
 	}
 	for _, j := range covered(plan) {
 		if what := r.difference(unmatched[j.Key], j); what != "" {
-			differences = append(differences, Difference{j.Key, what, unmatched[j.Key], j})
+			differences = append(differences, Difference{Key: j.Key, What: what, reviewed: unmatched[j.Key], now: j})
 		}
 		delete(unmatched, j.Key)
 	}
 	for _, e := range r.entries {
 		if unmatched[e.Key] != nil {
-			differences = append(differences, Difference{e.Key, "it was in the plan, and is not in this run", unmatched[e.Key], nil})
+			differences = append(differences, Difference{Key: e.Key, What: "it was in the plan, and is not in this run", reviewed: unmatched[e.Key]})
 		}
 	}
-	return differences
+	return append(differences, r.objectDifferences(plan)...)
 }
 
 func (r *Review) difference(e *entry, now *diff.Job) string {
@@ -134,6 +148,8 @@ func (r *Review) Unexplained(ctx context.Context, cluster Observer, plan *diff.P
 func (r *Review) explained(ctx context.Context, cluster Observer, d Difference) (bool, error) {
 	e, now := d.reviewed, d.now
 	switch {
+	case d.done:
+		return true, nil
 	case e == nil || e.Action == diff.None || e.Action == diff.Hold:
 		return false, nil
 	case e.Action == diff.Prune && (now == nil || now.Action == diff.Prune):

@@ -12,6 +12,8 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -74,9 +76,17 @@ func sameSource(a, b diff.Source) bool {
 		return a.Project == b.Project
 	}
 	p, q := a.Project, b.Project
-	return a.Commit == b.Commit && p.Name == q.Name && slices.Equal(p.Sensitive, q.Sensitive) &&
+	return a.Commit == b.Commit && sameObjects(p, q) && p.Name == q.Name && slices.Equal(p.Sensitive, q.Sensitive) &&
 		reflect.DeepEqual(p.Errors, q.Errors) && reflect.DeepEqual(p.Warnings, q.Warnings) &&
 		slices.EqualFunc(p.Specs, q.Specs, func(x, y *spec.Spec) bool {
 			return x.File == y.File && x.Hash() == y.Hash() && reflect.DeepEqual(x.Settings, y.Settings)
 		})
+}
+
+// sameObjects goes by when each file was saved, since a Variable's may have no hash.
+func sameObjects(p, q *spec.Project) bool {
+	x, y := ptr.Value(object.Of(p)), ptr.Value(object.Of(q))
+	return reflect.DeepEqual(x.Files, y.Files) && slices.EqualFunc(x.Objects, y.Objects, func(a, b *object.Object) bool {
+		return a.Key == b.Key && a.Hash == b.Hash
+	})
 }

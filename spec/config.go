@@ -18,6 +18,7 @@ var blockTypes = []blockType{
 	{name: "rollout", labelled: true, inTarget: true, read: readRollout},
 	{name: "manage", inTarget: true, read: readManage},
 	{name: "policy", labelled: true, inTarget: true, read: readPolicy},
+	{name: "levant", inTarget: true, read: readLevant},
 }
 
 // A scope holds what blocks, include and exclude set: the project's, followed by the chosen target's.
@@ -25,6 +26,7 @@ type scope struct {
 	include, exclude []string
 	rollouts         []rolloutBlock
 	managed          managed
+	levant           []levantBlock
 	policies         map[string]policyBlock
 }
 

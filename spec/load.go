@@ -30,6 +30,7 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	}
 	found := discover.Walk(l.tree, discover.Rules{
 		Dir: l.dir, Include: l.config.include, Exclude: l.config.exclude, Ignored: opts.Ignored, Target: opts.Target,
+		Levant: l.config.levantFiles(),
 	}, l.folder)
 	found = l.selection.objects.without(found)
 	units, err := l.units(found)
@@ -79,6 +80,7 @@ type loader struct {
 	target    targetBlock
 	values    sharedValues
 	selection selection
+	levant    levantFiles
 	// env is what templates may read of the environment.
 	env map[string]string
 	// sources and varFiles are what instances share, by path.
@@ -118,6 +120,9 @@ func newLoader(fsys fs.FS, opts Options) (*loader, error) {
 		return nil, err
 	}
 	if l.env, err = allowedEnvironment(opts); err != nil {
+		return nil, err
+	}
+	if err := l.readLevantFiles(); err != nil {
 		return nil, err
 	}
 	return l, l.readValues()

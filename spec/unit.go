@@ -80,7 +80,7 @@ func (l *loader) load(u *unit) {
 		u.passedOver = discover.NoJob
 		return
 	}
-	if l.loadInstance(u, src) {
+	if l.loadInstance(u, src) || l.loadLevant(u, src) {
 		return
 	}
 	own := l.readOwnValues(u)

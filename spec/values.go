@@ -13,6 +13,7 @@ import (
 
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
+	"github.com/jobctl/jobctl/spec/internal/template/levant"
 	"github.com/jobctl/jobctl/spec/internal/template/pack"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
@@ -36,7 +37,11 @@ func (l *loader) readValues() error {
 		}
 	}
 	add := func(to *[]jobspec.Values, f VarFile) error {
-		values, diags := pack.ParseValues(f.Name, f.Data) // which also takes all that Nomad does
+		parse := pack.ParseValues // which also takes all that Nomad does
+		if l.config.levant != nil && levant.OwnsFile(f.Name) {
+			parse = levant.ParseValues
+		}
+		values, diags := parse(f.Name, f.Data)
 		*to = append(*to, values)
 		fmt.Fprintf(sum, "%q %d:%s", f.Name, len(f.Data), f.Data)
 		return describer{}.first(diags)

@@ -93,6 +93,7 @@ func prepare(s *State, want *spec.Spec, job *api.Job) *api.Job {
 		job.Region = &want.Region
 	}
 	compare.KeepCounts(job, s.Job)
+	want.KeepPackMeta(job, s.Job)
 	return job
 }
 

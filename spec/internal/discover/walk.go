@@ -20,8 +20,10 @@ type Rules struct {
 	// Dir is the project's folder. Include and Exclude are relative to it.
 	Dir              string
 	Include, Exclude []string
-	Ignored          func(path string, dir bool) bool
-	Target           string
+	// Levant has the patterns of templates, which may have other endings.
+	Levant  []string
+	Ignored func(path string, dir bool) bool
+	Target  string
 }
 
 // File is a file that may be a jobspec.
@@ -156,7 +158,7 @@ func (w *walker) admitFolder(f File) bool {
 
 func (w *walker) admitFile(name string) bool {
 	base := path.Base(name)
-	if _, ok := stem(base); !ok {
+	if _, ok := stem(base); !ok && !w.namedAsLevant(name) {
 		if strings.Contains(base, ".nomad.") {
 			w.passOver(name, "not named like a jobspec; it may be a template or a backup")
 		}
@@ -200,15 +202,7 @@ func matches(patterns []string, name string) bool {
 	return false
 }
 
-// included reports whether a pattern matches the file or a folder above it.
-func (w *walker) included(name string) bool {
-	for ; w.Include != nil && !matches(w.Include, name); name = path.Dir(name) {
-		if name == "." {
-			return false
-		}
-	}
-	return true
-}
+func (w *walker) included(name string) bool { return w.Include == nil || Covers(w.Include, name) }
 
 // mayInclude reports whether a pattern can match anything in the folder.
 func (w *walker) mayInclude(folder string) bool {

@@ -21,6 +21,8 @@ type Values struct {
 	ByName map[string]Value
 	// Strict makes a name that the job does not declare an error.
 	Strict bool
+	// Decoded holds the same values as Levant reads them from its own formats, where 3.0 is not 3.
+	Decoded map[string]any
 }
 
 // Value is a value from a file, or else text whose meaning depends on the

@@ -18,9 +18,9 @@ type dialect struct {
 var templates = sync.OnceValue(func() []dialect {
 	return []dialect{
 		{regexp.MustCompile(`\[\[-?\s*(template\s+"|(var|meta)\s+"|\.my\.|\.nomad_pack\.)|\[\[[^\]\n]*\b(var|meta) "[^"\n]+" \.`),
-			"this is a Nomad Pack template, not a jobspec; commit the output of `nomad-pack render`, or exclude the file in jobctl.hcl"},
+			"this is a Nomad Pack template, not a jobspec; give the pack's folder as the source in a file NAME.instance.hcl"},
 		{regexp.MustCompile(`\[\[-?\s*(\.[A-Za-z_]|\$\w+\s*(:=|\]\]|\.)|(if|range|with|or|and)\s+[.($]|(if|range|with|or)\s+\w+\s+[."$(]|(end|else)\s*-?\]\]|(consulKey\w*|env|fileContents|timeNow\w*)\s+["\].])`),
-			"this is a Levant template, not a jobspec; turn each [[ .name ]] into a variable, or commit the output of `levant render`"},
+			`this is a Levant template; to have it rendered, list it in jobctl.hcl, as in levant { files = ["jobs/**"] }`},
 		{regexp.MustCompile(`\{%[-+]?\s*(if|for|set|from|import|include|extends|macro|block|raw|call|with|end\w+)\b`),
 			"this is a Jinja template, not a jobspec; turn its values into variables, or commit the rendered file"},
 	}

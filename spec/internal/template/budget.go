@@ -54,6 +54,9 @@ func (r *Run) ChargeValue(value any) error {
 	return r.charge(n)
 }
 
+// TooLarge reports whether a value is past the limit for one.
+func TooLarge(value any) bool { return size(reflect.ValueOf(value), 0, maxValue) > maxValue }
+
 // reach notes that execution has come to a mark.
 func (r *Run) reach(m *mark) error {
 	if m.file.Path != "" { // a string given to tpl has no place but its caller's

@@ -99,6 +99,12 @@ func Copy(value any) any {
 			copied[key] = Copy(v)
 		}
 		return copied
+	case map[any]any: // from YAML
+		copied := make(map[any]any, len(value))
+		for key, v := range value {
+			copied[key] = Copy(v)
+		}
+		return copied
 	case []any:
 		copied := make([]any, len(value))
 		for i, v := range value {

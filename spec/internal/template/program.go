@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"text/template/parse"
@@ -77,8 +78,8 @@ func (p *Program) Add(file File) hcl.Diagnostics {
 	return nil
 }
 
-// Mentions reports whether a template names a field or has a string with this text.
-func (p *Program) Mentions(name string) bool { return p.mentioned[name] }
+// Mentioned lists the field names and strings of the templates.
+func (p *Program) Mentioned() []string { return slices.Sorted(maps.Keys(p.mentioned)) }
 
 func (p *Program) clone() *Program {
 	c := NewProgram(p.dialect)

@@ -1,4 +1,4 @@
-// Package volatile finds the values of a job that come from uuidv4() or bcrypt(),
+// Package volatile finds the values of a job that come from a random or clock function,
 // and takes them from the running job where they could have been made the same way.
 package volatile
 
@@ -58,7 +58,7 @@ func (k keeper) merge(want, live any, samples []any) any {
 			want[i] = k.merge(v, counterpart(live, want, i), each(samples, func(s any) any { return element(s, i) }))
 		}
 	case string:
-		if text, ok := live.(string); ok && text != want && fits(want, text, samples) && k.verify(want, text) && k.verify(unbase64(want), unbase64(text)) {
+		if text, ok := live.(string); ok && text != want && fits(want, text, samples) && k.sameInputs(want, text) {
 			return text
 		}
 	default:
@@ -67,6 +67,12 @@ func (k keeper) merge(want, live any, samples []any) any {
 		}
 	}
 	return want
+}
+
+// sameInputs reports whether live's hashes and certificates were made from what want's were.
+func (k keeper) sameInputs(want, live string) bool {
+	plainWant, plainLive := unbase64(want), unbase64(live)
+	return k.verify(want, live) && k.verify(plainWant, plainLive) && sameCertificates(plainWant, plainLive)
 }
 
 func scalar(v any) bool {
@@ -113,13 +119,13 @@ func counterpart(live any, want []any, i int) any {
 // fits reports whether live equals want wherever all the samples do.
 func fits(want, live string, samples []any) bool {
 	var texts []string
-	sameLength := true
 	for _, s := range samples {
 		if text, ok := s.(string); ok {
-			texts, sameLength = append(texts, text), sameLength && len(text) == len(want)
+			texts = append(texts, text)
 		}
 	}
-	if !sameLength {
+	want, live, texts = withoutGeneratedPEM(want, live, texts)
+	if slices.ContainsFunc(texts, func(t string) bool { return len(t) != len(want) }) {
 		return sameEnds(want, live, texts)
 	}
 	if len(live) != len(want) {

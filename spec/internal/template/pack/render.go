@@ -53,7 +53,7 @@ func (p *Pack) assign(sources []jobspec.Values, out *template.Output) (values ma
 			value, given, more := v.resolve(name, sources)
 			values[name], diags = value, append(diags, more...)
 			if given && !more.HasErrors() {
-				out.Given[name] = flagText(value)
+				out.Given[name] = template.FlagText(jobspec.Value{Value: value})
 			}
 		}
 	}

@@ -12,12 +12,12 @@ import (
 // the terminal, so templates do not get that.
 type dumper struct {
 	config *spew.ConfigState
-	run    *template.Run
+	charge func(value any) error
 }
 
 // Sdump shows values with their types.
 func (d *dumper) Sdump(values ...any) (string, error) {
-	if err := d.run.ChargeValue(values); err != nil {
+	if err := d.charge(values); err != nil {
 		return "", err
 	}
 	return d.config.Sdump(values...), nil
@@ -27,9 +27,9 @@ const maxIndent = 8
 
 func addSpew(funcs template.Funcs) {
 	funcs["customSpew"] = func(r *template.Run) any {
-		return func() *dumper { return &dumper{template.Spew(), r} }
+		return func() *dumper { return &dumper{template.Spew(), r.ChargeValue} }
 	}
-	funcs["spewDump"] = func(r *template.Run) any { return (&dumper{template.Spew(), r}).Sdump }
+	funcs["spewDump"] = func(r *template.Run) any { return (&dumper{template.Spew(), r.ChargeValue}).Sdump }
 	funcs["spewPrintf"] = template.Plain(template.Spew().Sprintf)
 	funcs["withIndent"] = template.Plain(func(indent string, d *dumper) (*dumper, error) {
 		if len(indent) > maxIndent {

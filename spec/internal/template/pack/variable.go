@@ -8,7 +8,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/jobctl/jobctl/spec/internal/eval"
@@ -203,12 +202,4 @@ func (r rule) evaluate(name string, value cty.Value) (cty.Value, hcl.Diagnostics
 		return cty.False, diags
 	}
 	return scope.Value(condition, scope.Context())
-}
-
-// flagText returns a value as --var takes it.
-func flagText(value cty.Value) string {
-	if value.Type() == cty.String {
-		return value.AsString()
-	}
-	return string(hclwrite.TokensForValue(value).Bytes())
 }

@@ -2,6 +2,8 @@ package nomad
 
 import (
 	"context"
+	"encoding/json"
+	"io"
 	"net/url"
 	"time"
 
@@ -23,8 +25,20 @@ func (c *Client) provision(ctx context.Context, s job.Scope, path string, reques
 
 // HostVolumes lists dynamic host volumes. The list is empty if the token may not read them,
 // and before Nomad 1.10.
-func (c *Client) HostVolumes(ctx context.Context, s job.Scope) ([]*api.HostVolumeStub, error) {
-	all, _, err := get[[]*api.HostVolumeStub](ctx, c, "listing the host volumes", s, "/v1/volumes?type=host")
+func (c *Client) HostVolumes(ctx context.Context, s job.Scope) (all []*api.HostVolumeStub, err error) {
+	err = c.retry(ctx, "listing the host volumes", func(ctx context.Context) error {
+		body, err := c.api.Raw().Response("/v1/volumes?type=host", queryIn(ctx, s))
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		// Those older servers answer with no body, which the api package takes for a lost connection.
+		data, err := io.ReadAll(body)
+		if err != nil || len(data) == 0 {
+			return err
+		}
+		return json.Unmarshal(data, &all)
+	})
 	return all, mayNotReadHostVolumes(err, s)
 }
 
@@ -89,5 +103,5 @@ func (c *Client) CSIPlugin(ctx context.Context, s job.Scope, id string) (*api.CS
 }
 
 func mayNotWriteCSIVolumes(err error, s job.Scope) error {
-	return NeedsRule(err, "write CSI volumes", rule("namespace", s.Namespace, "csi-write-volume"), pluginRule)
+	return NeedsRule(err, "write CSI volumes", rule("namespace", s.Namespace, "csi-read-volume", "csi-write-volume"), pluginRule)
 }

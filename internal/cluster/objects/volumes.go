@@ -141,17 +141,15 @@ func (s volumes) Write(ctx context.Context, want *object.Object, live *object.Li
 }
 
 func (s volumes) writeHost(ctx context.Context, scope job.Scope, want volume.Host, live *object.Live) (*object.Live, error) {
-	// Nomad chooses the ID of a new volume.
-	request := *want.HostVolume
-	request.ID = ""
+	request := want.New()
 	if live != nil {
-		request = *want.Over(live.Body.(volume.Host)).HostVolume
+		request = want.Over(live.Body.(volume.Host))
 	}
 	write := s.client.CreateHostVolume
 	if want.Registered() {
 		write = s.client.RegisterHostVolume
 	}
-	v, err := write(ctx, scope, &request)
+	v, err := write(ctx, scope, request.HostVolume)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 // A file holds what reading its blocks has found.
 type file struct {
 	json   bool
+	hcl2 bool
 	blocks []*Block
 	err    *object.Error
 }
@@ -22,6 +23,21 @@ func (f *file) open(n *node) *Block {
 	b := &Block{file: f, node: n}
 	f.blocks = append(f.blocks, b)
 	return b
+}
+
+var unescapeTemplates = strings.NewReplacer("$${", "${", "%%{", "%{")
+
+// text returns the string that the CLI makes of a value.
+func (f *file) text(n *node) string {
+	switch {
+	case f.hcl2:
+		return unescapeTemplates.Replace(n.text)
+	case n.boolean && n.text == "true":
+		return "1"
+	case n.boolean:
+		return "0"
+	}
+	return n.text
 }
 
 // A Block is a file's top level, or a block in it. Its methods return the zero value for what
@@ -34,6 +50,9 @@ type Block struct {
 
 // JSON reports whether the file is JSON.
 func (b *Block) JSON() bool { return b.file.json }
+
+// AsHCL2 is for a kind that the CLI reads as HCL 2. There true is "true" and not "1", and "$${" is "${".
+func (b *Block) AsHCL2() { b.file.hcl2 = !b.file.json }
 
 // Key returns the name of the block, which for a labelled one is its label.
 func (b *Block) Key() string { return b.node.key }
@@ -98,7 +117,7 @@ func (b *Block) String(name string) string {
 	if n.shape != scalar {
 		b.failAt(n.line, "%s must be a string", name)
 	}
-	return n.text
+	return b.file.text(n)
 }
 
 // Required is String for a setting that must not be empty.
@@ -130,7 +149,7 @@ func (b *Block) Strings(name string) []string {
 		b.failAt(n.line, `%s must be a list of strings, such as ["a", "b"]`, name)
 	}
 	for _, m := range n.members {
-		values = append(values, m.text)
+		values = append(values, b.file.text(m))
 	}
 	return values
 }
@@ -214,7 +233,7 @@ func (b *Block) Map(name string) map[string]string {
 			if values == nil {
 				values = map[string]string{}
 			}
-			values[m.key] = m.text
+			values[m.key] = b.file.text(m)
 		}
 	}
 	return values

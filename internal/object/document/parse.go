@@ -33,6 +33,7 @@ type node struct {
 	line    int
 	shape   shape
 	text    string
+	boolean bool
 	members []*node
 	read    bool
 }
@@ -104,7 +105,7 @@ func fromHCL(value ast.Node, line *int) *node {
 	switch v := value.(type) {
 	case *ast.LiteralType:
 		*line = v.Token.Pos.Line
-		n.line, n.text = *line, literal(v.Token.Value())
+		n = literal(v.Token.Value(), *line)
 	case *ast.ListType:
 		n.line, n.shape = v.Lbrack.Line, list
 		for _, element := range v.List {
@@ -132,18 +133,13 @@ func fromItem(item *ast.ObjectItem, line *int) *node {
 	return n
 }
 
-// literal returns the text that the CLI makes of a value, which for true is "1".
-func literal(value any) string {
-	switch v := value.(type) {
-	case bool:
-		if v {
-			return "1"
-		}
-		return "0"
-	case float64:
-		return strconv.FormatFloat(v, 'f', -1, 64)
+func literal(value any, line int) *node {
+	n := &node{line: line, text: fmt.Sprint(value)}
+	_, n.boolean = value.(bool)
+	if number, ok := value.(float64); ok {
+		n.text = strconv.FormatFloat(number, 'f', -1, 64)
 	}
-	return fmt.Sprint(value)
+	return n
 }
 
 func parseJSON(data []byte) (*node, error) {
@@ -181,8 +177,7 @@ func (r *jsonReader) value() *node {
 	case json.Delim('['):
 		n.shape = list
 	default:
-		n.text = literal(token)
-		return n
+		return literal(token, r.line)
 	}
 	for r.More() {
 		key := ""

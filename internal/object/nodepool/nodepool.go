@@ -30,11 +30,8 @@ const defaultIdentityTTL = 24 * time.Hour
 
 var validName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,128}$`)
 
-// The CLI reads this one kind as HCL 2, in which a string can be a template.
-var (
-	escapeTemplates   = strings.NewReplacer("${", "$${", "%{", "%%{")
-	unescapeTemplates = strings.NewReplacer("$${", "${", "%%{", "%{")
-)
+// escapeTemplates is needed since the CLI reads this one kind as HCL 2.
+var escapeTemplates = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // BuiltIn reports whether Nomad makes the pool itself, and lets nobody change it.
 func BuiltIn(name string) bool { return name == api.NodePoolAll || name == api.NodePoolDefault }
@@ -45,6 +42,7 @@ func Parse(f object.File) (*object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	top.AsHCL2()
 	var pool *api.NodePool
 	switch blocks := top.Labelled("node_pool"); {
 	case len(blocks) == 1:
@@ -68,12 +66,6 @@ func key(name string) object.Key { return object.Key{Kind: object.NodePool, Name
 
 func read(b *document.Block, name string) *api.NodePool {
 	pool := &api.NodePool{Name: name, Description: b.String("description"), Meta: b.Map("meta"), NodeIdentityTTL: readTTL(b)}
-	if !b.JSON() {
-		pool.Description = unescapeTemplates.Replace(pool.Description)
-		for key, value := range pool.Meta {
-			pool.Meta[key] = unescapeTemplates.Replace(value)
-		}
-	}
 	if scheduler := b.Block("scheduler_config", "scheduler_configuration"); scheduler != nil {
 		pool.SchedulerConfiguration = readScheduler(scheduler)
 	}

@@ -15,6 +15,8 @@ import (
 // HostRelease is the release of Nomad that brought dynamic host volumes.
 const HostRelease = "1.10.0"
 
+const builtInPlugin = "mkdir"
+
 // Host is a dynamic host volume.
 type Host struct{ *api.HostVolume }
 
@@ -137,6 +139,17 @@ func (h Host) Among(stubs []*api.HostVolumeStub) *api.HostVolumeStub {
 	return nil
 }
 
+// New returns the volume as it is first written. Nomad chooses the ID, and only its later
+// releases choose a plugin.
+func (h Host) New() Host {
+	v := *h.HostVolume
+	v.ID = ""
+	if !h.Registered() {
+		v.PluginID = cmp.Or(v.PluginID, builtInPlugin)
+	}
+	return Host{&v}
+}
+
 // Over returns the volume as it is written over live: what the file leaves open is as Nomad chose it.
 func (h Host) Over(live Host) Host {
 	v := *h.HostVolume
@@ -145,7 +158,7 @@ func (h Host) Over(live Host) Host {
 		v.NodePool = live.NodePool
 	}
 	if !h.Registered() {
-		v.PluginID = cmp.Or(v.PluginID, live.PluginID, "mkdir")
+		v.PluginID = cmp.Or(v.PluginID, live.PluginID, builtInPlugin)
 	}
 	return Host{&v}
 }

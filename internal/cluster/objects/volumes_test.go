@@ -12,7 +12,10 @@ import (
 	"github.com/jobctl/jobctl/internal/object"
 )
 
-const hostVolume = "type = \"host\"\nname = \"NAME\"\n"
+const (
+bareHostVolume = "type = \"host\"\nname = \"NAME\"\n"
+hostVolume = bareHostVolume + "plugin_id = \"mkdir\"\n"
+)
 
 // wantRefusal checks that a change is neither offered nor made.
 func (b bench) wantRefusal(name, source string, parts ...string) {
@@ -36,9 +39,8 @@ func TestHostVolumesAreStoredAsByTheCLI(t *testing.T) {
 			return
 		}
 		const create = "volume create -detach"
-		b.agree(create, "bare", hostVolume+`plugin_id = "mkdir"`)
+		b.agree(create, "bare", hostVolume)
 		b.agree(create, "full", hostVolume+`
-plugin_id    = "mkdir"
 node_pool    = "default"
 capacity_min = "1.5 GB"
 capacity_max = 2147483648
@@ -60,7 +62,7 @@ constraint {
   value     = "dc1"
 }`)
 		b.agree(create, "json", `{"type": "host", "name": "NAME", "plugin_id": "mkdir", "capability": [{"access_mode": "single-node-multi-writer", "attachment_mode": "file-system"}]}`)
-		registered := hostVolume + fmt.Sprintf("node_id = %q\nhost_path = %q\n", b.cluster.Clients[0].NodeID, t.TempDir())
+		registered := bareHostVolume + fmt.Sprintf("node_id = %q\nhost_path = %q\n", b.cluster.Clients[0].NodeID, t.TempDir())
 		b.agree("volume register", "registered", registered+`capacity = "50mb"`)
 
 		b.wantChange("bare-own", hostVolume+`parameters { mode = "0700" }`, "parameters.mode")
@@ -68,7 +70,7 @@ constraint {
 		b.wantChange("registered-own", registered+`capacity = "1GiB"`, "capacity")
 		const deletes = "`nomad volume delete -type host -namespace "
 		b.wantRefusal("bare-cli", hostVolume+`node_pool = "other"`, "change of node_pool needs a new volume", deletes)
-		b.wantRefusal("bare-cli", hostVolume+`plugin_id = "other"`, "plugin_id", deletes)
+		b.wantRefusal("bare-cli", bareHostVolume+`plugin_id = "other"`, "plugin_id", deletes)
 		b.wantRefusal("bare-cli", registered, "needs a new volume", deletes)
 		b.wantRefusal("full-cli", hostVolume, "constraint", deletes)
 		b.wantRefusal("bare-cli", csiVolume("any"), "change of type", deletes)
@@ -168,7 +170,7 @@ func TestRefusalsSayWhichRightIsMissing(t *testing.T) {
 	const nothing = `node { policy = "read" }`
 	volumes := newBench(t, lab.Latest, object.Volume).with(nothing)
 	volumes.wantRuleAllows(volumes.parse("made", hostVolume), "host-volume-create")
-	registered := hostVolume + fmt.Sprintf("node_id = %q\nhost_path = %q\n", volumes.cluster.Clients[0].NodeID, t.TempDir())
+	registered := bareHostVolume + fmt.Sprintf("node_id = %q\nhost_path = %q\n", volumes.cluster.Clients[0].NodeID, t.TempDir())
 	volumes.wantRuleAllows(volumes.parse("registered", registered), "host-volume-register")
 	_, _, err := volumes.compare(volumes.parse("made", hostVolume))
 	volumes.wantError(err, "host-volume-read")

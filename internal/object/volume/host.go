@@ -15,7 +15,8 @@ import (
 // HostRelease is the release of Nomad that brought dynamic host volumes.
 const HostRelease = "1.10.0"
 
-const builtInPlugin = "mkdir"
+// defaultPlugin is what Nomad looks for if a file names none. It is not the built-in one.
+const defaultPlugin = "default"
 
 // Host is a dynamic host volume.
 type Host struct{ *api.HostVolume }
@@ -68,6 +69,9 @@ func readHost(b *document.Block, o *object.Object) {
 	}
 	if v.RequestedCapacityMaxBytes < v.RequestedCapacityMinBytes {
 		b.Failf("capacity_min", "Nomad needs a capacity_max of at least capacity_min")
+	}
+	if v.HostPath == "" && v.PluginID == "" {
+		o.Warnings = append(o.Warnings, object.Errorf(0, `without plugin_id Nomad needs a plugin named %q; for a plain folder, add plugin_id = "mkdir"`, defaultPlugin))
 	}
 	o.Name, o.Body, o.Hash = v.Name, Host{v}, Host{v}.Describe().Hash()
 	if v.NodePool != "" {
@@ -139,14 +143,10 @@ func (h Host) Among(stubs []*api.HostVolumeStub) *api.HostVolumeStub {
 	return nil
 }
 
-// New returns the volume as it is first written. Nomad chooses the ID, and only its later
-// releases choose a plugin.
+// New returns the volume as it is first written. Nomad chooses the ID.
 func (h Host) New() Host {
 	v := *h.HostVolume
 	v.ID = ""
-	if !h.Registered() {
-		v.PluginID = cmp.Or(v.PluginID, builtInPlugin)
-	}
 	return Host{&v}
 }
 
@@ -158,7 +158,7 @@ func (h Host) Over(live Host) Host {
 		v.NodePool = live.NodePool
 	}
 	if !h.Registered() {
-		v.PluginID = cmp.Or(v.PluginID, live.PluginID, builtInPlugin)
+		v.PluginID = cmp.Or(v.PluginID, live.PluginID, defaultPlugin)
 	}
 	return Host{&v}
 }

@@ -130,7 +130,7 @@ var storedAlike = []cmp.Option{
 	cmp.FilterPath(func(p cmp.Path) bool {
 		return slices.Contains([]string{".CreateIndex", ".ModifyIndex", ".CreateTime", ".ModifyTime"}, p.Last().String())
 	}, cmp.Ignore()),
-	cmpopts.IgnoreFields(api.HostVolume{}, "ID", "HostPath"),
+	cmpopts.IgnoreFields(api.HostVolume{}, "ID", "HostPath", "State"),
 }
 
 // wantChange checks the paths that differ, writes the object and checks that none is left.

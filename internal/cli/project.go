@@ -60,6 +60,8 @@ type workspace struct {
 	source   diff.Source
 	client   *api.Client
 	planner  *diff.Planner
+	// names is the source in which the names of jobs are looked up, also if source does without it.
+	names diff.Source
 	// scope holds the namespace and region that the user chose.
 	scope diff.Key
 }
@@ -139,6 +141,7 @@ func (f *projectFlags) openIfAny(ctx context.Context, t *terminal) (*workspace, 
 func (f *projectFlags) connect(t *terminal, w *workspace) (_ *workspace, err error) {
 	t.hints = newHints(f.cmd, w.source.Project)
 	w.source.Hint = t.hints.complete
+	w.names = w.source
 	if w.client, err = f.connection.connect(); err != nil {
 		w.close()
 		return nil, err
@@ -151,7 +154,7 @@ func (f *projectFlags) connect(t *terminal, w *workspace) (_ *workspace, err err
 func (w *workspace) find(ctx context.Context, names []string) ([]diff.Key, error) {
 	var keys []diff.Key
 	for _, name := range names {
-		key, err := w.planner.Find(ctx, w.source, name, w.scope)
+		key, err := w.planner.Find(ctx, w.names, name, w.scope)
 		if err != nil {
 			return nil, err
 		}

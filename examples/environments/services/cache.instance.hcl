@@ -1,0 +1,7 @@
+source = "../packs/cache"
+
+target "prod" {
+  vars = {
+    memory = 32
+  }
+}

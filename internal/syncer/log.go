@@ -33,6 +33,9 @@ func jobAttrs(key diff.Key) []any { return []any{"namespace", key.Namespace, "id
 
 func logEvent(log *slog.Logger, e rollout.Event) {
 	attrs := append(jobAttrs(e.Key), "kind", e.Kind, "version", e.Version)
+	if e.Object.Kind != "" {
+		attrs = append(objectAttrs(e.Object), "kind", e.Kind)
+	}
 	if e.Outcome != "" {
 		attrs = append(attrs, "outcome", e.Outcome)
 	}

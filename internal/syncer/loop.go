@@ -50,9 +50,10 @@ type loop struct {
 	snapshot diff.Snapshot
 	problems map[diff.Problem]bool // those already logged
 
-	jobs   map[diff.Key]*job
-	passes map[*pass]bool
-	prune  pruneAttempt
+	jobs    map[diff.Key]*job
+	passes  map[*pass]bool
+	prune   pruneAttempt
+	objects objectSync
 }
 
 func newLoop(o Options, notifier *notify.Notifier, background *group) *loop {
@@ -163,10 +164,12 @@ func (l *loop) onSnapshot(s diff.Snapshot, now time.Time) {
 				j.wellSince = now // nobody saw it meanwhile
 			}
 		}
+		clear(l.objects.attempts)
 		if l.poll.headErr != nil {
 			l.git.wake()
 		}
 	}
+	l.observeObjects(l.snapshot.Status, s.Status, now)
 	l.snapshot = s
 	statuses := make(map[diff.Key]*diff.Job, len(s.Status.Jobs))
 	for _, status := range s.Status.Jobs {

@@ -77,6 +77,7 @@ var (
 	readyDesc     = prometheus.NewDesc("jobctl_ready", "1 while there is a commit and Nomad answers.", nil, nil)
 	errorsDesc    = prometheus.NewDesc("jobctl_errors", "Files and jobs that cannot be applied.", nil, nil)
 	jobsDesc      = prometheus.NewDesc("jobctl_jobs", "Jobs by health and by how they compare with Git.", []string{"health", "sync"}, nil)
+	objectsDesc   = prometheus.NewDesc("jobctl_objects", "Objects by kind and by how they compare with Git.", []string{"kind", "sync"}, nil)
 	missingDesc   = prometheus.NewDesc("jobctl_missing_allocations", "Allocations that a troubled job lacks.", jobLabels, nil)
 	exhaustedDesc = prometheus.NewDesc("jobctl_heal_exhausted", "1 for a job that healing does not keep running.", jobLabels, nil)
 	failingDesc   = prometheus.NewDesc("jobctl_failing", "1 for a job with a failing check, a task that keeps crashing or a failed last run, until it has recovered.", jobLabels, nil)
@@ -87,7 +88,7 @@ var (
 type statusCollector func() *status
 
 func (statusCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{lastSyncDesc, readyDesc, errorsDesc, jobsDesc, missingDesc, exhaustedDesc, failingDesc} {
+	for _, desc := range []*prometheus.Desc{lastSyncDesc, readyDesc, errorsDesc, jobsDesc, objectsDesc, missingDesc, exhaustedDesc, failingDesc} {
 		out <- desc
 	}
 }
@@ -103,6 +104,9 @@ func (latest statusCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(readyDesc, ready)
 	gauge(lastSyncDesc, max(0, s.LastSync.Unix()))
 	gauge(errorsDesc, int64(len(s.Errors)))
+	for c, n := range countObjects(s.Objects) {
+		gauge(objectsDesc, n, string(c.kind), string(c.sync))
+	}
 
 	type condition struct {
 		health diff.Health

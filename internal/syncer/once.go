@@ -47,6 +47,9 @@ func Once(ctx context.Context, o Options) (*diff.Plan, []rollout.Result, error) 
 		for _, status := range plan.Jobs {
 			logPending(o.Log, status)
 		}
+		for _, status := range plan.Objects {
+			logPendingObject(o.Log, status)
+		}
 		return plan, nil, nil
 	}
 
@@ -85,8 +88,8 @@ func afterOthers(ctx context.Context, o Options, loaded diff.Source, snapshot *g
 // pass tells what one run has found. All that it knows of earlier ones is what they told.
 func (t teller) pass(plan *diff.Plan, results []rollout.Result, now time.Time) {
 	const noSecondTry = 2 // so an error counts as a repeated one
-	t.problems(troubleIn(plan.Errors), true)
-	for i, result := range results {
+	t.problems(troubleIn(slices.Concat(plan.Errors, failedObjects(plan, results))), true)
+	for i, result := range results[:len(plan.Jobs)] {
 		status := plan.Jobs[i]
 		alert, reason := policy.AlertAfter(result.Outcome, noSecondTry), result.Reason
 		if alert == "" && status.Spec != nil {

@@ -22,12 +22,13 @@ type pass struct {
 	cancelled bool
 
 	// These are set when the pass is sent back to the loop.
-	problems []diff.Problem
-	err      error
+	problems      []diff.Problem
+	objectResults []rollout.Result
+	err           error
 }
 
 func (l *loop) start(ctx context.Context, keys []diff.Key, prune bool) {
-	if len(keys) == 0 {
+	if len(keys) == 0 && !prune {
 		return
 	}
 	source, options := l.poll.revision.source, l.o.Plan
@@ -49,7 +50,7 @@ func (l *loop) startHeal(ctx context.Context, status *diff.Job) {
 	})
 }
 
-func (l *loop) launch(ctx context.Context, keys []diff.Key, run func(context.Context, *pass) error) {
+func (l *loop) launch(ctx context.Context, keys []diff.Key, run func(context.Context, *pass) error) *pass {
 	ctx, cancel := context.WithCancel(ctx)
 	p := &pass{commit: l.poll.revision.source.Commit, specs: map[diff.Key]*spec.Spec{}, cancel: cancel}
 	for _, key := range keys {
@@ -68,6 +69,7 @@ func (l *loop) launch(ctx context.Context, keys []diff.Key, run func(context.Con
 		})
 		l.ended <- p
 	}()
+	return p
 }
 
 // passResults are those of a pass's jobs that ended before the others began.
@@ -89,6 +91,11 @@ func (l *loop) carryOut(ctx context.Context, p *pass, source diff.Source, option
 			_, ours := p.specs[j.Key]
 			return !ours || settled != (j.Settled && j.Spec != nil)
 		})
+		// The objects have a pass of their own. Here they only come before a submission, or are pruned.
+		submits := func(j *diff.Job) bool { return j.Action == diff.Create || j.Action == diff.Update }
+		if settled || (!options.Prune && !slices.ContainsFunc(part.Jobs, submits)) {
+			part.Objects = nil
+		}
 		return &part
 	}
 	// A settled job has no events, and must not stay taken while others roll.
@@ -184,6 +191,7 @@ func (l *loop) finish(j *job, result rollout.Result, now time.Time) {
 // onPassEnd frees the jobs that the engine never got to.
 func (l *loop) onPassEnd(p *pass, now time.Time) {
 	delete(l.passes, p)
+	l.onObjectsEnd(p, now)
 	logged := map[string]bool{}
 	for key := range p.specs {
 		j := l.jobs[key]

@@ -14,7 +14,8 @@ import (
 // pruneAttempt is the wish to prune some jobs at one commit.
 type pruneAttempt struct {
 	commit string
-	// jobs has the index of each.
+	// jobs and objects have the index of each.
+	objects      map[diff.ObjectKey]uint64
 	jobs         map[diff.Key]uint64
 	since, tried time.Time
 	repeats      int
@@ -38,11 +39,11 @@ func (l *loop) pruneDue(now time.Time) (time.Time, bool) {
 	if !l.o.Plan.Prune {
 		return time.Time{}, false
 	}
-	commit, jobs := l.snapshot.Status.Commit, l.prunable()
-	if commit != l.prune.commit || !maps.Equal(jobs, l.prune.jobs) {
-		l.prune = pruneAttempt{commit: commit, jobs: jobs, since: now}
+	commit, jobs, objects := l.snapshot.Status.Commit, l.prunable(), l.prunableObjects()
+	if commit != l.prune.commit || !maps.Equal(jobs, l.prune.jobs) || !maps.Equal(objects, l.prune.objects) {
+		l.prune = pruneAttempt{commit: commit, jobs: jobs, objects: objects, since: now}
 	}
-	if len(jobs) == 0 || len(l.passes) > 0 || l.poll.fetchErr != nil || !l.mayPrune(commit) {
+	if len(jobs)+len(objects) == 0 || len(l.passes) > 0 || l.poll.fetchErr != nil || !l.mayPrune(commit) {
 		return time.Time{}, false
 	}
 	if l.poll.started.Before(l.prune.since) {
@@ -66,7 +67,7 @@ func (l *loop) mayPrune(commit string) bool {
 		l.prune.behind = keys[i]
 		l.o.Log.Warn("pruning waits until this job has succeeded", append(jobAttrs(keys[i]), "outcome", outcomes[i])...)
 	}
-	return ok
+	return ok && l.objectsApplied()
 }
 
 func (l *loop) startPrune(ctx context.Context, now time.Time) {

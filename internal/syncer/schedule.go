@@ -22,6 +22,7 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 	if l.o.DryRun || !l.current() || l.poll.headErr != nil {
 		return next
 	}
+	next = l.scheduleObjects(ctx, now, next)
 	var work, cover []diff.Key
 	var own *diff.Job
 	for _, listed := range l.snapshot.Status.Jobs {
@@ -36,6 +37,7 @@ func (l *loop) schedule(ctx context.Context, now time.Time) time.Time {
 			cover = append(cover, status.Key)
 		case unloaded(status):
 			l.startHeal(ctx, status)
+		case l.objects.held[status.Key] && status.Action != diff.Heal:
 		case l.isOwn(status.Key):
 			own = status
 		case status.Action == diff.Heal || !l.needsRunningJob(status):
@@ -88,6 +90,9 @@ func (l *loop) isOwn(key diff.Key) bool {
 
 // busy reports whether a job is being rolled. A batch job may run for days, and does not count.
 func (l *loop) busy() bool {
+	if l.objects.pass != nil {
+		return true
+	}
 	for _, j := range l.jobs {
 		if j.pass != nil && j.status.Health != diff.Running {
 			return true

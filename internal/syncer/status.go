@@ -26,6 +26,7 @@ type status struct {
 	NomadError string         `json:"nomad_error,omitempty"`
 	Errors     []diff.Problem `json:"errors"`
 	Jobs       []jobStatus    `json:"jobs"`
+	Objects    []*diff.Object `json:"objects,omitempty"`
 }
 
 type jobStatus struct {
@@ -50,6 +51,7 @@ func (l *loop) errors() []diff.Problem {
 	}
 	if l.snapshot.Status != nil {
 		problems = append(problems, l.snapshot.Status.Errors...)
+		problems = append(problems, l.objectErrors()...)
 	}
 	return problems
 }
@@ -65,6 +67,7 @@ func (l *loop) publish(now time.Time) {
 	s.LastSync = l.synced
 	if plan := l.snapshot.Status; plan != nil {
 		s.Project, s.Target, s.Commit, s.Ready = plan.Project, plan.Target, plan.Commit, l.snapshot.Stale == nil
+		s.Objects = plan.Objects
 		s.Jobs = make([]jobStatus, len(plan.Jobs))
 		for i, entry := range plan.Jobs {
 			j := l.jobs[entry.Key]

@@ -119,7 +119,9 @@ func (l *loop) checkLag(now time.Time) {
 	if !l.current() {
 		return
 	}
-	if !slices.ContainsFunc(l.snapshot.Status.Jobs, func(j *diff.Job) bool { return j.Sync == diff.Ahead }) {
+	jobAhead := slices.ContainsFunc(l.snapshot.Status.Jobs, func(j *diff.Job) bool { return j.Sync == diff.Ahead })
+	objectAhead := slices.ContainsFunc(l.snapshot.Status.Objects, func(o *diff.Object) bool { return o.Sync == diff.Ahead })
+	if !jobAhead && !objectAhead {
 		l.behind, l.lag = time.Time{}, ""
 		return
 	}

@@ -174,7 +174,7 @@ func TestAVariableIsWrittenOnlyWhenItsValuesDiffer(t *testing.T) {
 	_, _, err := p.cluster.API.Variables().Update(&api.Variable{Path: "s1", Items: api.VariableItems{"word": secretWord + "-by-hand"}}, nil)
 	lab.Must(t, err)
 	for _, jobctl := range []lab.Runner{p.keyless, p.jobctl} {
-		jobctl.Run("plan", "--detailed-exitcode", "--show-secrets").Want(exitChanges).Says("Variable s1", "outside Git|drift").Omits(secretWord)
+		jobctl.Run("plan", "--detailed-exitcode", "--show-secrets").Want(exitChanges).Says("Variable s1", "edited in Nomad").Omits(secretWord)
 	}
 }
 

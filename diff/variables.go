@@ -12,6 +12,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/validate"
+	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
@@ -30,8 +31,12 @@ func (a *assessor) missingVariables(ctx context.Context, k job.Key, desired *api
 			continue
 		}
 		// A list leaves out what the token may not see. Only a read tells that from what is missing.
-		switch found, err := a.cluster.Client.Variable(ctx, read.Scope, read.Path); {
-		case errors.Is(err, nomad.ErrForbidden):
+		found, err := a.cluster.Client.Variable(ctx, read.Scope, read.Path)
+		forbidden := errors.Is(err, nomad.ErrForbidden)
+		switch files := a.objects.namelessFiles(Key(k)); {
+		case len(files) > 0 && found == nil && (err == nil || forbidden):
+			warnings = append(warnings, "could not check "+what+": it may be in "+words.List(files)+", where the path is encrypted")
+		case forbidden:
 			warnings = append(warnings, "could not check "+what+": it is missing, or the token may not list it")
 		case err != nil:
 			warnings = append(warnings, "could not check "+what+": "+err.Error())
@@ -40,6 +45,16 @@ func (a *assessor) missingVariables(ctx context.Context, k job.Key, desired *api
 		}
 	}
 	return warnings
+}
+
+// namelessFiles returns the files that could not be decrypted, and may declare a Variable that a job lacks.
+func (f objectFindings) namelessFiles(k Key) (files []string) {
+	for _, o := range f.awaited[k] {
+		if object.Of(o).Nameless {
+			files = append(files, o.File)
+		}
+	}
+	return files
 }
 
 // listVariables makes one request for each namespace, and gets no Variable's items.

@@ -43,6 +43,14 @@ func newSecretsProject(t *testing.T, c *lab.Cluster) *secretsProject {
 	return p
 }
 
+// reviewer is the jobctl of a pull request: it has no key, and may read no Variable but the ledger.
+func (p *secretsProject) reviewer() lab.Runner {
+	p.t.Helper()
+	policy, err := os.ReadFile(filepath.Join(lab.Root(), "examples/acl/plan.policy.hcl"))
+	lab.Must(p.t, err)
+	return p.keyless.With("NOMAD_TOKEN=" + p.cluster.NewToken(p.t, string(policy)))
+}
+
 // seal writes a SOPS file in which the path and the namespace are encrypted too.
 func (p *secretsProject) seal(name, path, value string) string {
 	p.t.Helper()
@@ -115,9 +123,7 @@ func (p *secretsProject) wantNoValueStored() {
 func TestAPlanWithoutKeyOrRightsSaysWhichVariablesChanged(t *testing.T) {
 	t.Parallel()
 	p := newSecretsProject(t, lab.SharedWith(t, lab.Options{ACL: true}))
-	policy, err := os.ReadFile(filepath.Join(lab.Root(), "examples/acl/plan.policy.hcl"))
-	lab.Must(t, err)
-	reviewer := p.keyless.With("NOMAD_TOKEN=" + p.cluster.NewToken(t, string(policy)))
+	reviewer := p.reviewer()
 	p.seal("db", "db", "1")
 	p.seal("mail", "mail", "1")
 	p.plain("flags", "1")
@@ -211,6 +217,47 @@ func TestAVariableThatCannotBeDecryptedOrTrustedStaysAsItIs(t *testing.T) {
 	p.wantNoValueStored()
 }
 
+func TestAPlanNamesTheJobsThatAVariableRestarts(t *testing.T) {
+	t.Parallel()
+	p := newSecretsProject(t, lab.Shared(t, lab.Latest))
+	for id, mode := range map[string]string{"bounced": "restart", "calm": "noop"} {
+		p.repo.Write(id+".nomad.hcl", fmt.Sprintf(`job %q {
+  group "main" {
+    count = 0
+    task "main" {
+      driver = "raw_exec"
+      config { command = "/bin/true" }
+      template {
+        destination = "secrets/word"
+        change_mode = %q
+        data        = "{{ with nomadVar \"db\" }}{{ .word }}{{ end }}"
+      }
+    }
+  }
+}`, id, mode))
+	}
+	p.seal("db", "db", "1")
+	p.repo.Commit("Add two jobs and their secret")
+	p.run("apply").Want(exitDone).Omits("restarts:")
+	p.seal("db", "db", "2")
+	p.repo.Commit("Change it")
+	p.keyless.Run("plan").Want(exitDone).Says(`restarts: .*bounced`).Omits("calm")
+}
+
+func TestAPlanInAShallowCloneDoesNotGuessAboutAVariableInTheClear(t *testing.T) {
+	t.Parallel()
+	p := newSecretsProject(t, lab.SharedWith(t, lab.Options{ACL: true}))
+	p.plain("flags", "1")
+	p.repo.Commit("Add a Variable")
+	p.run("apply").Want(exitDone)
+	p.repo.Write("README.md", "Another commit.\n")
+	p.repo.Commit("Change nothing")
+	clone := t.TempDir()
+	p.repo.Git("clone", "--depth", "1", "file://"+p.repo.Dir, clone)
+	p.wantActions(p.keyless.In(clone), "")
+	p.reviewer().In(clone).Run("plan").Want(exitDone).Says("may have changed in Git")
+}
+
 func TestATaskThatPrintsItsVariableIsMasked(t *testing.T) {
 	t.Parallel()
 	p := newSecretsProject(t, lab.Shared(t, lab.Latest))
@@ -236,6 +283,7 @@ func TestATaskThatPrintsItsVariableIsMasked(t *testing.T) {
 }`)
 	p.seal("leaky", "nomad/jobs/leaky", "1")
 	p.repo.Commit("Add a job and its secret")
-	p.run("plan").Want(exitDone).Omits("does not exist")
+	p.run("plan").Want(exitDone).Omits("warning")
+	p.keyless.Run("plan").Want(exitDone).Says("it may be in secrets/leaky.sops.yaml").Omits("does not exist")
 	p.run("apply", "--show-secrets").Want(exitFailed).Says(`cannot log in with \(redacted\)`).Omits(secretWord)
 }

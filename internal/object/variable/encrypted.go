@@ -123,7 +123,7 @@ func Decrypted(o *object.Object, plaintext []byte) (*object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	decrypted.File, decrypted.Hash = o.File, o.Hash
+	decrypted.File, decrypted.Hash, decrypted.CallersNamespace = o.File, o.Hash, o.CallersNamespace
 	return decrypted, nil
 }
 

@@ -257,12 +257,24 @@ func (s *setter) check(e *Edit, values []cty.Value) error {
 			}
 			continue
 		}
+		e.Warnings = append(e.Warnings, renamed(was, is, target)...)
 		e.Before, e.After = append(e.Before, was...), append(e.After, is...)
 	}
 	if len(e.After) == 0 {
 		return cmp.Or(failure, fmt.Errorf("%s would define no job, so nothing was changed", s.file))
 	}
 	return s.checkEffect(e, values, after)
+}
+
+// renamed warns of each job that the file no longer defines.
+func renamed(before, after []*Spec, target string) (warnings []*Error) {
+	for _, was := range before {
+		if !slices.ContainsFunc(after, func(is *Spec) bool { return is.key() == was.key() }) {
+			message := fmt.Sprintf("this no longer defines the job %q%s, which runs on until it is pruned", was.Namespace+"/"+was.ID, inTarget(target))
+			warnings = append(warnings, &Error{File: was.File, Message: message})
+		}
+	}
+	return warnings
 }
 
 func inTarget(name string) string {

@@ -131,3 +131,45 @@ func TestSetSuppliesAMissingValueAndWarnsOfATargetThatKeepsItsOwn(t *testing.T) 
 	equal(t, edit.Files, map[string][]byte{"web.vars.hcl": []byte("x = \"1\"\n")})
 	faults(t, edit.Warnings, `target "prod" keeps its own value`)
 }
+
+func TestSetReachesPacksAndLevant(t *testing.T) {
+	repo := files{
+		"jobctl.hcl":              "levant {\n files = [\"*.nomad\"]\n}\ntarget \"prod\" {}\ntarget \"dev\" {\n levant { var_files = [\"dev.yml\"] }\n}",
+		"dev.yml":                 "tag: \"1.9\"\ncount: 2\napp: {port: 80}",
+		"web.nomad":               job("web", `meta = { tag = "[[ .tag ]]", count = "[[ .count ]]", app = "[[ .app ]]" }`),
+		"web.vars.hcl":            "",
+		"p/metadata.hcl":          "app {\n url = \"\"\n}\npack {\n name = \"p\"\n version = \"1\"\n}",
+		"p/variables.hcl":         `variable "size" { default = 1 }` + "\n" + `variable "name" { default = "db" }`,
+		"p/templates/p.nomad.tpl": job(`[[ var "name" . ]]`, `meta = { size = [[ var "size" . ]] }`),
+		"store.instance.hcl":      "source = \"p\"\nvars = {\n  name   = \"db\"\n}\n",
+	}
+	for command, want := range map[string]files{
+		"web dev tag=1.10 count=3":   {"web.dev.vars.hcl": "tag = \"1.10\"\ncount = 3\n"},
+		"web dev>prod count tag app": {"web.prod.vars.hcl": "count = 2\ntag   = \"1.9\"\napp   = {\n  port = 80\n}\n"},
+		"db - size=2":                {"store.instance.hcl": "source = \"p\"\nvars = {\n  name   = \"db\"\n  size   = 2\n}\n"},
+	} {
+		edit, err := set(repo, command)
+		if err != nil {
+			t.Fatalf("%s: %v", command, err)
+		}
+		got := files{}
+		for name, data := range edit.Files {
+			got[name] = string(data)
+		}
+		equal(t, got, want)
+	}
+	for command, want := range map[string]string{
+		"web dev app.port=81": "is a part of one",
+		"web dev tga=2":       `declares no variable "tga"`,
+		"web - tag=2":         `target "dev" has its own value`,
+		"db dev size=big":     "has the type number",
+	} {
+		_, err := set(repo, command)
+		contains(t, err, want)
+	}
+	edit, err := set(repo, "db dev name=other")
+	if err != nil {
+		t.Fatal(err)
+	}
+	faults(t, edit.Warnings, `no longer defines the job "default/db" in target "dev"`)
+}

@@ -28,6 +28,8 @@ type jobValues struct {
 	// declaredIn is the file that holds declared.
 	declaredIn string
 	declared   map[string]jobspec.Declaration
+	// shared holds the variable files of a Levant template, which are the weakest.
+	shared []jobspec.Values
 	// own are the job's own values, weakest first.
 	own []jobspec.Values
 }
@@ -50,6 +52,9 @@ func openJobValues(fsys fs.FS, opts Options, target, file string) (*jobValues, e
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", file, tree.Cause(err))
+	}
+	if isTemplate, diags := j.openLevant(); isTemplate {
+		return j, describer{}.first(diags)
 	}
 	body, diags := j.parse(file)
 	if name, named := discover.InstanceName(file); diags == nil && named && !hasJob(body) {
@@ -92,6 +97,25 @@ func (j *jobValues) readOwnFiles() hcl.Diagnostics {
 	return nil
 }
 
+// openLevant takes each name that a Levant template mentions for a variable without a type.
+func (j *jobValues) openLevant() (isTemplate bool, diags hcl.Diagnostics) {
+	l := j.loader
+	src, err := l.tree.ReadResolved(j.unit.Resolved, syntax.MaxFileSize)
+	if err != nil || !l.loadLevant(j.unit, syntax.TrimBOM(src)) {
+		return false, nil
+	}
+	j.declared = map[string]jobspec.Declaration{}
+	for _, name := range j.unit.declared {
+		if hclsyntax.ValidIdentifier(name) {
+			j.declared[name] = jobspec.Declaration{}
+		}
+	}
+	for _, file := range slices.Concat(l.levant.fallback, l.config.levantVarFiles(strings.TrimPrefix(j.unit.Name, l.dir+"/"))) {
+		j.shared = append(j.shared, l.levant.byName[file.text].values)
+	}
+	return true, j.readOwnFiles()
+}
+
 // openInstance returns the body that declares the instance's variables.
 func (j *jobValues) openInstance(name string, body *hclsyntax.Body) (_ *hclsyntax.Body, diags hcl.Diagnostics) {
 	if j.instance, diags = decodeInstance(j.unit.Name, name, body); diags != nil {
@@ -101,12 +125,14 @@ func (j *jobValues) openInstance(name string, body *hclsyntax.Body) (_ *hclsynta
 	if diags != nil {
 		return nil, diags
 	}
-	if j.own, diags = j.unit.valuesOf(layers, func(f *sharedFile) (jobspec.Values, hcl.Diagnostics) { return f.values() }); diags != nil {
-		return nil, diags
-	}
 	j.declaredIn = path.Join(j.unit.Folder, j.instance.source.text)
+	parse := func(f *sharedFile) (jobspec.Values, hcl.Diagnostics) { return f.values() }
 	if _, info, err := j.loader.tree.Resolve(".", j.declaredIn); err == nil && info.IsDir() {
 		j.declaredIn = path.Join(j.declaredIn, "variables.hcl")
+		parse = func(f *sharedFile) (jobspec.Values, hcl.Diagnostics) { return f.packValues() }
+	}
+	if j.own, diags = j.unit.valuesOf(layers, parse); diags != nil {
+		return nil, diags
 	}
 	return j.parse(j.declaredIn)
 }
@@ -124,7 +150,7 @@ func (j *jobValues) declaration(name string) (jobspec.Declaration, error) {
 
 // strongest returns the source that decides a variable, of those in the project's files.
 func (j *jobValues) strongest(name string) (jobspec.Values, bool) {
-	return lastWith(slices.Concat(j.loader.values.target, j.own), name)
+	return lastWith(slices.Concat(j.shared, j.loader.values.target, j.own), name)
 }
 
 func lastWith(sources []jobspec.Values, name string) (jobspec.Values, bool) {
@@ -151,10 +177,22 @@ func (j *jobValues) origin(name string) string {
 
 // targetsOrigin names the target's vars or var_files in jobctl.hcl, if they decide a variable.
 func (j *jobValues) targetsOrigin(name string) string {
-	if _, own := lastWith(j.own, name); own || j.origin(name) == "" {
+	_, own := lastWith(j.own, name)
+	_, shared := lastWith(slices.Concat(j.targetsLevantFiles(), j.loader.values.target), name)
+	if own || !shared {
 		return ""
 	}
 	return fmt.Sprintf("target %q", j.loader.target.Name)
+}
+
+// targetsLevantFiles returns those of shared that the target's levant block adds.
+func (j *jobValues) targetsLevantFiles() []jobspec.Values {
+	c := j.loader.config
+	return slices.DeleteFunc(slices.Clone(j.shared), func(values jobspec.Values) bool {
+		return !slices.ContainsFunc(c.levant[len(c.common.levant):], func(b levantBlock) bool {
+			return slices.ContainsFunc(b.varFiles, func(f setting) bool { return path.Join(j.loader.dir, f.text) == values.Origin })
+		})
+	})
 }
 
 // flagFor names the flag that gives a variable a value, if any does.

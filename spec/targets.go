@@ -43,8 +43,9 @@ func (c *config) targetsChooseFiles() bool {
 // excluded returns the files that the project or any target has, and that were not found.
 func (l *loader) excluded(found discover.Found) (excluded []Exclusion) {
 	widest := discover.Rules{Dir: l.dir, Exclude: l.config.common.exclude, Ignored: l.opts.Ignored}
-	if l.config.common.include != nil {
-		for _, t := range l.config.targets {
+	for _, t := range l.config.targets {
+		widest.Levant = append(widest.Levant, t.scope.levantFiles()...)
+		if l.config.common.include != nil {
 			widest.Include = append(widest.Include, t.scope.include...)
 		}
 	}
@@ -52,7 +53,7 @@ func (l *loader) excluded(found discover.Found) (excluded []Exclusion) {
 	for _, f := range found.Files {
 		has[f.Name] = true
 	}
-	for _, f := range discover.Walk(l.tree, widest, l.folder).Files {
+	for _, f := range l.selection.objects.without(discover.Walk(l.tree, widest, l.folder)).Files {
 		if !has[f.Name] {
 			src, _ := l.tree.ReadResolved(f.Resolved, syntax.MaxFileSize)
 			excluded = append(excluded, Exclusion{f.Name, cmp.Or(discover.GuessID(src), path.Base(discover.Stem(f.Name)))})

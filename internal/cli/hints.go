@@ -144,17 +144,16 @@ func (h *hints) variable(pair string) string {
 }
 
 func (h *hints) showable(name, value string) bool {
-	if h.project == nil || strings.ContainsAny(value, "`\r\n") {
+	// A job that did not load cannot show that it puts the value where secrets go.
+	if h.project == nil || len(h.project.Errors) > 0 || strings.ContainsAny(value, "`\r\n") {
 		return false
 	}
 	var jobs []*api.Job
 	for _, s := range slices.Concat(h.project.Specs, h.project.Others) {
-		if _, takes := s.Variables[name]; takes {
-			jobs = append(jobs, s.Job)
-		}
+		jobs = append(jobs, s.Job)
 	}
 	secrets := redact.New(h.project.Sensitive).With(jobs...)
-	return len(jobs) > 0 && secrets.Value(name, value) == value && secrets.Text(value) == value
+	return secrets.Value(name, value) == value && secrets.Text(value) == value
 }
 
 var (

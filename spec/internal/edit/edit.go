@@ -41,6 +41,12 @@ func Attribute(filename string, data []byte, name string, value cty.Value) ([]by
 	if a := f.body.Attributes[name]; a != nil {
 		return f.replace(a.Expr, value), nil
 	}
+	for _, a := range f.body.Attributes {
+		if len(bytes.TrimSpace(f.src[a.SrcRange.End.Byte:])) == 0 {
+			name = f.alignedWith(name, a.SrcRange.Start.Byte, a.Expr.Range().Start.Byte)
+			break
+		}
+	}
 	return f.addLines(name + " = " + Text(value)), nil
 }
 
@@ -94,6 +100,11 @@ func (f *file) indentAt(offset int) string {
 // startsLine reports whether only indentation comes before an offset.
 func (f *file) startsLine(offset int) bool {
 	return f.lineStart(offset)+len(f.indentAt(offset)) == offset
+}
+
+// alignedWith pads a name to the equals sign of the line above, given by the offsets of its key and value.
+func (f *file) alignedWith(name string, key, value int) string {
+	return name + strings.Repeat(" ", max(0, value-key-len(" = ")-len(name)))
 }
 
 func (f *file) replace(old hclsyntax.Expression, value cty.Value) []byte {
@@ -159,6 +170,7 @@ func (f *file) setItem(object *hclsyntax.ObjectConsExpr, name string, value cty.
 	indent := f.indentAt(end) + step
 	if n := len(object.Items); n > 0 && f.startsLine(object.Items[n-1].KeyExpr.Range().Start.Byte) {
 		indent = f.indentAt(object.Items[n-1].KeyExpr.Range().Start.Byte)
+		text = f.alignedWith(name, object.Items[n-1].KeyExpr.Range().Start.Byte, object.Items[n-1].ValueExpr.Range().Start.Byte) + " = " + Text(value)
 	}
 	return f.splice(f.lineStart(end), f.lineStart(end), indented(indent+text, indent)+"\n")
 }

@@ -56,19 +56,19 @@ func (d Declaration) Parse(name, text string, current cty.Value) (cty.Value, err
 		}
 		return value, nil
 	}
-	if current != cty.NilVal && current.Type().IsPrimitiveType() {
-		// 1.10 is a version, and must not become the number 1.1.
-		if value, fits := parseAs(current.Type(), text); fits && (&variable{value: value}).flagText() == text {
-			return value, nil
-		}
+	like := d.Type
+	if current != cty.NilVal {
+		like = current.Type()
+	}
+	if like == cty.NilType {
 		return cty.StringVal(text), nil
 	}
-	if d.Type == cty.DynamicPseudoType || current != cty.NilVal {
-		if value, fits := parseAs(cty.DynamicPseudoType, text); fits {
-			return value, nil
-		}
+	value, fits := parseAs(like, text)
+	// 1.10 is a version, and must not become the number 1.1.
+	if !fits || (value.Type().IsPrimitiveType() && (&variable{value: value}).flagText() != text) {
+		return cty.StringVal(text), nil
 	}
-	return cty.StringVal(text), nil
+	return value, nil
 }
 
 func parseAs(t cty.Type, text string) (value cty.Value, fits bool) {

@@ -28,8 +28,9 @@ func TestApplyAsksAgainWhenAJobChangesAtThePrompt(t *testing.T) {
 
 	console := onTerminal(t, p.jobctl, 160, 60, "apply").sees(`Apply this plan\?`)
 	p.cluster.Register(t, idleWeb.At("hotfix"))
-	console.press("y"+enter).sees(`has changed in Nomad`, `(?s)plan now.*hotfix.*Apply this plan\?`)
-	wantRegistered(p, "web", "hotfix")
+	// The second answer was typed before the new plan was shown.
+	console.press("y"+enter+"y"+enter).sees(`has changed in Nomad`, `(?s)plan now.*hotfix.*Apply this plan\?`)
+	p.staysUntouched(func() { wantRegistered(p, "web", "hotfix") })
 	console.press("y" + enter).ends(exitDone)
 	wantRegistered(p, "web", "v2")
 }

@@ -26,6 +26,7 @@ func (l *loader) identities(units []*unit) identities {
 		}
 	}
 	caller := identity.Caller{Dir: l.dir, Namespace: cmp.Or(l.opts.Namespace, "default"), Region: l.opts.Region, Values: l.callersValues()}
+	caller.ReadIgnored = l.tree.ReadIgnored.Load()
 	return identity.LinkTo(identity.NewProject(caller, declaredVariables(units), jobs))
 }
 

@@ -92,7 +92,7 @@ type loader struct {
 }
 
 func newLoader(fsys fs.FS, opts Options) (*loader, error) {
-	l := &loader{opts: opts, dir: cleanPath(opts.Dir), tree: &tree.Tree{FS: fsys, Allow: opts.AllowRead}}
+	l := &loader{opts: opts, dir: cleanPath(opts.Dir), tree: &tree.Tree{FS: fsys, Allow: opts.AllowRead, Ignored: opts.Ignored}}
 	var err error
 	if opts.Root != "" {
 		if l.tree.Root, err = filepath.Abs(opts.Root); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -25,6 +26,8 @@ type Streams struct {
 type terminal struct {
 	Streams
 	noColor, forceColor, verbose bool
+	// asked says that a question has been put before.
+	asked bool
 	// hints is set when a command starts, and again when it has loaded its project.
 	hints *hints
 }
@@ -68,17 +71,44 @@ func (t *terminal) warn(problems ...diff.Problem) { t.printer(report.Text).Probl
 
 // confirm asks a question whose default is no.
 func (t *terminal) confirm(ctx context.Context, question string) (bool, error) {
+	answers := t.readLine()
+	if t.asked {
+		answers = t.skipTypedAhead(answers)
+	}
+	t.asked = true
 	fmt.Fprint(t.Err, "\n"+question+" [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(t.In).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
 	select {
 	case <-ctx.Done():
 		fmt.Fprintln(t.Err)
 		return false, context.Cause(ctx)
 	case answer := <-answers:
+		answer = strings.ToLower(strings.TrimSpace(answer))
 		return answer == "y" || answer == "yes", nil
+	}
+}
+
+// readLine delivers the next line of input, or "" at its end.
+func (t *terminal) readLine() <-chan string {
+	lines := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(t.In).ReadString('\n')
+		lines <- line
+	}()
+	return lines
+}
+
+// skipTypedAhead drops the lines that wait to be read, which were typed for an earlier question.
+func (t *terminal) skipTypedAhead(next <-chan string) <-chan string {
+	const waiting = 200 * time.Millisecond
+	for {
+		select {
+		case line := <-next:
+			if line == "" {
+				return t.readLine()
+			}
+			next = t.readLine()
+		case <-time.After(waiting):
+			return next
+		}
 	}
 }

@@ -52,16 +52,23 @@ type Condition struct {
 	Done bool
 	// Failed says that the rollout of the live spec has failed, which has an alert of its own.
 	Failed bool
+	// Contested says that another jobctl keeps applying another spec, which is left to run.
+	Contested bool
 	// WellFor is how long the job has been healthy or complete without a break.
 	WellFor time.Duration
 	Heals   record.Heals
 }
+
+// ContestedReason tells of a job that is left to another jobctl.
+const ContestedReason = "another jobctl keeps applying another spec, which is left to run; give both the same ref and variables, then restart this sync"
 
 // Alert returns what is to be told of the job, and why. Told.Note says whether that is news.
 func (c Condition) Alert() (Alert, string) {
 	switch {
 	case c.Health == state.AwaitingPromotion:
 		return AlertAwaitingPromotion, c.Cause
+	case c.Contested:
+		return AlertFailed, ContestedReason
 	case c.Failed:
 	case c.Health == state.Failing:
 		return AlertFailing, c.Cause

@@ -74,3 +74,10 @@ func NextHeal(h record.Heals) time.Time {
 
 // Flapping reports whether the job has been restored so often that a person should look.
 func Flapping(h record.Heals) bool { return h.Count >= maxHeals }
+
+// GivesWay reports whether a daemon stops submitting its spec, after it has put it back that
+// often over the spec of another jobctl. Two that both insist would never settle.
+func GivesWay(overwritten int) bool {
+	const mostOverwrites = 2
+	return overwritten >= mostOverwrites
+}

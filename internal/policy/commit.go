@@ -80,7 +80,7 @@ func Behind(head Head, r record.Record, s Standing) string {
 	const override = "or override that with --allow-older"
 	switch {
 	case s.Tip == LaggingTip && order != SameCommit:
-		return fmt.Sprintf("commit %s was applied by a sync whose repository is ahead of this one's (%s); wait for the mirror, %s", theirs, ours, override)
+		return fmt.Sprintf("commit %s was applied by a sync that is ahead of this one (%s); wait for the mirror if this one follows one, give both the same --ref, %s", theirs, ours, override)
 	case order == SameCommit || order == NewerCommit:
 		return ""
 	case s.Tip == StaleTip:
@@ -136,7 +136,7 @@ func follows(head Head, r record.Record, s Standing) bool {
 	}
 	// A shallow clone cannot see that far. A later commit of the same branch has to do.
 	origin, noted := r.Origin()
-	return noted && origin.Branch == branchNote(head.Branch) && head.Time > r.Seen.Time
+	return noted && head.Branch != "" && origin.Branch == branchNote(head.Branch) && head.Time > r.Seen.Time
 }
 
 // branchNote bounds a branch's name, and keeps different names different.

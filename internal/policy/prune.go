@@ -49,6 +49,8 @@ func JudgeRemoval(m Missing) Removal {
 		return Removal{}
 	case !m.inFolder():
 		return m.doubt("its file %s is outside this run's folder; prune from that folder", m.Record.File)
+	case m.Project.ReadIgnored && (origin.Vars != "" || m.hasLookalike()):
+		return m.doubt("this run reads files that Git ignores, which may decide its name; prune from a checkout without them")
 	case m.Earlier != nil:
 		return m.byEarlierCommit(origin, differs)
 	case !follows(m.Head, m.Record, m.Standing):
@@ -78,10 +80,27 @@ func (m Missing) difference(origin record.Origin) string {
 		return "it was applied for another namespace; prune with --namespace " + words.ShellWord(m.Key.Namespace)
 	case origin.CallersRegion && m.Key.Region != m.Project.Region:
 		return "it was applied for another region; prune with --region " + words.ShellWord(m.Key.Region)
-	case origin.Values != "" && inUse && origin.Values != digestValues(m.Project, vars, m.Key.Namespace, m.Key.ID):
+	case origin.Values == "" || m.hasValues(origin):
+	case !inUse:
+		return fmt.Sprintf("it was applied with a value for %s, which no file declares now; prune with that value in NOMAD_VAR_%s", strings.Join(vars, " or "), vars[0])
+	default:
 		return fmt.Sprintf("it was applied with another value for %s; prune with the values that it was applied with", strings.Join(vars, " or "))
 	}
 	return ""
+}
+
+// hasValues reports whether this run has the values that the job was applied with. The
+// environment may stand in for --var, which a variable that no file declares cannot take.
+func (m Missing) hasValues(origin record.Origin) bool {
+	asFlags := *m.Project
+	asFlags.Values = map[string]identity.Value{}
+	for name, v := range m.Project.Values {
+		v.FromEnvironment = v.FromEnvironment && m.Project.Declared[name]
+		asFlags.Values[name] = v
+	}
+	return slices.ContainsFunc([]*identity.Project{m.Project, &asFlags}, func(project *identity.Project) bool {
+		return origin.Values == digestValues(project, strings.Fields(origin.Vars), m.Key.Namespace, m.Key.ID)
+	})
 }
 
 func (m Missing) inFolder() bool {

@@ -33,9 +33,11 @@ type checkout struct {
 	options  spec.Options
 	shallow  bool
 	// edited holds the project's files that differ from the commit. It is nil in a clean tree.
-	edited  func() map[string]bool
-	reading sync.Mutex
-	earlier map[string]*spec.Project
+	edited func() map[string]bool
+	// readIgnored says that the project read files that Git ignores.
+	readIgnored bool
+	reading     sync.Mutex
+	earlier     map[string]*spec.Project
 }
 
 func newAncestry(snapshot *git.Snapshot, options spec.Options, project *spec.Project) Ancestry {
@@ -44,6 +46,7 @@ func newAncestry(snapshot *git.Snapshot, options spec.Options, project *spec.Pro
 	for _, s := range slices.Concat(project.Specs, project.Others) {
 		files = append(files, s.File)
 	}
+	c.readIgnored = identity.Of(project).ReadIgnored
 	c.edited = sync.OnceValue(func() map[string]bool { return editedFiles(snapshot, files) })
 	return Ancestry{checkout: c}
 }
@@ -69,7 +72,7 @@ func (a Ancestry) standing(recorded string) policy.Standing {
 func (c *checkout) uncommitted(j identity.Job) bool {
 	edited := c.edited()
 	// Variables and file functions take their values from other files.
-	return edited[j.File] || (edited != nil && len(j.Vars()) > 0)
+	return edited[j.File] || ((edited != nil || c.readIgnored) && len(j.Vars()) > 0)
 }
 
 func editedFiles(snapshot *git.Snapshot, files []string) map[string]bool {

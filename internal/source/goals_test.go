@@ -89,7 +89,8 @@ func TestRemoval(t *testing.T) {
 		"renamed, seen by staging":  {byVariable, files{"web.nomad": jobspec("shop", byVariable)}, prod, staging, [4]string{"value for env", "value for env", "does not define", unshallow}},
 		"renamed by its own values": {"id = var.env", files{"web.nomad": jobspec("web", "id = var.env"), "web.vars.hcl": `env = "shop"`}, vars("tag=1"), vars("tag=2"), [4]string{pruned, pruned, pruned, unshallow}},
 		"deleted":                   {"", files{"db.nomad": jobspec("db", "")}, prod, staging, [4]string{pruned, pruned, pruned, pruned}},
-		"deleted with its variable": {byVariable, files{"db.nomad": `job "db" {}`}, prod, Options{}, [4]string{pruned, pruned, "does not define", unshallow}},
+		"deleted with its variable": {byVariable, files{"db.nomad": `job "db" {}`}, prod, Options{}, [4]string{"NOMAD_VAR_env", "NOMAD_VAR_env", "does not define", unshallow}},
+		"and given its value":       {byVariable, files{"db.nomad": `job "db" {}`}, prod, Options{Environ: []string{"NOMAD_VAR_env=prod"}}, [4]string{pruned, pruned, pruned, unshallow}},
 		"deleted in another region": {"", files{"db.nomad": `job "db" {}`}, Options{Region: "eu"}, Options{Region: "us"}, [4]string{"--region eu", "--region eu", "does not define", unshallow}},
 		"named by a secret":         {`id = var.token == "" ? "a" : "b"`, files{"db.nomad": jobspec("db", "")}, vars("token=hunter2"), vars("token=hunter2"), [4]string{pruned, "secret.*unshallow", pruned, pruned}},
 	} {

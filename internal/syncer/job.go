@@ -29,6 +29,8 @@ type job struct {
 	hash string
 	// wasSynced says that the cluster has had the goal.
 	wasSynced bool
+	// overwritten counts how often the goal was put back over the spec of another jobctl.
+	overwritten int
 
 	// views are of the job and then of those that it depends on.
 	views     []view
@@ -51,8 +53,9 @@ type lastRun struct {
 	commit string
 	views  []view
 	// restores says that the job had the goal before, and someone changed it.
-	restores          bool
-	submitted, healed bool
+	// overwrites says that that was another jobctl.
+	restores, overwrites bool
+	submitted, healed    bool
 	// began is when it first submitted or healed.
 	began, ended time.Time
 	result       rollout.Result
@@ -98,7 +101,7 @@ func withHeal(s *diff.Job) *diff.Job {
 func (j *job) observe(status *diff.Job, views []view, stored record.Record, now time.Time) {
 	j.age(now)
 	if !unloaded(status) && !sameSpec(status.Spec, j.goal) {
-		j.wasSynced, j.last = false, lastRun{}
+		j.wasSynced, j.overwritten, j.last = false, 0, lastRun{}
 	}
 	if !unloaded(status) {
 		j.goal = status.Spec
@@ -147,6 +150,9 @@ func (j *job) wellFor(now time.Time) time.Duration {
 // age forgets the troubles that the job has been well for long enough to be rid of.
 func (j *job) age(now time.Time) {
 	j.heals = policy.AgeHeals(j.heals, j.wellFor(now))
+	if j.wellFor(now) >= policy.HealsReset {
+		j.overwritten = 0
+	}
 	if j.status != nil && j.condition(now).Recovered() {
 		j.failing, j.exhausted = false, false
 	}
@@ -155,7 +161,7 @@ func (j *job) age(now time.Time) {
 func (j *job) condition(now time.Time) policy.Condition {
 	s := j.status
 	return policy.Condition{
-		Kind: state.Kind(s.Type), Health: state.Health(s.Health), Cause: s.Cause,
+		Kind: state.Kind(s.Type), Health: state.Health(s.Health), Cause: s.Cause, Contested: j.contested(),
 		Failed: j.last.result.Outcome == rollout.Failed && s.Sync == diff.Synced && s.Action == diff.Hold,
 		Done:   s.Settled && s.Sync == diff.Synced && j.last.errors == 0, WellFor: j.wellFor(now), Heals: j.heals,
 	}
@@ -166,6 +172,8 @@ func (j *job) condition(now time.Time) policy.Condition {
 func (j *job) due(commit string, arrived time.Time) (time.Time, bool) {
 	switch {
 	case j.pass != nil || (j.status.Spec == nil && j.status.Action != diff.Heal):
+		return time.Time{}, false
+	case j.contested():
 		return time.Time{}, false
 	case j.status.Settled && j.last.commit != commit:
 		return arrived.Add(coverDelay), true
@@ -184,6 +192,13 @@ func (j *job) due(commit string, arrived time.Time) (time.Time, bool) {
 	}
 	return later(at, j.healsResume()), true
 }
+
+// displaced reports whether another jobctl has replaced or pruned the goal.
+func (j *job) displaced() bool {
+	return j.wasSynced && (j.status.Sync == diff.Changed || j.status.Sync == diff.New)
+}
+
+func (j *job) contested() bool { return j.displaced() && policy.GivesWay(j.overwritten) }
 
 // healsResume holds back any run that may heal, which even a healthy job's may, since the status lags.
 func (j *job) healsResume() time.Time {
@@ -225,7 +240,8 @@ func (j *job) start(p *pass) {
 	if j.upToDate(p.commit) {
 		next.repeats = j.last.repeats + 1
 	}
-	next.restores = j.status.Sync == diff.Drifted || (j.status.Sync == diff.Changed && j.wasSynced)
+	next.overwrites = j.displaced()
+	next.restores = j.status.Sync == diff.Drifted || next.overwrites
 	j.pass, j.last = p, next
 }
 
@@ -250,6 +266,11 @@ func (j *job) interrupt(now time.Time) {
 }
 
 func (j *job) countHeal(exhausted bool, now time.Time) {
+	// The spec may be replaced again before any status shows it.
+	j.wasSynced = j.wasSynced || j.last.submitted
+	if j.last.submitted && j.last.overwrites {
+		j.overwritten++
+	}
 	if exhausted || j.last.healed || (j.last.submitted && j.last.restores) {
 		j.heals = policy.CountHeal(j.heals, j.hash, exhausted, now)
 		j.exhausted = j.exhausted || exhausted

@@ -189,13 +189,14 @@ func TestTheBackOffIsTakenOverFromTheLedger(t *testing.T) {
 	}
 }
 
-func TestASpecThatAnotherCommitKeepsReplacingBacksOff(t *testing.T) {
+func TestASpecThatAnotherCommitKeepsReplacingIsGivenUp(t *testing.T) {
 	s := newStory(t).sees(changed).waits(0).runs(rollout.Succeeded)
-	for _, pause := range []time.Duration{catchUp, 5 * time.Second, 10 * time.Second, 20 * time.Second, 40 * time.Second} {
+	for _, pause := range []time.Duration{catchUp, 5 * time.Second} {
 		s.sees(settled).sees(changed).waits(pause).runs(rollout.Succeeded)
 	}
-	if alert, _ := s.condition(s.now).Alert(); alert != policy.AlertHealExhausted {
-		t.Errorf("the alert is %q", alert)
+	s.sees(settled).sees(changed).waits(never)
+	if alert, reason := s.condition(s.now).Alert(); alert != policy.AlertFailed || reason != policy.ContestedReason {
+		t.Errorf("the alert is %q: %s", alert, reason)
 	}
 }
 

@@ -34,6 +34,8 @@ func Describe(o record.Owner) string {
 	}
 	if o.Target != "" {
 		text += fmt.Sprintf(", target %q", o.Target)
+	} else {
+		text += ", with no target"
 	}
 	return text
 }

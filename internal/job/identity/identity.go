@@ -57,6 +57,8 @@ type Caller struct {
 	// Namespace and Region are for jobs that name none.
 	Namespace, Region string
 	Values            map[string]Value
+	// ReadIgnored says that files which Git ignores were read, and may have given values.
+	ReadIgnored bool
 }
 
 // A Project is every job that loaded, selected or not.

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 )
 
 const maxLinks = 40
@@ -28,6 +29,9 @@ type Tree struct {
 	Root string
 	// Allow lists folders on disk that file functions may also read.
 	Allow []string
+	// Ignored reports whether Git ignores a path, and may be nil. ReadIgnored says that such a file was read.
+	Ignored     func(path string, dir bool) bool
+	ReadIgnored atomic.Bool
 }
 
 // Resolve follows the symlinks of name, starting in dir, which has none. It does
@@ -120,6 +124,9 @@ func (t *Tree) ReadResolved(name string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
+	if t.Ignored != nil && t.Ignored(name, false) {
+		t.ReadIgnored.Store(true)
+	}
 	var data bytes.Buffer
 	if info, err := f.Stat(); err == nil {
 		data.Grow(int(min(info.Size(), int64(limit))) + bytes.MinRead)

@@ -97,14 +97,13 @@ func (a *assessor) assessObjects(ctx context.Context, jobs []subject) (objectFin
 func (o *objectAssessor) identify(ctx context.Context) {
 	o.known, o.declared = map[object.Key]*candidate{}, map[object.Key]bool{}
 	var variables []*object.Object
-	for _, declared := range o.project.Objects {
+	for _, declared := range o.goals.WithCommitHashes(o.project.Objects, o.records) {
 		if declared.Kind == object.Variable {
 			variables = append(variables, declared)
 		} else {
 			o.known[declared.Key] = &candidate{Object: declared}
 		}
 	}
-	variables = o.goals.WithCommitHashes(variables, o.records)
 	for _, found := range objects.Identify(ctx, o.region.Stores[object.Variable], variables, o.records) {
 		c := &candidate{Object: found.Object, fault: found.Duplicate, sealed: found.Err, nameless: found.Object.Name == ""}
 		if c.fault != nil || c.sealed != nil {

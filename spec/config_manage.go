@@ -9,15 +9,6 @@ import (
 	"github.com/jobctl/jobctl/internal/object"
 )
 
-// manageSettings names the setting that lists the files of each kind.
-var manageSettings = map[object.Kind]string{
-	object.Namespace: "namespaces",
-	object.NodePool:  "node_pools",
-	object.Policy:    "policies",
-	object.Variable:  "variables",
-	object.Volume:    "volumes",
-}
-
 // managed holds the globs of the manage blocks. It is nil if there is no such block.
 type managed map[object.Kind][]setting
 
@@ -27,8 +18,8 @@ func readManage(s *scope, r *settingsReader, b *hclsyntax.Block) {
 		s.managed = managed{}
 	}
 	known := readers{}
-	for kind, name := range manageSettings {
-		known[name] = func(a *hclsyntax.Attribute) {
+	for _, kind := range object.Kinds {
+		known[kind.Setting()] = func(a *hclsyntax.Attribute) {
 			for _, glob := range r.pathGlobs(a) {
 				s.managed[kind] = append(s.managed[kind], setting{glob, a.Expr.Range()})
 			}

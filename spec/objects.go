@@ -26,6 +26,7 @@ type managedObjects = object.Link[object.Project]
 // objectFiles are the files that the manage block lists.
 type objectFiles struct {
 	kinds      map[string]object.Kind
+	globs      map[object.Kind][]string
 	passedOver []PassedOver
 	warnings   []*Error
 }
@@ -48,7 +49,7 @@ func (f objectFiles) without(found discover.Found) discover.Found {
 }
 
 func (l *loader) findObjectFiles() (objectFiles, error) {
-	found := objectFiles{kinds: map[string]object.Kind{}}
+	found := objectFiles{kinds: map[string]object.Kind{}, globs: map[object.Kind][]string{}}
 	for _, kind := range object.Kinds {
 		for _, glob := range l.config.managed[kind] {
 			if err := l.addObjectFiles(&found, kind, glob); err != nil {
@@ -64,12 +65,13 @@ func (l *loader) addObjectFiles(found *objectFiles, kind object.Kind, glob setti
 	if _, info, err := l.tree.Resolve(l.folder, pattern); err == nil && info.IsDir() {
 		pattern += "/**"
 	}
+	found.globs[kind] = append(found.globs[kind], pattern)
 	matches, err := l.tree.Files(l.folder, l.folder).Glob(".", pattern)
 	if err != nil {
 		return l.config.errorAt(glob.at, "cannot list %s: %v", glob.text, err)
 	}
 	if len(matches) == 0 {
-		message := fmt.Sprintf("%s: %q matches no file", manageSettings[kind], glob.text)
+		message := fmt.Sprintf("%s: %q matches no file", kind.Setting(), glob.text)
 		found.warnings = append(found.warnings, &Error{File: l.config.name, Line: glob.at.Start.Line, Message: message})
 	}
 	for _, match := range matches {
@@ -79,7 +81,7 @@ func (l *loader) addObjectFiles(found *objectFiles, kind object.Kind, glob setti
 			continue
 		}
 		if other := found.kinds[name]; other != "" && other != kind {
-			return l.config.errorAt(glob.at, "%s is listed in both %s and %s; narrow one of them", name, manageSettings[other], manageSettings[kind])
+			return l.config.errorAt(glob.at, "%s is listed in both %s and %s; narrow one of them", name, other.Setting(), kind.Setting())
 		}
 		found.kinds[name] = kind
 	}
@@ -118,7 +120,7 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
 	objects := &object.Project{
 		Region: cmp.Or(l.target.Region, l.opts.Region), CallersRegion: l.target.Region == "",
 		Caller: identity.Caller{Dir: l.dir, Namespace: cmp.Or(l.opts.Namespace, "default"), Region: l.opts.Region},
-		Files:  map[string]object.Listed{}, Jobs: objectJobs(units), Gone: p.gone,
+		Files:  map[string]object.Listed{}, Globs: files.globs, Jobs: objectJobs(units), Gone: p.gone,
 	}
 	namespace := cmp.Or(l.target.Namespace, objects.Caller.Namespace)
 	policies := l.config.policyFlags(namespace)

@@ -16,6 +16,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
@@ -23,8 +24,9 @@ import (
 
 type importOptions struct {
 	projectFlags
-	format report.Format
-	into   string
+	format  report.Format
+	into    string
+	objects objectImportFlags
 }
 
 func newImportCmd(t *terminal) *cobra.Command {
@@ -35,10 +37,15 @@ func newImportCmd(t *terminal) *cobra.Command {
 		Long: `Write running jobs into the project, so that plan shows no change: as the jobspec that
 was submitted where that still matches, and otherwise as generated HCL. Without names
 it takes every job that is not stopped and not in the project yet, from the chosen
-namespace or else from all. It overwrites no file and changes nothing in Nomad.`,
+namespace or else from all. It overwrites no file and changes nothing in Nomad.
+
+Without names it also writes the kinds of object that the manage block lists, and with
+--objects those kinds. It adds what they need to the end of jobctl.hcl. Variables are
+written only with --encrypt-to or --plain-variables.`,
 		Example: `  jobctl import
   jobctl import web shop/api
-  jobctl import --namespace shop --into jobs`,
+  jobctl import --namespace shop --into jobs
+  jobctl import --objects all --encrypt-to "$AGE_RECIPIENT"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(c *cobra.Command, names []string) error {
 			imported, err := o.run(c.Context(), t, names)
@@ -55,6 +62,7 @@ namespace or else from all. It overwrites no file and changes nothing in Nomad.`
 		},
 	}
 	cmd.Flags().StringVar(&o.into, "into", "", "write to this `DIR` of the project, not to its root")
+	o.objects.register(cmd)
 	addOutputFlag(cmd, &o.format, report.Text, report.JSON)
 	o.register(cmd)
 	return cmd
@@ -66,6 +74,9 @@ func (o *importOptions) run(ctx context.Context, t *terminal, names []string) (o
 	}
 	if !filepath.IsLocal(cmp.Or(o.into, ".")) {
 		return out, fmt.Errorf("--into %s is outside the project; give a relative path, and the project's folder with -C", o.into)
+	}
+	if _, err := o.objects.asked(); err != nil {
+		return out, err
 	}
 	w, err := o.open(ctx, t)
 	if err != nil {
@@ -101,7 +112,10 @@ func (o *importOptions) run(ctx context.Context, t *terminal, names []string) (o
 		}
 		addImported(&out, key, job, into, result)
 	}
-	out.Warnings = append(out.Warnings, o.unseen(ctx, out.Jobs)...)
+	if err := o.importObjects(ctx, w, into, len(names) == 0, &out); err != nil {
+		return out, err
+	}
+	out.Warnings = append(out.Warnings, o.unseen(ctx, out)...)
 	return out, nil
 }
 
@@ -170,11 +184,20 @@ func addImported(out *report.Import, key diff.Key, job *api.Job, into string, re
 }
 
 // unseen warns of new files that the project's own rules skip.
-func (o *importOptions) unseen(ctx context.Context, jobs []report.Imported) (warnings []diff.Problem) {
+func (o *importOptions) unseen(ctx context.Context, imported report.Import) (warnings []diff.Problem) {
 	project := o.localProject(ctx)
-	for _, j := range jobs {
+	const advice = "plan will not find this file; see include and exclude in jobctl.hcl, and what Git ignores, and move it"
+	for _, j := range imported.Jobs {
 		if fileOf(project, j.Key) == "" {
-			warnings = append(warnings, diff.Problem{File: j.Files[0], Message: "plan will not find this file; see include and exclude in jobctl.hcl, and what Git ignores, and move it"})
+			warnings = append(warnings, diff.Problem{File: j.Files[0], Message: advice})
+		}
+	}
+	managed := cmp.Or(object.Of[object.Project](project), &object.Project{})
+	for _, written := range imported.Objects {
+		if listed, ok := managed.Files[written.File]; !ok {
+			warnings = append(warnings, diff.Problem{File: written.File, Message: advice})
+		} else if listed.Fault != nil {
+			warnings = append(warnings, diff.Problem{File: written.File, Line: listed.Fault.Line, Message: listed.Fault.Message})
 		}
 	}
 	return warnings

@@ -39,6 +39,14 @@ func (k Kind) Noun() string {
 	return string(k)
 }
 
+// Setting returns the name of the kind's list in a manage block.
+func (k Kind) Setting() string {
+	if k == Policy {
+		return "policies"
+	}
+	return string(k) + "s"
+}
+
 // A Key names an object in the region of a run. A Variable's name is its path, and a CSI
 // volume's its ID. Namespace is "" unless the kind is Namespaced.
 type Key struct {

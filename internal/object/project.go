@@ -20,6 +20,8 @@ type Project struct {
 	Objects []*Object
 	// Files holds every listed file, by its name.
 	Files map[string]Listed
+	// Globs holds the patterns that list each kind, from the project's folder.
+	Globs map[Kind][]string
 	// Jobs are all that loaded.
 	Jobs []Job
 	// Gone reports whether the repository is known to lack a file.

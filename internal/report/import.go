@@ -8,9 +8,19 @@ import (
 
 // An Import is what importing jobs did.
 type Import struct {
-	Errors   []diff.Problem `json:"errors"`
-	Warnings []diff.Problem `json:"warnings,omitempty"`
-	Jobs     []Imported     `json:"jobs"`
+	Errors   []diff.Problem   `json:"errors"`
+	Warnings []diff.Problem   `json:"warnings,omitempty"`
+	Jobs     []Imported       `json:"jobs"`
+	Objects  []ImportedObject `json:"objects,omitempty"`
+	// Settings is the path of jobctl.hcl, if blocks were added to it.
+	Settings string `json:"settings,omitempty"`
+}
+
+// An ImportedObject is one object and its file.
+type ImportedObject struct {
+	diff.ObjectKey
+	File string `json:"file"`
+	From Origin `json:"from"`
 }
 
 // Imported is one job and its files, the jobspec first.
@@ -52,8 +62,17 @@ func (p *Printer) Import(im Import) error {
 		}
 		rows = append(rows, []span{{bold, j.String()}, {dim, originWords[j.From]}, text(strings.Join(j.Files, ", "))})
 	}
+	for _, o := range im.Objects {
+		if o.From == FromProject {
+			kept++
+		}
+		rows = append(rows, []span{{bold, o.String()}, {dim, originWords[o.From]}, text(o.File)})
+	}
+	if im.Settings != "" {
+		rows = append(rows, []span{{bold, "settings"}, {dim, "added"}, text(im.Settings)})
+	}
 	var t tally
-	t.add(len(im.Jobs)-kept, "written")
+	t.add(len(im.Jobs)+len(im.Objects)-kept, "written")
 	t.add(kept, originWords[FromProject])
 	t.count(len(im.Errors), "error")
 	problems := &diff.Plan{Errors: im.Errors, Warnings: im.Warnings}

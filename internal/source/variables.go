@@ -9,35 +9,36 @@ import (
 
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/object/variable"
+	"github.com/jobctl/jobctl/internal/object/volume"
 	"github.com/jobctl/jobctl/internal/source/git"
 )
 
-// commitHash starts the Hash of a Variable whose file is in the clear. Its values could be guessed
-// from any digest of the file, so the Hash names a commit that has them, and only who can read
+// commitHash starts the Hash of a Variable or a CSI volume whose file has secrets in the clear. They could
+// be guessed from any digest of the file, so the Hash names a commit that has them, and only who can read
 // the repository can compare them.
 const commitHash = "at:"
 
-// WithCommitHashes returns the Variables with a Hash for each that is in the clear and
-// committed. It is the recorded one if the items are still those of that commit.
-func (g *Goals) WithCommitHashes(variables []*object.Object, records map[object.Key]object.Record) []*object.Object {
+// WithCommitHashes returns the objects with such a Hash for each of those that is
+// committed. It is the recorded one if the secrets are still those of that commit.
+func (g *Goals) WithCommitHashes(objects []*object.Object, records map[object.Key]object.Record) []*object.Object {
 	if !g.hasAncestry() || g.Commit.ID == "" {
-		return variables
+		return objects
 	}
-	all := slices.Clone(variables)
+	all := slices.Clone(objects)
 	byCommit := map[string][]int{}
-	for i, o := range variables {
-		if o.Hash == "" {
+	for i, o := range objects {
+		if o.Hash == "" || volume.HoldsSecrets(o) {
 			commit := strings.TrimPrefix(records[o.Key].Hash, commitHash)
 			byCommit[commit] = append(byCommit[commit], i)
 		}
 	}
 	if len(byCommit) == 0 {
-		return variables
+		return objects
 	}
 	snapshot := g.source.Ancestry.snapshot
 	head, err := snapshot.At(snapshot.Commit)
 	if err != nil {
-		return variables
+		return objects
 	}
 	defer head.Close()
 	for commit, indexes := range byCommit {
@@ -54,17 +55,17 @@ func (g *Goals) WithCommitHashes(variables []*object.Object, records map[object.
 
 func withCommitHash(o *object.Object, recorded, head *git.Snapshot) *object.Object {
 	hashed := *o
-	same, known := compareVariable(o, recorded)
+	same, known := compareWithCommit(o, recorded)
 	if same {
 		hashed.Hash = commitHash + recorded.Commit
-	} else if committed, _ := compareVariable(o, head); committed {
+	} else if committed, _ := compareWithCommit(o, head); committed {
 		hashed.Hash, hashed.Incomparable = commitHash+head.Commit, !known
 	}
 	return &hashed
 }
 
-// compareVariable reports whether a commit has the same items, and whether its file has that Variable at all.
-func compareVariable(o *object.Object, commit *git.Snapshot) (same, known bool) {
+// compareWithCommit reports whether a commit has the same secrets, and whether its file has that object at all.
+func compareWithCommit(o *object.Object, commit *git.Snapshot) (same, known bool) {
 	if commit == nil {
 		return false, false
 	}
@@ -72,9 +73,16 @@ func compareVariable(o *object.Object, commit *git.Snapshot) (same, known bool) 
 	if err != nil {
 		return false, false
 	}
-	then, err := variable.Parse(object.File{Name: o.File, Data: bytes.TrimPrefix(data, []byte("\ufeff")), Namespace: o.Namespace})
+	parse := variable.Parse
+	if o.Kind == object.Volume {
+		parse = volume.Parse
+	}
+	then, err := parse(object.File{Name: o.File, Data: bytes.TrimPrefix(data, []byte("\ufeff")), Namespace: o.Namespace})
 	if err != nil || then.Key != o.Key {
 		return false, false
+	}
+	if o.Kind == object.Volume {
+		return volume.Same(then, o), true
 	}
 	return maps.Equal(variable.Items(then), variable.Items(o)), true
 }

@@ -32,7 +32,7 @@ func expression(v reflect.Value, depth int) string {
 	case v.Kind() == reflect.Slice:
 		return tuple(v, depth)
 	case v.Kind() == reflect.Map:
-		return object(v, depth)
+		return objectOf(v, depth)
 	case v.CanFloat():
 		return strconv.FormatFloat(v.Float(), 'f', -1, 64)
 	}
@@ -62,7 +62,7 @@ func tuple(v reflect.Value, depth int) string {
 	return "[\n" + strings.Join(items, ",\n") + ",\n]"
 }
 
-func object(v reflect.Value, depth int) string {
+func objectOf(v reflect.Value, depth int) string {
 	if v.Len() == 0 {
 		return "{}"
 	}

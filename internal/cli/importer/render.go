@@ -27,6 +27,8 @@ type Result struct {
 	Files []File
 	// FromSubmission says that the jobspec is the one that was submitted.
 	FromSubmission bool
+	// Private says that only their owner may read the files.
+	Private bool
 	// Warnings do not name the job. They show no secret, and may hold control characters.
 	Warnings []string
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 )
@@ -22,10 +21,14 @@ func Write(dir string, result Result) error {
 	}
 	defer root.Close()
 
+	mode := fs.FileMode(0o666)
+	if result.Private {
+		mode = 0o600
+	}
 	var made []string
 	// The jobspec comes last, so that it is never seen without its variables.
 	for _, f := range slices.Backward(result.Files) {
-		err := create(root, f, &made)
+		err := create(root, f, mode, &made)
 		if err == nil {
 			continue
 		}
@@ -33,7 +36,7 @@ func Write(dir string, result Result) error {
 			err = errors.Join(err, root.Remove(name))
 		}
 		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("%s: %w; move it away to import the job again", filepath.Join(dir, f.Path), fs.ErrExist)
+			return fmt.Errorf("%s: %w; move it away to import it again", filepath.Join(dir, f.Path), fs.ErrExist)
 		}
 		return fmt.Errorf("write in %s: %w", dir, err)
 	}
@@ -41,15 +44,35 @@ func Write(dir string, result Result) error {
 }
 
 // create adds to made whatever it creates.
-func create(root *os.Root, f File, made *[]string) error {
-	if folder := path.Dir(f.Path); root.Mkdir(folder, 0o777) == nil {
-		*made = append(*made, folder)
+func create(root *os.Root, f File, mode fs.FileMode, made *[]string) error {
+	for end, r := range f.Path {
+		if r == '/' && root.Mkdir(f.Path[:end], 0o777) == nil {
+			*made = append(*made, f.Path[:end])
+		}
 	}
-	file, err := root.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := root.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	*made = append(*made, f.Path)
 	_, err = file.Write(f.Data)
+	return errors.Join(err, file.Close())
+}
+
+// Append adds a paragraph to the end of a file in dir, which it creates if need be.
+func Append(dir, name, text string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	if info, err := file.Stat(); err != nil || info.Size() > 0 {
+		text = "\n" + text
+	}
+	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
 }

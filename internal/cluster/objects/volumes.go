@@ -168,6 +168,9 @@ func (s volumes) writeHost(ctx context.Context, scope job.Scope, want volume.Hos
 }
 
 func (s volumes) writeCSI(ctx context.Context, scope job.Scope, want volume.CSI, live *object.Live) error {
+	if err := want.CheckWritable(); err != nil {
+		return err
+	}
 	var plugin *api.CSIPlugin
 	err := waitFor(ctx, readyPatience, func() (ok bool, err error) {
 		plugin, err = s.client.CSIPlugin(ctx, scope, want.PluginID)

@@ -117,6 +117,31 @@ func (c CSI) maskedFlags() []string {
 	return flags
 }
 
+// HoldsSecrets reports whether an object is a CSI volume with secrets, which its Hash leaves out.
+func HoldsSecrets(o *object.Object) bool {
+	c, ok := o.Body.(CSI)
+	return ok && (len(c.Secrets) > 0 || !slices.Equal(c.flags(), c.maskedFlags()))
+}
+
+// Same reports whether two files declare the same CSI volume, with the same secrets.
+func Same(a, b *object.Object) bool {
+	x, isCSI := a.Body.(CSI)
+	y, alsoCSI := b.Body.(CSI)
+	if !isCSI || !alsoCSI {
+		return false
+	}
+	sameSecrets := maps.Equal(x.Secrets, y.Secrets) && slices.Equal(x.MountFlags(), y.MountFlags())
+	return sameSecrets && x.Describe().Hash() == y.Describe().Hash()
+}
+
+// CheckWritable fails for a file that still has the placeholder of an import.
+func (c CSI) CheckWritable() error {
+	if slices.Contains(c.MountFlags(), object.Hidden) {
+		return fmt.Errorf("mount_flags holds %q, since Nomad does not return them; write the volume's real flags there", object.Hidden)
+	}
+	return nil
+}
+
 // Mask hides the volume's secrets in a text, such as an error in which a plugin quotes its request.
 func (c CSI) Mask(text string) string {
 	secrets := slices.Collect(maps.Values(c.Secrets))

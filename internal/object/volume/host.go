@@ -143,6 +143,16 @@ func (h Host) Among(stubs []*api.HostVolumeStub) *api.HostVolumeStub {
 	return nil
 }
 
+// Portable returns a live volume as a file declares it for any cluster. A node's ID does not
+// outlast the node, so only a registered volume keeps it.
+func (h Host) Portable() Host {
+	v := *h.HostVolume
+	if !h.Registered() {
+		v.NodeID = ""
+	}
+	return Host{&v}
+}
+
 // New returns the volume as it is first written. Nomad chooses the ID.
 func (h Host) New() Host {
 	v := *h.HostVolume

@@ -1,0 +1,6 @@
+name        = "shop"
+description = "The web shop"
+
+meta {
+  owner = "shop-team"
+}

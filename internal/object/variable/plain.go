@@ -55,7 +55,7 @@ func readHCL(data []byte) (d declaration, err error) {
 		if at, ok := errors.AsType[*parser.PosError](err); ok {
 			line = at.Pos.Line
 		}
-		return d, object.Errorf(line, "this is not valid HCL; check the quotes and braces"+notQuoted)
+		return d, object.Errorf(line, "this is not valid HCL; check the quotes, the braces, spaces after a <<MARKER, and that lines end in LF or CRLF"+notQuoted)
 	}
 	d.items = map[string]string{}
 	for _, entry := range file.Node.(*ast.ObjectList).Items {

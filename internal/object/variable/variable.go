@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/object/sops"
@@ -69,6 +70,10 @@ func bodyOf(b object.Body) *Body {
 // the object has no Name until it is decrypted. A file in the clear has no Hash, since a
 // value could be guessed from one.
 func Parse(f object.File) (*object.Object, error) {
+	// JSON would put another character in place of such a byte, and so change a password.
+	if !utf8.Valid(f.Data) {
+		return nil, errors.New("the file is not in UTF-8; save it in that encoding")
+	}
 	read := readHCL
 	switch name := strings.ToLower(path.Base(f.Name)); {
 	case sops.IsFileName(name):

@@ -55,6 +55,7 @@ func TestBadFilesAreExplainedWithoutTheirValues(t *testing.T) {
 		{"a.json", "{\n\"Items\": {\"a\": plumtree}}", "not valid JSON", 2},
 		{"a.json", "{\n\n\"Items\": {\"a\": 99999}}", "wrong type", 3},
 		{"a.json", `{"path": "a", "sops": {}}`, "*.sops.json", 0},
+		{"a.json", "{\"Path\": \"a\", \"Items\": {\"a\": \"plumtree\xe9\"}}", "UTF-8", 0},
 		{"a.yaml", "path: a", "*.sops.yaml", 0},
 		{"a.sops.yaml", "path: a\nitems: {a: plumtree}", "not encrypted", 0},
 		{"a.sops.yaml", "path: a\nitems:\n  a: *plumtree", "not valid YAML", 0},

@@ -37,7 +37,7 @@ func TestJobsThatBecomeInstancesAreLeftAlone(t *testing.T) {
 	toInstance(p, migrate, "batch")
 	toInstance(p, held.At("v2"), "idle")
 	p.repo.Commit("Use instances")
-	p.run("apply", "--prune").Omits("prun")
+	p.run("apply", "--prune").Want(exitFailed).Omits("prun")
 	p.wantAction("held", "hold")
 	for _, check := range checks {
 		check()
@@ -47,11 +47,12 @@ func TestJobsThatBecomeInstancesAreLeftAlone(t *testing.T) {
 	// The records have followed, so the instances are what pruning goes by.
 	p.repo.Remove("templates/service.nomad.hcl")
 	p.repo.Commit("Lose a source")
-	p.run("apply", "--prune").Want(exitError).Says(`web\.instance\.hcl:1: the source templates/service\.nomad\.hcl does not exist`)
+	p.run("apply", "--prune").Want(exitError).Says(`web\.instance\.hcl:1: .*the source templates/service\.nomad\.hcl does not exist`)
 	checks[0]()
 	p.repo.Remove("web.instance.hcl")
-	p.repo.Commit("Remove web")
-	p.run("apply", "--prune")
+	p.repo.Remove("held.instance.hcl")
+	p.repo.Commit("Remove two instances")
+	p.run("apply", "--prune").Want(exitDone)
 	webTasks.WaitFor(lab.Counts{})
 }
 
@@ -89,4 +90,32 @@ func TestSyncTakesAChangedSourceToEveryInstanceThroughTheGate(t *testing.T) {
 	wantRegistered(p, "web", "v2")
 	wantAtMostTwoVersions(t, apiTasks)
 	wantAtMostTwoVersions(t, webTasks)
+}
+
+func TestOnlyACommitPrunesAJobOfAPack(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	idle := func(id string) string { return lab.Job{ID: id, Count: lab.Zero}.HCL() }
+	p.repo.Write("shop/metadata.hcl", "app {\n  url = \"\"\n}\npack {\n  name = \"shop\"\n  description = \"\"\n  version = \"1.0.0\"\n}\n")
+	p.repo.Write("shop/variables.hcl", "variable \"worker\" { default = true }\nvariable \"debug\" { default = false }\n")
+	p.repo.Write("shop/templates/web.nomad.tpl", idle("web"))
+	for _, id := range []string{"worker", "debug"} {
+		p.repo.Write("shop/templates/"+id+".nomad.tpl", fmt.Sprintf("[[ if var %q . ]]%s[[ end ]]", id, idle(id)))
+	}
+	p.repo.Write("shop.instance.hcl", `source = "shop"`)
+	p.repo.Commit("Add the shop")
+	p.run("apply", "--var", "debug=true").Want(exitDone)
+	workerUntouched, debugUntouched := p.untouched("worker"), p.untouched("debug")
+
+	p.repo.Commit("Change nothing")
+	p.run("apply", "--prune", "--var", "worker=false").Want(exitDone)
+	workerUntouched()
+
+	p.repo.Write("shop.instance.hcl", "source = \"shop\"\nvars = { worker = false }")
+	p.repo.Commit("Drop the worker")
+	p.run("apply", "--prune").Want(exitDone)
+	debugUntouched()
+	if !*p.cluster.Job(t, "worker").Stop {
+		t.Error("the worker was not pruned")
+	}
 }

@@ -71,6 +71,20 @@ func (v *instanceVars) readers(r *settingsReader, file string) readers {
 	}
 }
 
+// looksLikeInstance recognises an instance with a misspelt name. If it were skipped, the
+// job whose file it replaces would be pruned.
+func looksLikeInstance(file string, body *hclsyntax.Body) bool {
+	if body == nil || body.Attributes["source"] == nil {
+		return false
+	}
+	hasSettings := len(body.Attributes)+len(body.Blocks) > 1
+	if !hasSettings && !strings.Contains(strings.ToLower(path.Base(file)), ".inst") {
+		return false
+	}
+	_, diags := decodeInstance(file, "name", body)
+	return diags == nil
+}
+
 func isRelative(name string) bool { return !path.IsAbs(name) && !strings.Contains(name, `\`) }
 
 // unknownTargets warns of target blocks that no run can choose.

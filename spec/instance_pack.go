@@ -28,7 +28,7 @@ func (l *loader) renderPack(u *unit, s *source, layers []layer, files *tree.File
 	u.declared = out.Declared
 	if diags.HasErrors() {
 		u.errors, u.warnings = l.describeRendered(u, in, out.Jobs, diags)
-		u.unloaded = firstUnloaded(u.Name, out.Jobs)
+		u.unloaded = l.firstUnloaded(u.Name, out)
 		return
 	}
 	jobs := make([]outcome, len(out.Jobs))
@@ -54,10 +54,10 @@ func (l *loader) withEnvironment(given map[string]string) map[string]string {
 	return all
 }
 
-func firstUnloaded(file string, jobs []template.Job) *Rendered {
-	for _, job := range jobs {
+func (l *loader) firstUnloaded(file string, out template.Output) *Rendered {
+	for _, job := range out.Jobs {
 		if job.Job == nil {
-			return &Rendered{File: file, Template: job.Template, Text: string(job.Source)}
+			return &Rendered{File: file, Template: job.Template, Text: string(job.Source), Values: l.withEnvironment(out.Given)}
 		}
 	}
 	return nil

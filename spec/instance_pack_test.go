@@ -56,7 +56,7 @@ func TestFaultInRenderedHCLShowsTheRenderedLineWithoutValues(t *testing.T) {
 	p := load(t, withPack(files{webTemplate: "[[/* a\ncomment */ -]]\n" + job("web", `[[ "ty" ]]po = 1`)}), spec.Options{})
 	faults(t, p.Errors, shopInstance+": "+webTemplate+`:4: In the rendered jobspec: job has no argument "typo"`)
 	equal(t, p.Errors[0].Excerpt, "typo = 1\n^^^^")
-	equal(t, p.Unloaded, []spec.Rendered{{File: shopInstance, Template: webTemplate, Text: job("web", "typo = 1")}})
+	equal(t, p.Unloaded, []spec.Rendered{{File: shopInstance, Template: webTemplate, Text: job("web", "typo = 1"), Values: map[string]string{}}})
 	equal(t, len(p.Specs), 0)
 
 	p = load(t, withPack(files{webTemplate: job("web", `typo = "[[ var "x" . ]]"`)}), spec.Options{Vars: []string{"x=hunter2\nhunter3"}})

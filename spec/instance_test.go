@@ -151,6 +151,14 @@ func TestJobspecNamedLikeAnInstanceStaysAJobspec(t *testing.T) {
 	equal(t, []string{s.ID, s.Job.Meta["x"]}, []string{"service", "own"})
 }
 
+func TestMisnamedInstanceIsAnError(t *testing.T) {
+	p := load(t, withService(files{
+		"s/a.instances.hcl": fromService, "s/b.hcl": fromService + "vars = {}",
+		"s/values.hcl": fromService, "s/more.hcl": fromService + "count = 1",
+	}), spec.Options{})
+	faults(t, p.Errors, "s/a.instances.hcl: this looks like an instance", "s/b.hcl: this looks like an instance")
+}
+
 func TestPathOfASourceSelectsItsInstances(t *testing.T) {
 	repo := withService(files{"s/api.instance.hcl": fromService, "s/web.instance.hcl": fromService, "db.nomad": job("db")})
 	for path, want := range map[string][]string{

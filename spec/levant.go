@@ -99,7 +99,7 @@ func (l *loader) renderLevant(u *unit, src []byte, shared []jobspec.Values, own 
 	}
 	u.declared = out.Declared
 	if diags.HasErrors() {
-		u.unloaded = firstUnloaded(u.Name, out.Jobs)
+		u.unloaded = l.firstUnloaded(u.Name, out)
 	} else {
 		jobs := []outcome{u.outcome}
 		jobs[0].setRendered(u.Name, out.Jobs[0], l.withEnvironment(out.Given))

@@ -57,7 +57,11 @@ type Exclusion struct {
 }
 
 // Rendered is the text that a template gave for a file of the project. It may hold secrets.
-type Rendered struct{ File, Template, Text string }
+type Rendered struct {
+	File, Template, Text string
+	// Values are those that the template was given, by name.
+	Values map[string]string
+}
 
 // PassedOver is a file or folder in which Load did not look for a job.
 type PassedOver struct{ File, Reason string }

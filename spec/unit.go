@@ -215,6 +215,9 @@ func (l *loader) evaluate(u *unit, in *jobspec.Input, own []ownFile) (res jobspe
 // parse returns no body for a file that is broken or is no jobspec.
 func (u *unit) parse(src []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	body, diags := syntax.Parse(u.Name, src)
+	if looksLikeInstance(u.Name, body) {
+		return nil, syntax.Errorf(syntax.Whole(u.Name), "this looks like an instance, but is not named like one; call it NAME%s, or exclude it in %s", discover.InstanceSuffix, discover.SettingsFile)
+	}
 	if kind := discover.Other(u.Name, src, body); kind != "" && !u.named {
 		u.passedOver = kind
 		return nil, nil

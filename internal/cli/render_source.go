@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/internal/text/printable"
 	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
@@ -17,7 +19,9 @@ func writeSources(w io.Writer, project *spec.Project, secrets *redact.Redactor) 
 		texts = append(texts, headed(s.File, s.SourceFile, secrets.With(s.Job).Text(s.Source)))
 	}
 	for _, r := range project.Unloaded {
-		texts = append(texts, headed(r.File, r.Template, secrets.Text(r.Text)))
+		// With no job to learn the secrets from, the template's values stand in for one.
+		text := secrets.With(&api.Job{Meta: r.Values}).Text(r.Text)
+		texts = append(texts, headed(r.File, r.Template, text))
 	}
 	_, err := io.WriteString(w, strings.Join(texts, "\n"))
 	return err

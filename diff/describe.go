@@ -92,7 +92,7 @@ func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, s
 		j.Warnings = append(j.Warnings, "Nomad "+s.Release()+" ignores "+words.List(d.Unsupported))
 	}
 	if d.Live && want.Volatile() {
-		j.Warnings = append(j.Warnings, "values from uuidv4() or bcrypt() stay as they are while the spec is unchanged; to replace every allocation, run `jobctl force --replace "+s.Key.Argument()+"`")
+		j.Warnings = append(j.Warnings, "random and clock values, such as those from uuidv4() or bcrypt(), stay as they are while the spec is unchanged; to replace every allocation, run `jobctl force --replace "+s.Key.Argument()+"`")
 	}
 	a.mask(j, s)
 	return j

@@ -34,10 +34,8 @@ func (l *loader) renderPack(u *unit, s *source, layers []layer, files *tree.File
 	jobs := make([]outcome, len(out.Jobs))
 	for i, job := range out.Jobs {
 		o := &jobs[i]
-		o.setSpec(u.Name, job.Result, string(job.Source), "hcl2")
-		o.spec.SourceFile, o.spec.rendered, o.spec.fromPack = job.Template, true, true
-		o.spec.templateValues = l.withEnvironment(out.Given)
-		o.identity = job.Identity
+		o.setRendered(u.Name, job, l.withEnvironment(out.Given))
+		o.spec.fromPack = true
 	}
 	jobs[0].declared, jobs[0].offered = u.declared, u.offered
 	l.traceCallersValues(jobs, func() (template.Output, hcl.Diagnostics) {

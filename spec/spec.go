@@ -57,11 +57,11 @@ func (s *Spec) Hash() string {
 	return digest.Job(s.Job)
 }
 
-// Volatile reports whether the job has values from uuidv4() or bcrypt(), which
-// differ each time it is loaded.
+// Volatile reports whether the job has values from uuidv4(), bcrypt() or a template's
+// random and clock functions, which differ each time it is loaded.
 func (s *Spec) Volatile() bool { return len(s.samples) > 0 }
 
-// KeepLive returns the job with its values from uuidv4() and bcrypt() taken from
+// KeepLive returns the job with its random and clock values taken from
 // the live job. A value is left alone if the text around its random part, or the
 // password of its hash, has changed. The result may be s.Job itself.
 func (s *Spec) KeepLive(live *api.Job) *api.Job {

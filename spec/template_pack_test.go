@@ -77,12 +77,19 @@ func TestPackVariables(t *testing.T) {
 	faults(t, load(t, with(""), spec.Options{Vars: []string{"count=many"}}).Errors, `variables.hcl:2: variable "count" has the type number, and the value from --var does not fit`)
 	for values, want := range map[string]string{
 		"count = 11":       "keep it under ten",
-		"count = null":     `variable "count" has no value`,
 		"\ncuont = 1":      `web.vars.hcl:2: the pack pack declares no variable "cuont"`,
 		"count = upper(1)": "web.vars.hcl:1:",
 	} {
 		faults(t, load(t, with(values), spec.Options{}).Errors, want)
 	}
+}
+
+func TestAPacksVariableIsUnsetOnlyOnPurpose(t *testing.T) {
+	t.Parallel()
+	f := packOf(printing(`<[[ var "a" . ]][[ var "b" . ]]>`), files{"pack/variables.hcl": "variable \"a\" {}\nvariable \"b\" { default = null }"})
+	faults(t, load(t, f, spec.Options{}).Errors, `variable "a" has no value`, `variable "b" has no value`)
+	f["web.vars.hcl"] = "a = null\nb = null"
+	equal(t, printed(only(t, f, spec.Options{})), "<>")
 }
 
 func TestPackDependencies(t *testing.T) {

@@ -73,8 +73,10 @@ func (v *variable) resolve(name string, sources []jobspec.Values) (value cty.Val
 	switch {
 	case diags.HasErrors():
 		return value, given, diags
+	case value.IsNull() && given: // in place of Pack's --allow-unset-vars
+		return value, given, nil
 	case value.IsNull():
-		return value, given, syntax.Errorf(v.at, "variable %q has no value; set it in the instance's vars or in a variable file, or pass it with --var", name)
+		return value, given, syntax.Errorf(v.at, "variable %q has no value; set it in the instance's vars or in a variable file, if need be to null, or pass it with --var", name)
 	}
 	return value, given, append(diags, v.validate(value, origin)...)
 }

@@ -2,9 +2,11 @@ package pack
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -124,7 +126,11 @@ func (v *variable) setDefault(expr hcl.Expression) hcl.Diagnostics {
 }
 
 func (v *variable) misfit(origin string) string {
-	return "variable \"" + v.name + "\" has the type " + typeexpr.TypeString(v.typ) + ", and " + origin + " does not fit"
+	typ := typeexpr.TypeString(v.typ)
+	if strings.Contains(typ, "object(") { // which can fill a screen
+		typ = v.typ.FriendlyName()
+	}
+	return fmt.Sprintf("variable %q has the type %s, and %s does not fit", v.name, typ, origin)
 }
 
 func (v *variable) withOptional(value cty.Value) cty.Value {

@@ -42,7 +42,7 @@ func Identify(ctx context.Context, store Store, declared []*object.Object, recor
 	group.SetLimit(runtime.NumCPU())
 	decrypter, decrypts := store.(Decrypter)
 	for i, o := range declared {
-		if s, ok := store.(variables); ok {
+		if s, ok := store.(*variables); ok {
 			s.hide(o.Body)
 		}
 		switch k, recorded := byHash[o.Hash]; {

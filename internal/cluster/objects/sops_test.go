@@ -42,7 +42,7 @@ func parseVariable(t *testing.T, name, text string) *object.Object {
 
 func decryptFile(t *testing.T, name, text string) (*object.Object, error) {
 	t.Helper()
-	return variables{client: &nomad.Client{}}.Decrypt(t.Context(), parseVariable(t, name, text))
+	return (&variables{client: &nomad.Client{}}).Decrypt(t.Context(), parseVariable(t, name, text))
 }
 
 func TestSopsFilesDecryptToTheirItems(t *testing.T) {
@@ -99,6 +99,26 @@ func TestFailuresOfSopsNameTheCauseAndNoValue(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	if _, err := decryptFile(t, name, good); !strings.Contains(fmt.Sprint(err), "not on PATH") {
 		t.Errorf("without sops: %v", err)
+	}
+}
+
+func TestAFileIsDecryptedOnceUntilItChanges(t *testing.T) {
+	key := useSops(t)
+	sops, err := key.Counted(t.TempDir())
+	lab.Must(t, err)
+	t.Setenv("PATH", strings.TrimPrefix(sops.Env[0], "PATH="))
+	store := &variables{client: &nomad.Client{}}
+	for _, value := range []string{"first", "second"} {
+		text := key.Encrypt(t, "a.sops.yaml", strings.Replace(plainYAML, "plumtree", value, 1))
+		for range 2 {
+			o, err := store.Decrypt(t.Context(), parseVariable(t, "a.sops.yaml", text))
+			if err != nil || variable.Items(o)["password"] != value {
+				t.Fatalf("the %s value: %v", value, err)
+			}
+		}
+	}
+	if sops.Runs() != 2 {
+		t.Errorf("sops ran %d times", sops.Runs())
 	}
 }
 
@@ -176,7 +196,7 @@ func TestHiddenPathsComeFromRecordsOrFromSops(t *testing.T) {
 		at("edited"):  {File: "edited.sops.yaml", Hash: "b", Index: 3},
 	}
 	identify := func() (names string) {
-		for _, found := range Identify(t.Context(), variables{client: &nomad.Client{}}, declared, records) {
+		for _, found := range Identify(t.Context(), &variables{client: &nomad.Client{}}, declared, records) {
 			names += fmt.Sprintf("%s:%t:%t ", found.Object.Name, found.Err != nil, found.Duplicate != nil)
 		}
 		return names

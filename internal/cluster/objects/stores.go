@@ -12,7 +12,7 @@ func Stores(client *nomad.Client, region string) map[object.Kind]Store {
 		object.Namespace: namespaces{in},
 		object.NodePool:  nodePools{in},
 		object.Policy:    policies{in},
-		object.Variable:  variables{client, region},
+		object.Variable:  &variables{client: client, region: region},
 		object.Volume:    volumes{in},
 	}
 }

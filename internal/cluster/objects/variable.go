@@ -1,13 +1,16 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/object"
@@ -18,9 +21,21 @@ import (
 type variables struct {
 	client *nomad.Client
 	region string
+	// decryptions keeps a watcher from running sops at each look. It is by file, and in memory only.
+	decryptions cache.Map[string, decryption]
 }
 
-func (s variables) List(ctx context.Context) (all []*object.Live, err error) {
+// A decryption is what sops made of the file that has that hash.
+type decryption struct {
+	hash      string
+	plaintext []byte
+	err       error
+}
+
+// sopsRetry is how long a failure of sops stands, before it is run on the same file again.
+const sopsRetry = 30 * time.Second
+
+func (s *variables) List(ctx context.Context) (all []*object.Live, err error) {
 	listed, _, err := s.client.ListVariables(ctx, job.Scope{Region: s.region, Namespace: api.AllNamespacesNamespace}, "", 0)
 	for _, v := range listed {
 		if !strings.HasPrefix(v.Path, variable.ReservedPrefix) {
@@ -31,7 +46,7 @@ func (s variables) List(ctx context.Context) (all []*object.Live, err error) {
 	return all, err
 }
 
-func (s variables) Read(ctx context.Context, k object.Key, _ *object.Object) (*object.Live, error) {
+func (s *variables) Read(ctx context.Context, k object.Key, _ *object.Object) (*object.Live, error) {
 	v, err := s.client.Variable(ctx, k.Scope(s.region), k.Name)
 	if v == nil || err != nil {
 		return nil, withVariableRule(err, k, "read")
@@ -41,21 +56,27 @@ func (s variables) Read(ctx context.Context, k object.Key, _ *object.Object) (*o
 	return &object.Live{Key: k, Index: v.ModifyIndex, Created: v.CreateIndex, Body: body}, nil
 }
 
-func (variables) Compare(_ context.Context, want *object.Object, live *object.Live) (object.Difference, error) {
+func (*variables) Compare(_ context.Context, want *object.Object, live *object.Live) (object.Difference, error) {
 	return variable.Compare(want, live), nil
 }
 
-func (s variables) Decrypt(ctx context.Context, want *object.Object) (*object.Object, error) {
+func (s *variables) Decrypt(ctx context.Context, want *object.Object) (*object.Object, error) {
 	file := variable.Encrypted(want)
 	if file == nil {
 		s.hide(want.Body)
 		return want, nil
 	}
-	plaintext, err := runSops(ctx, file)
-	if err != nil {
+	current := func(d decryption, age time.Duration) bool {
+		return d.hash == want.Hash && (d.err == nil || age < sopsRetry)
+	}
+	d, err := s.decryptions.Get(ctx, want.File, current, func() (decryption, error) {
+		plaintext, err := runSops(ctx, file)
+		return decryption{want.Hash, plaintext, err}, context.Cause(ctx)
+	})
+	if err := cmp.Or(err, d.err); err != nil {
 		return nil, fmt.Errorf("cannot decrypt %s: %w", want.File, err)
 	}
-	decrypted, err := variable.Decrypted(want, plaintext)
+	decrypted, err := variable.Decrypted(want, d.plaintext)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", want.File, err)
 	}
@@ -68,9 +89,9 @@ func (s variables) Decrypt(ctx context.Context, want *object.Object) (*object.Ob
 }
 
 // hide has the values masked from now on in all that tasks print.
-func (s variables) hide(body object.Body) { s.client.Values.Add(variable.Values(body)...) }
+func (s *variables) hide(body object.Body) { s.client.Values.Add(variable.Values(body)...) }
 
-func (s variables) Write(ctx context.Context, want *object.Object, live *object.Live) (*object.Live, error) {
+func (s *variables) Write(ctx context.Context, want *object.Object, live *object.Live) (*object.Live, error) {
 	items := variable.Items(want)
 	if items == nil {
 		return nil, fmt.Errorf("%s has not been decrypted", want.File)
@@ -89,7 +110,7 @@ func (s variables) Write(ctx context.Context, want *object.Object, live *object.
 	return &object.Live{Key: want.Key, Index: stored.ModifyIndex, Created: stored.CreateIndex}, nil
 }
 
-func (s variables) Delete(ctx context.Context, live *object.Live) error {
+func (s *variables) Delete(ctx context.Context, live *object.Live) error {
 	changed, err := s.client.DeleteVariable(ctx, live.Scope(s.region), live.Name, live.Index)
 	// An index of 0 says that it is gone already.
 	if changed != nil && changed.ModifyIndex != 0 {

@@ -18,7 +18,7 @@ func TestVariableFilesMeanWhatTheyMeanToTheCLI(t *testing.T) {
 	t.Parallel()
 	c, dir := lab.Storage(t, lab.Latest), t.TempDir()
 	other := c.NewNamespace(t).Namespace
-	store, cli := variables{client: nomad.New(c.API)}, lab.NewRunner(t, c.Program, dir, c.Env()...)
+	store, cli := &variables{client: nomad.New(c.API)}, lab.NewRunner(t, c.Program, dir, c.Env()...)
 	for name, text := range map[string]string{
 		"block.hcl": `path = "/a/block/"
 			items {
@@ -53,7 +53,7 @@ func TestVariablesAreWrittenAndDeletedByCheckAndSet(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {
 		c, ctx := lab.Storage(t, version), t.Context()
-		store := variables{client: nomad.New(c.API)}
+		store := &variables{client: nomad.New(c.API)}
 		with := func(value string) *object.Object {
 			return parseVariable(t, "a.json", fmt.Sprintf(`{"Path": "a", "Namespace": %q, "Items": {"a": %q}}`, c.Namespace, value))
 		}

@@ -73,7 +73,7 @@ func (o *objectOrder) writeOnce(ctx context.Context, t *objectTurn) error {
 		o.finish(t, Blocked, verdict.Reason)
 	case s.Equal() && t.unsure:
 		t.matched, t.unsure = s.Live, false
-		o.finish(t, Succeeded, written(t.Action, t.Sync, t.Reason))
+		o.finish(t, Succeeded, t.written(t.Action))
 	case s.Equal():
 		t.matched = s.Live
 		o.finish(t, Unchanged, verdict.Reason)
@@ -108,7 +108,7 @@ func (o *objectOrder) store(ctx context.Context, t *objectTurn, want *object.Obj
 		return err
 	}
 	t.matched, t.unsure = live, false
-	o.finish(t, Succeeded, written(diff.Action(verdict.Action), diff.Sync(verdict.Sync), verdict.Reason))
+	o.finish(t, Succeeded, t.written(diff.Action(verdict.Action)))
 	return nil
 }
 
@@ -116,13 +116,18 @@ func (o *objectOrder) edit(ctx context.Context, k object.Key, edit ledger.Object
 	return o.region.Ledger.Update(ctx, map[object.Key]ledger.ObjectEdit{k: edit})[k]
 }
 
-func written(action diff.Action, sync diff.Sync, reason string) string {
+// written takes the cause from the plan, since the intent in the record hides it by now.
+func (t *objectTurn) written(action diff.Action) string {
 	done := "updated"
 	if action == diff.Create {
 		done = "created"
 	}
-	if sync == diff.Drifted {
-		return done + ", since it was " + reason
+	switch t.Sync {
+	case diff.Drifted:
+		return done + ", since it was " + t.Reason
+	case diff.Synced:
+		return done + ", since it was changed in Nomad after the plan"
+	default:
 	}
 	return done
 }

@@ -100,6 +100,9 @@ func TestTargetsShareAClusterAndNeverPruneWhatTheyExclude(t *testing.T) {
 			t.Errorf("job %q: stopped in prod is %v, want %v; and staging has to run it", id, got, stopped)
 		}
 	}
+
+	p.settings("include = [\"web.*\"]\ntarget \"prod\" {}")
+	p.run("plan", "--target", "prod").Want(exitDone).Says(`debug.* still runs`)
 }
 
 func TestAnAlertNamesItsTarget(t *testing.T) {

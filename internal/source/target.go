@@ -75,15 +75,33 @@ func regionsOf(project *spec.Project) []string {
 
 // exclusion returns the verdict on a recorded job whose file the target leaves out, if it is one.
 func (g *Goals) exclusion(k job.Key, r record.Record) (policy.Removal, bool) {
+	file := g.excludedFile(k, r)
+	if file == "" || r.Applied.Outcome == record.Pruned {
+		return policy.Removal{}, false
+	}
+	if _, defined := g.identities().Find(k.Namespace, k.ID); defined {
+		return policy.Removal{}, false
+	}
+	return policy.Excluded(k, g.Owner.Target, file), true
+}
+
+func (g *Goals) excludedFile(k job.Key, r record.Record) string {
+	if g.Owner.Target == "" || g.identities() == nil {
+		return ""
+	}
 	for _, e := range g.Project.Excluded {
-		if e.File != r.File && !g.movedTo(e, k, r) {
-			continue
-		}
-		if _, defined := g.identities().Find(k.Namespace, k.ID); !defined && r.Applied.Outcome != record.Pruned {
-			return policy.Excluded(k, g.Owner.Target, e.File), true
+		if e.File == r.File || g.movedTo(e, k, r) {
+			return e.File
 		}
 	}
-	return policy.Removal{}, false
+	// No target may have the file any more, as when the one include that named it was removed.
+	for _, skipped := range g.Project.PassedOver {
+		holdsFile := skipped.File == r.File || strings.HasPrefix(r.File, skipped.File+"/")
+		if holdsFile && strings.HasSuffix(skipped.Reason, " in "+SettingsFile) && !g.Project.Left(r.File, k.Namespace, k.ID) {
+			return r.File
+		}
+	}
+	return ""
 }
 
 // movedTo tells a job's new file from another target's file for the same ID, which stood beside it.

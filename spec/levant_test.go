@@ -102,6 +102,7 @@ func TestLevantRendersOnlyTheFilesThatAreListed(t *testing.T) {
 		"jobs/a.yml":          "who: a",
 		"b.yml":               "who: b",
 		"jobs/one.nomad.tpl":  named("one"),
+		"jobs/one.vars.hcl":   `who = "own"`,
 		"jobs/two.hcl":        `[[ $id := "two" ]]job "[[ $id ]]" { meta = { x = "[[ .who ]]" } }`,
 		"jobs/one.nomad.orig": named("backup"),
 		"jobs/README.md":      named("example"),
@@ -116,7 +117,7 @@ func TestLevantRendersOnlyTheFilesThatAreListed(t *testing.T) {
 	for _, s := range p.Specs {
 		got[s.ID] = s.Job.Meta["x"]
 	}
-	equal(t, got, map[string]string{"one": "a", "two": "a", "three": "b", "plain": "", "unlisted": "[[ .who ]]"})
+	equal(t, got, map[string]string{"one": "own", "two": "a", "three": "b", "plain": "", "unlisted": "[[ .who ]]"})
 
 	_, err := spec.Load(files{"jobctl.hcl": "levant {}"}.fs(), spec.Options{})
 	contains(t, err, "names no templates")

@@ -12,6 +12,10 @@ import (
 // templateSuffixes are the endings that Levant templates have beside those of jobspecs.
 var templateSuffixes = [...]string{".tpl", ".tmpl", ".levant", ".template", ".gotmpl"}
 
+func namedAsTemplate(name string) bool {
+	return slices.ContainsFunc(templateSuffixes[:], func(suffix string) bool { return hasSuffixFold(name, suffix) })
+}
+
 // Covers reports whether a pattern matches the file or a folder above it.
 func Covers(patterns []string, name string) bool {
 	for ; !matches(patterns, name); name = path.Dir(name) {
@@ -26,7 +30,7 @@ func Covers(patterns []string, name string) bool {
 // template. A pattern for a whole folder does not bring in its notes and backups.
 func (w *walker) namedAsLevant(name string) bool {
 	rel := w.relative(name)
-	if slices.ContainsFunc(templateSuffixes[:], func(suffix string) bool { return hasSuffixFold(name, suffix) }) {
+	if namedAsTemplate(name) {
 		return Covers(w.Levant, rel) && !w.inPack(name)
 	}
 	return slices.ContainsFunc(w.Levant, func(pattern string) bool {

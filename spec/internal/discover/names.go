@@ -37,7 +37,11 @@ func stem(name string) (string, bool) {
 			return name[:len(name)-len(suffix)], true
 		}
 	}
-	return strings.TrimSuffix(name, path.Ext(name)), false
+	rest := strings.TrimSuffix(name, path.Ext(name))
+	if namedAsTemplate(name) && namedAsJob(rest) { // web.nomad.tpl
+		rest, _ = stem(rest)
+	}
+	return rest, false
 }
 
 func namedAsJob(name string) bool {

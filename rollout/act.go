@@ -82,6 +82,8 @@ func (l *loop) act(ctx context.Context, s *state.State, step decide.Step) error 
 		return nil
 	case decide.MarkHealthy:
 		return c.MarkHealthy(ctx, k, s.Active().ID, step.Allocs)
+	case decide.Dispatch:
+		return l.engine.cluster.DispatchTest(ctx, s, step.Verification)
 	case decide.Launch:
 		return c.Launch(ctx, k)
 	case decide.Deregister, decide.Purge:

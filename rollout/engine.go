@@ -12,6 +12,7 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/prometheus"
 	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/text/redact"
 )
@@ -36,6 +37,8 @@ type Options struct {
 	Reviewed bool
 	// Last names a job that is applied after all others and never pruned: the caller's own.
 	Last diff.Key
+	// Prometheus answers the queries of verify blocks. Without it, a spec that has one is not submitted.
+	Prometheus Prometheus
 	// Events receives each event as it happens, one at a time. It may be nil.
 	Events func(Event)
 }
@@ -49,6 +52,8 @@ type Engine struct {
 	goalsOf func(diff.Source, diff.Options) *source.Goals
 	options Options
 	slots   *slots
+	// prometheus is nil if the options name none.
+	prometheus *prometheus.Client
 	// looks bounds the jobs that are being observed.
 	looks *semaphore.Weighted
 	// writers bounds the leases that are held without a slot, each for a moment. A thousand
@@ -73,7 +78,7 @@ func For(planner *diff.Planner, options Options) *Engine {
 	}
 	shared := bridge.Cross(planner)
 	return &Engine{
-		cluster: shared.Cluster, goalsOf: shared.Goals, options: options,
+		cluster: shared.Cluster, goalsOf: shared.Goals, options: options, prometheus: prometheus.New(prometheus.Config(options.Prometheus)),
 		slots: &slots{limit: options.Parallel}, looks: semaphore.NewWeighted(16), writers: semaphore.NewWeighted(16),
 	}
 }

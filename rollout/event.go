@@ -43,6 +43,7 @@ const (
 	Waiting    Kind = "waiting"    // at the gate, or for a lease or another job
 	Progressed Kind = "progressed" // the rollout moved on
 	Canaries   Kind = "canaries"   // they are healthy and await a person
+	Verifying Kind = "verifying" // how each verify block stands
 	Submitted  Kind = "submitted"
 	Promoted   Kind = "promoted"
 	Reverted   Kind = "reverted"

@@ -59,6 +59,9 @@ func (r *run) loop(command decide.Command, k diff.Key, want *spec.Spec) *loop {
 }
 
 func (l *loop) complete(ctx context.Context) Result {
+	if l.mayVerify() {
+		l.observer.WithEvidence(l.goals.SettingsOf(l.key.ID, l.spec).Verify, l.engine.prometheus)
+	}
 	began := time.Now()
 	step, err := l.pursue(ctx)
 	l.release(ctx)
@@ -144,7 +147,7 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 		return nil, decide.Step{}, err
 	}
 	// A token that may not read the ledger sees no record, and the answer would be wrong.
-	if !l.command.SteersDeployment() {
+	if l.needsRecord() {
 		if err := l.engine.cluster.Book.CheckReadable(ctx, l.key.Scope()); err != nil {
 			return nil, decide.Step{}, err
 		}
@@ -166,6 +169,7 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 func (l *loop) goal(s *state.State) decide.Goal {
 	goal := l.goals.For(l.command, l.key.ID, l.spec, s.Record)
 	goal.Desired, goal.Withheld = l.desired, l.withheld
+	goal.NoPrometheus = l.engine.prometheus == nil
 	return goal
 }
 

@@ -103,6 +103,7 @@ func (r *reporter) observe(ctx context.Context, s *state.State, step decide.Step
 	for _, warning := range step.Warnings {
 		r.warn(warning)
 	}
+	r.rejection(ctx, s, step)
 	unwell := policy.Failed(step.Outcome)
 	if !r.silent && (unwell || step.Healing || (step.Do == decide.Wait && step.For == decide.Progress)) {
 		r.troubles(ctx, s, step)
@@ -120,6 +121,8 @@ func (r *reporter) waiting(step decide.Step) {
 	switch step.For {
 	case decide.Progress:
 		r.emit(Event{Kind: Progressed, Message: step.Reason})
+	case decide.Verification:
+		r.emit(Event{Kind: Verifying, Message: step.Reason})
 	case decide.Promotion:
 		r.emit(Event{Kind: Canaries, Message: step.Reason})
 	default:

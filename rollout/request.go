@@ -52,7 +52,8 @@ type Request struct {
 	Seen *diff.Job
 	// To is the version to roll back to; nil is the last stable one with another spec.
 	To *uint64
-	// Unverified lets Promote go ahead although a canary or another group is unwell.
+	// Unverified lets Promote go ahead although a canary or another group is unwell, or
+	// the version is not verified yet.
 	Unverified bool
 	// Reason is stored with a suspension.
 	Reason string
@@ -89,7 +90,7 @@ type Preview struct {
 	Diagnosis string   `json:"diagnosis"`
 	Steps     []string `json:"steps"`
 	Warnings  []string `json:"warnings,omitempty"`
-	// Duration is how long a strictly paced rollout takes at least.
+	// Duration is how long a strictly paced rollout and a verification take at least.
 	Duration time.Duration `json:"duration_ns,omitempty"`
 	// Outcome is set when there are no steps: nothing to do, or a refusal. Reason says why.
 	Outcome Outcome `json:"outcome,omitempty"`
@@ -124,6 +125,6 @@ func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
 	default:
 		p.Steps = append([]string{mask.Text(step.Reason)}, step.Then...)
 	}
-	p.Warnings, p.Duration = step.Warnings, step.Verdict.Duration
+	p.Warnings, p.Duration = step.Warnings, step.Verdict.Duration+verificationTime(l.goal(s), step)
 	return p, nil
 }

@@ -31,7 +31,8 @@ func readRollout(s *scope, r *settingsReader, b *hclsyntax.Block) {
 		"pacing":     func(a *hclsyntax.Attribute) { o.set.Pacing = choice(r, a, PacingNative, PacingStrict) },
 		"drift":      func(a *hclsyntax.Attribute) { o.set.Drift = choice(r, a, DriftCorrect, DriftReport) },
 		"prune":      func(a *hclsyntax.Attribute) { o.prune = new(r.flag(a)) },
-	})
+	}, "verify")
+	o.set.Verify = r.verifications(b)
 	s.rollouts = append(s.rollouts, o)
 }
 
@@ -53,6 +54,7 @@ func (o *rolloutBlock) apply(id string, s *Settings) {
 	s.Canary, s.Pending = cmp.Or(o.set.Canary, s.Canary), cmp.Or(o.set.Pending, s.Pending)
 	s.Failed, s.Pacing = cmp.Or(o.set.Failed, s.Failed), cmp.Or(o.set.Pacing, s.Pacing)
 	s.Drift = cmp.Or(o.set.Drift, s.Drift)
+	s.Verify = withVerifications(s.Verify, o.set.Verify)
 }
 
 // idleRollouts warns of blocks that match no job. One that protects a job from

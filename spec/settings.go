@@ -12,6 +12,8 @@ type Settings struct {
 	Drift     Drift
 	// Protected jobs are never pruned.
 	Protected bool
+	// Verify is what a new version of a service or system job has to pass.
+	Verify []Verification `json:",omitempty"`
 }
 
 // Canary says who promotes canaries. By default the jobspec's auto_promote decides.

@@ -17,12 +17,13 @@ import (
 
 // An Observer looks at one job again and again, and times what it sees.
 type Observer struct {
-	cluster *Cluster
-	key     job.Key
-	last    *state.State
-	index   uint64 // of the allocations
-	watch   state.Stopwatch
-	launch  *Observer
+	cluster  *Cluster
+	key      job.Key
+	last     *state.State
+	index    uint64 // of the allocations
+	watch    state.Stopwatch
+	launch   *Observer
+	evidence evidence
 	// checks is nil unless the observer reads service checks.
 	checks    map[string]checked
 	allChecks bool
@@ -48,6 +49,9 @@ func (o *Observer) Observe(ctx context.Context) (*state.State, error) {
 	}
 	o.watch.Time(s, time.Now())
 	o.readChecks(ctx, s)
+	if err := o.gatherEvidence(ctx, s); err != nil {
+		return nil, err
+	}
 	o.last = s
 	return s, nil
 }

@@ -53,7 +53,7 @@ func (o *Observer) needsChecks(s *state.State, a health.Alloc) bool {
 	_, judged := a.Judged()
 	// A temporary job's allocations may count as old, and they are the rollout all the same.
 	current := s.Role(a) == state.Ready || (s.Role(a) == state.Old && state.Temporary(s.Job))
-	return (a.Rule.ByChecks && !judged && current && a.Steady()) || (o.allChecks && s.Active() == nil && s.ChecksCount(a))
+	return (a.Rule.ByChecks && (!judged || s.Unverified()) && current && a.Steady()) || (o.allChecks && s.Active() == nil && s.ChecksCount(a))
 }
 
 func (c checked) fresh(a health.Alloc) bool {

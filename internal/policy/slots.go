@@ -39,6 +39,8 @@ func KeepsSlot(s *state.State, step decide.Step) bool {
 		return step.Do.Writes()
 	case step.For == decide.Progress:
 		return !waitsForRoom(s)
+	case step.For == decide.Verification:
+		return s.Active() != nil // the rest is replaced as soon as the canaries have passed
 	}
 	return step.For == decide.Scheduler
 }

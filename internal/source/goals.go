@@ -53,11 +53,7 @@ func (g *Goals) hasAncestry() bool {
 func (g *Goals) For(command decide.Command, id string, want *spec.Spec, r record.Record) decide.Goal {
 	goal := g.Goal
 	goal.Command = command
-	if want != nil {
-		goal.Settings = want.Settings
-	} else if g.Project != nil {
-		goal.Settings = g.Project.SettingsFor(id)
-	}
+	goal.Settings = g.SettingsOf(id, want)
 	goal.Settings.Pacing = cmp.Or(g.Pacing, goal.Settings.Pacing)
 	goal.Behind = g.BehindRecord(r)
 	if want != nil {
@@ -66,6 +62,17 @@ func (g *Goals) For(command decide.Command, id string, want *spec.Spec, r record
 		goal.Origin = policy.CommitOrigin(g.head, g.Owner, r.File)
 	}
 	return goal
+}
+
+// SettingsOf returns what the project says about a job. Its spec is nil if it is not in Git.
+func (g *Goals) SettingsOf(id string, want *spec.Spec) spec.Settings {
+	switch {
+	case want != nil:
+		return want.Settings
+	case g.Project != nil:
+		return g.Project.SettingsFor(id)
+	}
+	return spec.Settings{}
 }
 
 // BehindRecord says why the run's commit may not overwrite a record, or returns "".

@@ -74,6 +74,7 @@ func (p *pass) adopt() {
 	case p.Active() != nil || p.Busy() || p.Kind().Finishes() || len(p.With(state.Old)) > 0:
 		next.Outcome = record.Open
 	}
+	p.keepVerification(d)
 	if applied.Hash == d.Hash {
 		next.Commit = applied.Commit
 	}
@@ -159,6 +160,8 @@ func (p *pass) overtaken() Step {
 		return expiredInPause(version)
 	case state.Is(d, api.DeploymentStatusFailed):
 		return finish(Failed, "version %d did not roll out: %s; version %d has taken its place", version, state.DeploymentFailure(d), p.Version())
+	case p.Record.Unverified() && p.Record.Applied.Version == version && !p.Stopped():
+		return finish(Blocked, "someone submitted version %d before version %d was verified; %s shows what happened", p.Version(), version, p.command("history"))
 	case state.Is(d, api.DeploymentStatusSuccessful) && p.ranInFull(d):
 		return finish(Succeeded, "version %d became healthy; someone has since submitted version %d", version, p.Version())
 	case p.Stopped():

@@ -15,6 +15,7 @@ import (
 func (p *pass) catchUp() {
 	paced := p.catchUpPace()
 	p.catchUpIntent()
+	p.catchUpVerification()
 	if !paced {
 		p.catchUpOutcome()
 	}
@@ -83,10 +84,11 @@ func (p *pass) catchUpOutcome() {
 		applied.Version, applied.Index = next.Number, 0
 	}
 	stored, d := p.Stored(applied.Version), p.DeploymentOf(applied.Version)
+	deployed := state.Is(d, api.DeploymentStatusSuccessful) || (d == nil && stored != nil && ptr.Value(stored.Job.Stable))
 	switch {
 	case len(p.Misplaced()) > 0:
 		// Nomad calls that a success.
-	case state.Is(d, api.DeploymentStatusSuccessful) || (d == nil && stored != nil && ptr.Value(stored.Job.Stable)):
+	case deployed && !p.Record.Unverified():
 		applied.Outcome = record.Succeeded
 	case applied.Version == p.Version():
 		// The live version is judged by its allocations.

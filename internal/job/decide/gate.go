@@ -47,6 +47,9 @@ func (p *pass) superseding() bool {
 }
 
 func (p *pass) obstacle() (Step, bool) {
+	if step, under := p.behindVerification(); under {
+		return step, true
+	}
 	running := len(p.Running())
 	switch {
 	case p.Job == nil || p.Stopped():
@@ -69,6 +72,18 @@ func (p *pass) obstacle() (Step, bool) {
 		return wait(Gate, "%s of an older version to shut down", p.leaving()).unless(skipGate), true
 	}
 	return Step{}, false
+}
+
+// behindVerification gets the live spec its verdict, or the next would have no known way back.
+func (p *pass) behindVerification() (Step, bool) {
+	if p.superseding() || p.goal.AllowMixed {
+		return Step{}, false
+	}
+	step, under := p.verifyLive()
+	if step.For == Verification {
+		step.WayOut = "to drop that rollout, use --supersede or " + p.command("abort")
+	}
+	return step, under
 }
 
 func (p *pass) leaving() string {

@@ -49,12 +49,14 @@ type Goal struct {
 	Origin record.Origin
 
 	Supersede, AllowMixed, RetryFailed, Adopt bool
-	// Unverified promotes whatever Nomad would, with no look at tasks and checks.
+	// Unverified promotes whatever Nomad would, with no look at tasks, checks and verifications.
 	Unverified             bool
 	Promote, WaitPromotion bool
 	Purge                  bool
 	// Withheld says why a new spec may not be submitted: a job that it depends on is not well.
 	Withheld string
+	// NoPrometheus says that the run would have to verify, and has no server to ask. A plan asks none.
+	NoPrometheus bool
 	// To is the version that a rollback is asked to return to.
 	To *uint64
 	// By is who asks, and Suspension what a suspend stores.

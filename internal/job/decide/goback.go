@@ -68,6 +68,9 @@ func (p *pass) beginGoingBack() (Step, bool) {
 	if p.Active() == nil && p.Failure() != "" && p.Record.Applied.Outcome != record.Aborted {
 		ended.Outcome = record.Failed
 	}
+	if p.Unverified() {
+		p.endVerification(record.Rejected)
+	}
 	p.Record = p.Record.Succeed(ended)
 	if hash != "" || p.Record.Hold.Outcome == "" {
 		p.Record.Hold = record.Hold{Hash: hash}
@@ -80,7 +83,7 @@ func (p *pass) beginGoingBack() (Step, bool) {
 
 // abortTarget returns the version to go back to, which is the live one if there is none.
 func (p *pass) abortTarget() (uint64, Step) {
-	unfinished := p.Active() != nil || len(p.With(state.Old)) > 0
+	unfinished := p.Active() != nil || len(p.With(state.Old)) > 0 || p.Unverified()
 	switch {
 	case p.Kind().Finishes():
 		return 0, finish(Errored, "a batch job has no rollout to abort; end its run with `nomad job stop`")
@@ -90,15 +93,21 @@ func (p *pass) abortTarget() (uint64, Step) {
 		return 0, finish(Unchanged, "version %d is already aborted", p.Record.Hold.Version)
 	case !unfinished && p.Failure() == "":
 		return 0, finish(Errored, "no rollout is under way: the job is %s; to return to an earlier spec, run %s", p.summary(), p.command("rollback"))
-	case p.goal.Settings.Failed == spec.FailedForward || p.goal.Settings.Failed == spec.FailedHold:
+	}
+	return p.wayBack(), Step{}
+}
+
+// wayBack returns the version that a rollout is taken back to, which is the live one if there is none.
+func (p *pass) wayBack() uint64 {
+	if p.goal.Settings.Failed == spec.FailedForward || p.goal.Settings.Failed == spec.FailedHold {
 		p.warn("failed = %q says that going back is unsafe, so the job is not reverted", p.goal.Settings.Failed)
-		return p.Version(), Step{}
+		return p.Version()
 	}
 	if v, inPlay := p.earlier(), p.inPlay(); v != nil && (inPlay[v.Spec] || (len(inPlay) < 2 && !p.returning())) {
-		return v.Number, Step{}
+		return v.Number
 	}
 	p.warn("there is no stable version to return to")
-	return p.Version(), Step{}
+	return p.Version()
 }
 
 // earlier returns the last good version with another spec; one that still runs comes first.

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
@@ -23,7 +24,7 @@ func (p *pass) promotion(c state.Canaries, asked, revert bool) promotion {
 		return promoteNow
 	case c.Unwell != "":
 		return refused
-	case !c.Ready():
+	case !c.Ready() || p.Unverified():
 		return notYet
 	case asked:
 		return promoteNow
@@ -41,6 +42,8 @@ func (p *pass) promoteCanaries(c state.Canaries) Step {
 	switch {
 	case p.goal.Unverified && !c.Ready():
 		return act(PromoteCanaries, "promoting version %d unverified, with %s", p.Version(), p.Explain(p.Progress()))
+	case p.Verdict() == record.Passed:
+		return act(PromoteCanaries, "promoting %s of version %d, which passed its verification", what, p.Version())
 	case c.Auto && p.SinceActivity >= state.Grace:
 		return act(PromoteCanaries, "promoting %s that auto_promote has left standing, of version %d", what, p.Version())
 	}
@@ -56,20 +59,40 @@ func (p *pass) refusePromotion(c state.Canaries) Step {
 func (p *pass) awaitPromotion() Step {
 	p.warnOfUnseenChecks()
 	ask := "promote with " + p.command("promote") + ", or drop them with " + p.command("abort")
+	progress := p.Progress() + p.verified()
 	if p.goal.WaitPromotion {
-		return wait(Promotion, "version %d has %s; %s", p.Version(), p.Progress(), ask).unless(ask)
+		return wait(Promotion, "version %d has %s; %s", p.Version(), progress, ask).unless(ask)
 	}
-	return finish(AwaitingPromotion, "version %d has %s; %s", p.Version(), p.Progress(), ask)
+	return finish(AwaitingPromotion, "version %d has %s; %s", p.Version(), progress, ask)
 }
 
 // promote is the command.
 func (p *pass) promote() Step {
+	observed := p.Record
+	p.catchUp()
+	p.noteLateVerification()
+	overrides := p.Unverified() && p.goal.Unverified
+	step := p.promoteVersion()
+	// Promoting needs no right to the ledger, unless it overrides a verification.
+	if overrides && (step.Do == PromoteCanaries || step.Outcome == Succeeded) {
+		p.endVerification(record.Skipped)
+	} else {
+		p.Record = observed
+	}
+	return step
+}
+
+func (p *pass) promoteVersion() Step {
 	c := p.Canaries()
 	switch {
 	case p.memory.Begun:
 		return finish(Succeeded, "version %d is promoted, and Nomad rolls out the rest", p.Version())
 	case p.Job == nil:
 		return noSuchJob()
+	case p.Unverified() && !p.goal.Unverified:
+		return finish(Blocked, "version %d is not verified yet; %s", p.Version(), p.verifyOrOverride())
+	case p.Unverified() && c.Wanted == 0:
+		return finish(Succeeded, "version %d is accepted without its verification", p.Version())
 	case c.Wanted == 0 && p.promoted():
 		return finish(Unchanged, "version %d is already promoted", p.Version())
 	case c.Wanted == 0:

@@ -12,8 +12,8 @@ import (
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
-// verify makes sure that allocations which no deployment has judged are healthy.
-func (p *pass) verify() Step {
+// prove makes sure that allocations which no deployment has judged are healthy.
+func (p *pass) prove() Step {
 	if unproven := p.unproven(); p.onTrial() && len(unproven) > 0 {
 		return p.awaitHealth(unproven)
 	}
@@ -25,7 +25,7 @@ func (p *pass) verify() Step {
 	if cause := p.Failing(); cause != "" {
 		return p.done("runs with " + count + ", but " + cause)
 	}
-	return p.done("is healthy: " + count)
+	return p.done("is healthy: " + count + p.verified())
 }
 
 // onTrial reports whether there is a reason to doubt that what is up will stay up.

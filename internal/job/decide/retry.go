@@ -19,6 +19,7 @@ const followIt = "following the rollout until the full count runs"
 // retry gives the live spec another go, and leaves its healthy allocations alone.
 func (p *pass) retry() Step {
 	p.memory.Retried, p.memory.Begun, p.memory.Since = true, true, p.LastPlaced()
+	p.verifyAgain()
 	if p.Kind() == state.System && p.Active() == nil {
 		return p.retrySystem()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/pacing"
+	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
@@ -18,6 +19,9 @@ func (p *pass) keepRunning() Step {
 		p.warnIfAny(pacing.Broken(p.State))
 	}
 	if step, needed := p.startDelayed(); needed {
+		return step
+	}
+	if step, under := p.verifyLive(); under {
 		return step
 	}
 	switch {
@@ -34,8 +38,10 @@ func (p *pass) keepRunning() Step {
 		return p.done("registered, with a count of 0")
 	case p.Busy() && !p.deployed():
 		return p.progress()
+	case p.Whole() && p.Verdict() == record.Rejected && !p.mayRetry():
+		return p.failed()
 	case p.Whole() && (!p.FailureStands() || p.memory.Retried):
-		return p.verify()
+		return p.prove()
 	case p.ExpiredInPause(p.Deployment()):
 		return p.afterExpiredPause()
 	case len(p.Misplaced()) > 0:

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/spec"
 )
 
 // A Step is one thing to do. Record is stored first; then comes the act.
@@ -40,6 +41,10 @@ type Step struct {
 	// Group is the one to rescale, and Allocs those to stop or to mark.
 	Group  string
 	Allocs []string
+	// Verification is the block whose test job to dispatch, or that has just failed.
+	// Rejection says how it failed.
+	Verification spec.Verification
+	Rejection    string
 }
 
 // An Act is the kind of a step.
@@ -58,6 +63,7 @@ const (
 	StopAllocs       Act = "stop allocations"
 	MarkHealthy      Act = "mark allocations healthy"
 	Launch           Act = "launch"
+	Dispatch Act = "dispatch"
 	Deregister       Act = "deregister"
 	Purge            Act = "purge"
 	FailDeployment   Act = "fail"
@@ -79,6 +85,7 @@ const (
 	Gate      Obstacle = "gate"      // another rollout
 	Person    Obstacle = "person"    // someone has to promote or resume
 	Promotion Obstacle = "promotion" // someone has to promote, and the run was asked to wait for that
+	Verification Obstacle = "verification" // the verdict on the live version
 )
 
 // An Outcome is how a run ends. Package rollout publishes these values.
@@ -109,6 +116,8 @@ type Verdict struct {
 	Reason string
 	// Duration is how long a strictly paced rollout takes at least.
 	Duration time.Duration
+	// Verifies says that the spec is to be submitted, and then verified.
+	Verifies bool
 }
 
 // An Action is what applying does to a job.

@@ -12,7 +12,6 @@ import (
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/words"
-	"github.com/jobctl/jobctl/spec"
 )
 
 // renewalKey is the job meta that `force --replace` changes. Later submissions carry
@@ -33,7 +32,7 @@ type candidate struct {
 func (p *pass) fromGit() candidate {
 	d := p.goal.Desired
 	c := candidate{job: d.Job, hash: d.Hash, commit: p.goal.Commit.ID, fromGit: true}
-	if p.goal.Settings.Canary == spec.CanaryManual {
+	if state.WithholdsAutoPromote(p.goal.Settings) {
 		c.job = state.WithoutAutoPromote(c.job)
 	}
 	like, inPlay := p.Job, p.inPlay()
@@ -73,6 +72,10 @@ func withMeta(job *api.Job, key, value string) *api.Job {
 
 // submit passes the gate, records the intent and registers.
 func (p *pass) submit(c candidate, reason string) Step {
+	p.verdict.Verifies = p.verifies(c)
+	if p.verdict.Verifies && p.lacksPrometheus() {
+		return finish(Blocked, "not submitted, since it cannot be verified without Prometheus; %s", givePrometheus)
+	}
 	if step, closed := p.gate(c); closed {
 		if step.Do == Finish {
 			p.verdict.Action, p.verdict.Reason = Hold, step.Reason
@@ -88,6 +91,7 @@ func (p *pass) submit(c candidate, reason string) Step {
 	if v := p.strayStable(c); v != nil {
 		p.warn("if this fails, auto_revert returns to version %d, which no longer runs, so three versions may run", v.Number)
 	}
+	p.noteSubmission(c)
 	if step, paced := p.pace(c, reason); paced {
 		return step
 	}

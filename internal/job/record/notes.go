@@ -7,4 +7,6 @@ type Notes struct {
 	Origin Origin `json:"origin,omitzero"`
 	Heals  Heals  `json:"heals,omitzero"`
 	Runs   Runs   `json:"runs,omitzero"`
+
+	Verification Verification `json:"verify,omitzero"`
 }

@@ -16,6 +16,8 @@ type Canaries struct {
 	Wanted, Healthy int
 	// Auto says that every group with canaries has auto_promote.
 	Auto bool
+	// AutoInSpec says that the spec has it, and jobctl left it out to verify the canaries first.
+	AutoInSpec bool
 	// Crashed says that one died after it was healthy, which Nomad never makes up for.
 	Crashed bool
 	// Replaced says that Nomad counts more healthy canaries than there are.
@@ -34,7 +36,7 @@ func (c Canaries) AllHealthy() bool { return c.Wanted > 0 && c.Healthy == c.Want
 
 // Automatic reports whether they are to be promoted without a person.
 func (c Canaries) Automatic(setting spec.Canary) bool {
-	return setting == spec.CanaryAuto || (c.Auto && setting != spec.CanaryManual)
+	return setting == spec.CanaryAuto || ((c.Auto || c.AutoInSpec) && setting != spec.CanaryManual)
 }
 
 // Canaries judges by the allocations, since a deployment's own counts include the dead.
@@ -43,7 +45,7 @@ func (s *State) Canaries() Canaries {
 	if d == nil {
 		return Canaries{}
 	}
-	c := Canaries{Auto: true}
+	c := Canaries{Auto: true, AutoInSpec: s.promotesForSpec()}
 	for name, group := range d.TaskGroups {
 		if !awaitsPromotion(group) {
 			continue

@@ -17,6 +17,8 @@ type Desired struct {
 	Settings   spec.Settings
 	// Job is what to submit. It is shared: copy it before changing it.
 	Job *api.Job
+	// AutoPromotes says that the spec has auto_promote, which Job may lack.
+	AutoPromotes bool
 	// Live says that the live job equals it.
 	Live bool
 	// Matches holds the versions that equal it but for their counts or being stopped.
@@ -40,6 +42,7 @@ func Proved(s *State, want *spec.Spec) *Desired {
 	return &Desired{
 		Hash: applied.Hash, File: want.File, Settings: want.Settings, Job: s.Job,
 		Live: true, Matches: map[uint64]bool{s.Version(): true}, Counts: applied.Counts, Uncounted: uncounted(want.Job),
+		AutoPromotes: autoPromotes(want.Job),
 	}
 }
 
@@ -75,6 +78,11 @@ func Compare(s *State, want *spec.Spec) *Desired {
 			d.Job = job
 		}
 	}
+	d.AutoPromotes = autoPromotes(want.Job)
+	if WithholdsAutoPromote(want.Settings) && s.Job != nil && compare.Equal(s.Job, WithoutAutoPromote(s.Job)) {
+		// What jobctl has left out is no change.
+		d.Job = WithoutAutoPromote(d.Job)
+	}
 	for _, g := range want.Job.TaskGroups {
 		if live := s.Group(ptr.Value(g.Name)); live != nil && CountOf(live) != CountOf(g) {
 			if d.Counts == nil {
@@ -106,10 +114,10 @@ func (s *State) Release() string {
 }
 
 func equal(stored, job *api.Job, settings spec.Settings) bool {
-	return compare.Equal(stored, job) || (settings.Canary == spec.CanaryManual && compare.Equal(stored, WithoutAutoPromote(job)))
+	return compare.Equal(stored, job) || (WithholdsAutoPromote(settings) && compare.Equal(stored, WithoutAutoPromote(job)))
 }
 
-// WithoutAutoPromote returns the job as canary = "manual" has it submitted.
+// WithoutAutoPromote returns the job as canary = "manual" and verify blocks have it submitted.
 func WithoutAutoPromote(job *api.Job) *api.Job {
 	job = compare.Copy(job)
 	updates := []*api.UpdateStrategy{job.Update}

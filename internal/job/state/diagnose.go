@@ -54,6 +54,8 @@ func (s *State) Diagnose(setting spec.Canary) Diagnosis {
 		return s.diagnoseUp()
 	case s.Kind().Finishes():
 		return s.diagnoseRun()
+	case s.Verifying() && s.Failure() == "":
+		return s.diagnoseVerification()
 	case s.Active() != nil:
 		return s.diagnoseDeployment(setting)
 	}
@@ -124,6 +126,8 @@ func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
 		return Diagnosis{Stalled, "the full count is healthy, but its deployment waits for more allocations than that"}
 	case c.Ready() && !c.Automatic(setting):
 		return Diagnosis{AwaitingPromotion, s.Progress()}
+	case c.Ready() && s.SinceActivity >= Grace && c.AutoInSpec && !c.Auto:
+		return Diagnosis{Stalled, "its canaries are healthy, and no run of jobctl has promoted them"}
 	case c.Ready() && s.SinceActivity >= Grace && c.Replaced:
 		return Diagnosis{Stalled, "its canaries are healthy, but auto_promote is stuck because one of them was replaced"}
 	case c.Ready() && s.SinceActivity >= Grace && c.Auto:

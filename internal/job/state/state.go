@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/release"
+	"github.com/jobctl/jobctl/internal/job/verify"
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
@@ -46,6 +48,10 @@ type State struct {
 	Launched uint64
 	// Now is the time of the look.
 	Now time.Time
+	// Evidence is what the run has seen for each verify block, and Tests the runs of their
+	// test jobs. Both are by the block's name, and nil unless the job is being verified.
+	Evidence map[string]verify.Evidence
+	Tests    map[string]*State
 	// SinceActivity is how long nothing about the job has changed.
 	SinceActivity time.Duration
 	// SinceChange is the same for all but its evaluations. On a busy cluster, one that is
@@ -185,8 +191,12 @@ func (s *State) Applied() bool {
 func (s *State) Open() bool { return s.Applied() && s.Record.Applied.Outcome == record.Open }
 
 // FailureStands reports whether jobctl's rollout of the live version has failed, although
-// Nomad has replaced what failed. Nothing judges those replacements.
+// its allocations are up: its verification failed, or Nomad has replaced what failed and
+// nothing judges those replacements.
 func (s *State) FailureStands() bool {
+	if s.Verdict() == record.Rejected {
+		return true
+	}
 	ours := s.Open() || (s.Applied() && s.Record.Applied.Outcome == record.Failed)
 	unjudged := func(a health.Alloc) bool {
 		_, judged := a.Judged()
@@ -204,6 +214,8 @@ func (s *State) Failure() string {
 		return ""
 	case s.Applied() && outcome == record.Aborted:
 		return "its rollout was aborted"
+	case s.Verdict() == record.Rejected && s.Active() == nil:
+		return cmp.Or(s.Record.Hold.Reason, "its verification failed")
 	case s.ExpiredInPause(d):
 		return "its progress deadline passed while its deployment was paused"
 	case Is(d, api.DeploymentStatusFailed):

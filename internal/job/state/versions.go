@@ -104,7 +104,7 @@ func (s *State) Returned(since uint64) bool {
 // Proven reports whether a spec is one to go back to: it has been stable, or the job
 // never gets to be, and its last rollout did not fail.
 func (s *State) Proven(spec SpecID) bool {
-	recorded := s.lastOutcome(spec)
+	recorded := s.LastOutcome(spec)
 	if recorded == record.Failed || recorded == record.Aborted {
 		return false
 	}
@@ -116,7 +116,7 @@ func (s *State) Proven(spec SpecID) bool {
 		if newest && Is(s.DeploymentOf(v.Number), api.DeploymentStatusFailed) {
 			return false
 		}
-		if ptr.Value(v.Job.Stable) || (!deploys(v.Job) && recorded != record.Superseded) {
+		if (ptr.Value(v.Job.Stable) && !s.superseded(v.Number)) || (!deploys(v.Job) && recorded != record.Superseded) {
 			return true
 		}
 		newest = false
@@ -124,9 +124,17 @@ func (s *State) Proven(spec SpecID) bool {
 	return false
 }
 
-// lastOutcome returns how a spec's last rollout ended, where the record knows. Nomad does
+// superseded reports whether a version was replaced before its rollout had ended. If Nomad
+// calls it stable all the same, it lacked only its verification.
+func (s *State) superseded(version uint64) bool {
+	return slices.ContainsFunc(s.Record.Outcomes(s.Created()), func(p record.Past) bool {
+		return p.Version == version && p.Outcome == record.Superseded
+	})
+}
+
+// LastOutcome returns how a spec's last rollout ended, where the record knows. Nomad does
 // not without a deployment, and calls one successful that is short of its count.
-func (s *State) lastOutcome(spec SpecID) record.Outcome {
+func (s *State) LastOutcome(spec SpecID) record.Outcome {
 	for _, ended := range slices.Backward(s.Record.Outcomes(s.Created())) {
 		if s.SpecOf(ended.Version) == spec {
 			return ended.Outcome

@@ -31,3 +31,14 @@ func TestEnvironmentsPipelinesUseRealFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestValidateFindsAJobThatOnlyOneTargetHas(t *testing.T) {
+	t.Setenv("JOBCTL_TARGET", "")
+	t.Setenv("GITHUB_ACTIONS", "")
+	for job, want := range map[string]int{"toolbox": 0, "nothing": 1} {
+		var out bytes.Buffer
+		if code := Main([]string{"validate", "-C", environments, "--job", job}, Streams{Out: &out, Err: &out}); code != want {
+			t.Errorf("job %q: exit %d, want %d\n%s", job, code, want, &out)
+		}
+	}
+}

@@ -31,18 +31,23 @@ func (o *offlineOptions) validate(ctx context.Context, t *terminal, paths []stri
 	}
 	defer snapshot.Close()
 	first := o.validateTarget(t, snapshot)
-	if o.source.targetName() != "" || first.project == nil || len(first.project.Targets) == 0 {
+	project := first.project
+	if project == nil {
+		// What the user named may be in some targets only.
+		project, _ = spec.Load(snapshot.FS, spec.Options{Dir: snapshot.Dir, Ignored: snapshot.Ignored})
+	}
+	if o.source.targetName() != "" || project == nil || len(project.Targets) == 0 {
 		return first.Check
 	}
 	var checks []targetCheck
 	var names []string
 	quiet := &terminal{Streams: t.Streams}
-	for _, target := range first.project.Targets {
+	for _, target := range project.Targets {
 		one := *o
 		one.source.target = target.Name
 		checks, names = append(checks, one.validateTarget(quiet, snapshot)), append(names, target.Name)
 	}
-	if !first.project.NeedsTarget {
+	if !project.NeedsTarget {
 		checks = slices.Insert(checks, 0, first)
 	}
 	// A path, a job or a variable that the user named need not be in every target.

@@ -30,6 +30,8 @@ type assessor struct {
 	objects objectFindings
 	// broken holds the files that do not load.
 	broken map[string]bool
+	// listed holds the regions whose whole ledger a plan has read.
+	listed map[string]bool
 	// detailed adds changes and estimates.
 	detailed bool
 	// unplanned says that the token may not ask the scheduler.
@@ -156,7 +158,7 @@ func (a *assessor) atRest(s *state.State, want *spec.Spec) *Job {
 		return nil
 	}
 	if d := state.Compare(s, want); d.Live {
-		if step := a.next(s, want, d); step.Outcome.Good() {
+		if step := a.next(s, want, d, ""); step.Outcome.Good() {
 			return a.describe(s, want, d, step)
 		}
 	}
@@ -176,9 +178,9 @@ func (a *assessor) absent(ctx context.Context, v *cluster.Survey, s *state.State
 	return a.tracked(ctx, s, want)
 }
 
-func (a *assessor) next(s *state.State, want *spec.Spec, d *state.Desired) decide.Step {
+func (a *assessor) next(s *state.State, want *spec.Spec, d *state.Desired, frozen string) decide.Step {
 	goal := a.goals.For(decide.Apply, want.ID, want, s.Record)
-	goal.Desired = d
+	goal.Desired, goal.Frozen = d, frozen
 	return decide.Next(s, goal, decide.Memory{})
 }
 
@@ -195,11 +197,18 @@ func (a *assessor) tracked(ctx context.Context, s *state.State, want *spec.Spec)
 	if err != nil {
 		return nil, err
 	}
-	step := a.next(s, want, d)
+	frozen, err := a.frozen(ctx, s.Key)
+	if err != nil {
+		return nil, err
+	}
+	step := a.next(s, want, d, frozen)
 	if step.Outcome == decide.Errored {
 		return nil, errors.New(step.Reason)
 	}
 	job := a.describe(s, want, d, step)
+	if step.Verdict.Frozen {
+		job.Frozen = frozen
+	}
 	if a.detailed && !d.Live && job.Action != None {
 		return job, a.detail(ctx, job, s, d)
 	}

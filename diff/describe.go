@@ -37,8 +37,8 @@ func observed(s *state.State, r record.Record, canary spec.Canary) *Job {
 	if j.Health != Healthy && j.Health != Complete && j.Health != Failing {
 		j.Placement = s.Placement()
 	}
-	if by := r.Suspension; by != (record.Suspension{}) {
-		j.Suspended = &Suspension{By: by.By, Reason: by.Reason, Since: time.Unix(by.Since, 0).UTC()}
+	if by := r.Suspension; by != (record.Suspension{}) && !r.SuspensionOver(time.Now()) {
+		j.Suspended = &Suspension{By: by.By, Reason: by.Reason, Since: time.Unix(by.Since, 0).UTC(), Until: r.SuspendedUntil()}
 	}
 	return j
 }

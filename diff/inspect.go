@@ -117,7 +117,11 @@ func (a *assessor) inspected(ctx context.Context, s *state.State) (*Job, error) 
 		job = a.untracked(s)
 		job.Warnings = append(job.Warnings, a.problem(job.Key, want, err).Message)
 	case want == nil && a.source.Project != nil && slices.Contains(a.removed(s.Key.Region).keys, job.Key):
-		job = cmp.Or(a.toPrune(s), job)
+		frozen, err := a.frozen(ctx, s.Key)
+		if err != nil {
+			return nil, err
+		}
+		job = cmp.Or(a.toPrune(s, frozen), job)
 	}
 	a.addHints(job)
 	return job, nil

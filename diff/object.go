@@ -30,6 +30,8 @@ type Object struct {
 	Action Action `json:"action"`
 	Reason string `json:"reason"`
 	Sync   Sync   `json:"sync"`
+	// Frozen describes the freeze, if that is why Action is Hold.
+	Frozen string `json:"frozen,omitempty"`
 	// Failed says that the object cannot be applied, and that the plan's Errors say why.
 	Failed bool `json:"failed,omitempty"`
 	// Waits names the jobs that have to run first.

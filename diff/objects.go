@@ -256,7 +256,7 @@ func (o *objectAssessor) judgeObject(ctx context.Context, c *candidate) (_ *Obje
 		s.Sealed = cmp.Or(s.Sealed, c.sealed)
 	}
 	plan := &object.Planned{
-		Declared: c.Object, Needs: o.needs.OfObject(c.Object), Plugins: o.needs.Plugins(c.Object),
+		Declared: c.Object, Needs: o.needs.OfObject(c.Object), Plugins: o.needs.Plugins(c.Object), Users: o.needs.Users(c.Key),
 		Fault: cmp.Or(s.Unread, s.Sealed), Nameless: c.nameless, Edition: o.editionOf(c.Object, goal),
 	}
 	entry := &Object{

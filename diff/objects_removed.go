@@ -59,7 +59,7 @@ func (o *objectAssessor) removedObject(ctx context.Context, k object.Key, r obje
 	over := live == nil || !r.Describes(live)
 	entry := &Object{
 		ObjectKey: ObjectKey(k), File: r.File, Action: Prune, Sync: Removed, Reason: "it was removed from Git",
-		planned: object.LinkTo(&object.Planned{}),
+		planned: object.LinkTo(&object.Planned{Users: o.needs.Users(k)}),
 	}
 	switch {
 	case over && verdict.Proven && o.options.Prune && k.Kind.Prunable():

@@ -22,6 +22,8 @@ type Plan struct {
 	Jobs []*Job `json:"jobs"`
 	// Objects is sorted by kind, namespace and name. It is empty without a manage block.
 	Objects []*Object `json:"objects,omitempty"`
+	// Freezes are those in force, also where Options.IgnoreFreeze is set.
+	Freezes []Freeze `json:"freezes,omitempty"`
 
 	// Source and Options are what the plan was made from.
 	Source  Source  `json:"-"`
@@ -47,6 +49,8 @@ type Job struct {
 
 	Action Action `json:"action"`
 	Reason string `json:"reason"`
+	// Frozen describes the freeze, if that is why Action is Hold.
+	Frozen string `json:"frozen,omitempty"`
 	// Waits says what the job has to wait for first: the gate, or other jobs.
 	Waits    []string `json:"waits,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -161,6 +165,8 @@ type Suspension struct {
 	By     string    `json:"by"`
 	Reason string    `json:"reason"`
 	Since  time.Time `json:"since"`
+	// Until is zero unless it ends by itself.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // An Estimate counts what a submission does to allocations, to the rollout's end.

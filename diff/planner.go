@@ -98,6 +98,9 @@ func (a *assessor) plan(ctx context.Context) (*Plan, error) {
 	if err := a.addUnchecked(ctx, plan); err != nil {
 		return nil, err
 	}
+	if err := a.addFreezes(ctx, plan); err != nil {
+		return nil, err
+	}
 	arrange(plan)
 	return plan, nil
 }
@@ -168,9 +171,13 @@ func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*
 		counts[a.source.Project.Target.Region] = 0
 	}
 	surveys := map[string]*cluster.Survey{}
+	a.listed = map[string]bool{}
 	for region, n := range counts {
 		surveys[region] = nil
 		if n <= fewJobs {
+			if err := a.listLedger(ctx, region); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		var err error
@@ -178,8 +185,23 @@ func (a *assessor) survey(ctx context.Context, subjects []subject) (map[string]*
 		if surveys[region], err = a.cluster.Survey(ctx, region); err != nil && (len(counts) == 1 && region == "" || fatal(ctx, err)) {
 			return nil, err
 		}
+		a.listed[region] = surveys[region] != nil
 	}
 	return surveys, nil
+}
+
+// listLedger reads what a whole project's plan needs of a region that is not surveyed: the
+// jobs that were removed from Git, and the freezes.
+func (a *assessor) listLedger(ctx context.Context, region string) error {
+	if !a.whole() {
+		return nil
+	}
+	_, _, err := a.cluster.Refresh(ctx, region, cluster.Variables, 0)
+	a.listed[region] = err == nil
+	if err != nil && fatal(ctx, err) {
+		return err
+	}
+	return nil
 }
 
 // fatal reports whether an error is not one job's alone.

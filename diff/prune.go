@@ -69,16 +69,17 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 	for _, region := range slices.Sorted(maps.Keys(surveys)) {
 		// The agent's own region may be there twice: by its name, and without one.
 		servers, err := a.cluster.Client.Servers(ctx, region)
-		if err == nil && surveys[region] == nil {
-			_, _, err = a.cluster.Refresh(ctx, region, cluster.Variables, 0)
-		}
 		if err != nil && fatal(ctx, err) {
 			return err
 		}
-		if err == nil && !seen[servers.Region] {
+		if err == nil && a.listed[region] && !seen[servers.Region] {
 			seen[servers.Region] = true
 			all.add(a.removed(region))
 		}
+	}
+	freezes, err := a.goals.Holding(ctx, a.cluster.Book)
+	if err != nil {
+		return err
 	}
 	var jobs []*Job
 	doubted := slices.SortedFunc(maps.Keys(all.doubts), func(x, y Key) int { return cmp.Compare(x.String(), y.String()) })
@@ -95,7 +96,7 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 				plan.Warnings = append(plan.Warnings, Problem{Namespace: k.Namespace, Job: k.ID, Message: message})
 			}
 		default:
-			if j := a.toPrune(s); j != nil {
+			if j := a.toPrune(s, freezes.Over(s.Key)); j != nil {
 				a.addHints(j)
 				jobs = append(jobs, j)
 			}
@@ -108,7 +109,7 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 
 // toPrune describes a job that was removed from Git. It is nil if there is nothing to say:
 // the job is gone, stopped, or no longer the one that was recorded.
-func (a *assessor) toPrune(s *state.State) *Job {
+func (a *assessor) toPrune(s *state.State, frozen string) *Job {
 	over := s.Job == nil || decide.CurrentRecord(s, nil).Applied.Created != s.Created() || (s.Stopped() && !a.options.Purge)
 	if over && !a.options.Prune {
 		return nil
@@ -116,6 +117,7 @@ func (a *assessor) toPrune(s *state.State) *Job {
 	j := a.untracked(s)
 	j.Sync, j.Action, j.Reason, j.Settled = Removed, Prune, "it was removed from Git", false
 	goal := a.goals.For(decide.Prune, s.Key.ID, nil, s.Record)
+	goal.Frozen = frozen
 	switch step := decide.Next(s, goal, decide.Memory{}); {
 	case a.source.Project.SettingsFor(s.Key.ID).Protected && over:
 		return nil
@@ -123,6 +125,9 @@ func (a *assessor) toPrune(s *state.State) *Job {
 		j.Action, j.Reason, j.Settled = None, "it was removed from Git, and prune = false protects it", true
 	case step.Outcome == decide.Blocked:
 		j.Action, j.Reason, j.Sync = Hold, step.Reason, Sync(step.Verdict.Sync)
+		if step.Verdict.Frozen {
+			j.Frozen = frozen
+		}
 	case step.Outcome == decide.Unchanged:
 		return nil
 	case over:

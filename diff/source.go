@@ -41,6 +41,8 @@ type Options struct {
 	RetryFailed bool
 	// AllowOlder lets a commit overwrite a newer one.
 	AllowOlder bool
+	// IgnoreFreeze lets changes through a freeze.
+	IgnoreFreeze bool
 	// Adopt takes over jobs that another project or target owns.
 	Adopt bool
 	// Pacing, if set, beats the setting of every job.
@@ -70,5 +72,6 @@ func goalsOf(s Source, o Options) *source.Goals {
 		Supersede: o.Supersede, AllowMixed: o.AllowMixed, RetryFailed: o.RetryFailed, Adopt: o.Adopt, Purge: o.Purge,
 	})
 	goals.Pacing, goals.AllowOlder = o.Pacing, o.AllowOlder
+	goals.IgnoreFreeze = o.IgnoreFreeze
 	return goals
 }

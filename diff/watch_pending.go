@@ -63,6 +63,7 @@ func (p *pendingSnapshot) compare() {
 	}
 	sameProblems := slices.Equal(next.Status.Errors, last.Status.Errors) && slices.Equal(next.Status.Warnings, last.Status.Warnings)
 	moved := len(next.Changed) > 0 || !sameObjects(next.Status.Objects, last.Status.Objects)
+	moved = moved || !sameFreezes(next.Status.Freezes, last.Status.Freezes)
 	p.differs = moved || !sameProblems || (next.Stale == nil) != (last.Stale == nil)
 }
 

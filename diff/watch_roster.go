@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
@@ -73,17 +75,21 @@ type review struct {
 
 func (r *roster) review(ctx context.Context, in findings) (out review) {
 	defer contain.Panic(&out.err)
+	freezes, err := r.goals.Freezes(ctx, r.cluster.Book)
+	if err != nil {
+		return review{err: err}
+	}
 	members, err := r.members(ctx, in)
 	if err == nil {
 		out.again, err = r.reviewObjects(ctx, in.ledgerMoved)
 	}
 	if err == nil {
-		err = r.judgeChanged(ctx, members, in)
+		err = r.judgeChanged(ctx, members, in, freezes)
 	}
 	if err != nil {
 		return review{err: err}
 	}
-	out.status = r.frame()
+	out.status, out.again = r.frame(), earlier(out.again, freezes.Changes)
 	plan := out.status
 	plan.Source = *r.source
 	var removed []*Job
@@ -105,7 +111,7 @@ func (r *roster) review(ctx context.Context, in findings) (out review) {
 		r.guardPruning(plan, removed, r.left)
 	}
 	plan.Jobs = append(plan.Jobs, removed...)
-	out.err = r.addUnchecked(ctx, plan)
+	out.err = cmp.Or(r.addUnchecked(ctx, plan), r.addFreezes(ctx, plan))
 	arrange(plan)
 	return out
 }
@@ -179,7 +185,7 @@ func (r *roster) regionNames(ctx context.Context, in findings) (names map[string
 }
 
 // judgeChanged renews the verdicts that the findings, or time, have put in doubt.
-func (r *roster) judgeChanged(ctx context.Context, members []member, in findings) error {
+func (r *roster) judgeChanged(ctx context.Context, members []member, in findings, freezes policy.Freezes) error {
 	nodes := map[string]uint64{}
 	for region, survey := range in.surveys {
 		nodes[region] = traceOfNodes(survey)
@@ -193,7 +199,7 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 			verdicts[m.key] = &verdict{member: m, err: in.failures[m.key.Region], offline: true}
 			continue
 		}
-		v := &verdict{member: m, trace: traceOf(survey, job.Key(m.key), nodes[m.key.Region])}
+		v := &verdict{member: m, trace: traceOf(survey, job.Key(m.key), nodes[m.key.Region]), frozen: freezes.Over(job.Key(m.key))}
 		if last != nil && !last.offline && !in.ledgerMoved {
 			v.record = last.record
 		} else {
@@ -238,7 +244,11 @@ func (r *roster) assessRemoved(ctx context.Context, survey *cluster.Survey, k Ke
 	if err != nil {
 		return nil, err
 	}
-	if job := r.toPrune(s); job != nil || !r.all || s.Job == nil {
+	frozen, err := r.frozen(ctx, s.Key)
+	if err != nil {
+		return nil, err
+	}
+	if job := r.toPrune(s, frozen); job != nil || !r.all || s.Job == nil {
 		return job, nil
 	}
 	return r.untracked(s), nil

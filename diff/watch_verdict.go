@@ -18,6 +18,7 @@ type verdict struct {
 	member
 	trace  uint64
 	record record.Record
+	frozen string
 	// offline says that its region did not answer.
 	offline bool
 
@@ -29,7 +30,8 @@ type verdict struct {
 }
 
 func (v *verdict) sameInputs(other *verdict) bool {
-	return v.member == other.member && v.trace == other.trace && !v.offline && v.record.Equal(other.record)
+	sameCluster := v.trace == other.trace && v.frozen == other.frozen && v.record.Equal(other.record)
+	return v.member == other.member && sameCluster && !v.offline
 }
 
 // schedule plans the next look. A rollout stalls by standing still and evaluations
@@ -42,6 +44,9 @@ func (v *verdict) schedule(reader *cluster.HealthReader, nextRound time.Time) {
 	moving := v.err != nil || health == Rolling || health == Running
 	if moving || (v.looks == 0 && (health.Troubled() || health == AwaitingPromotion)) {
 		v.again = time.Now().Add(soon << min(v.looks, doublings))
+	}
+	if j.Suspended != nil {
+		v.again = earlier(v.again, j.Suspended.Until)
 	}
 	if j.Runs != nil {
 		v.again = earlier(v.again, j.Runs.Next)

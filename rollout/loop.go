@@ -29,6 +29,9 @@ type loop struct {
 	desired *state.Desired
 	// withheld says why a new spec may not be submitted.
 	withheld string
+	// frozen describes the freeze that holds the job. The one that its plan saw, frozenInPlan,
+	// holds to the loop's end, since the job has not waited for what it depends on.
+	frozen, frozenInPlan string
 	// seen is the job as the person who asked saw it.
 	seen *diff.Job
 	// binding is nil unless the loop carries out a reviewed plan.
@@ -162,6 +165,9 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	if l.command == decide.Await {
 		return s, policy.Await(s, l.goal(s)), nil
 	}
+	if err := l.checkFreeze(ctx); err != nil {
+		return nil, decide.Step{}, err
+	}
 	step := decide.Next(s, l.goal(s), l.memory)
 	return s, step, l.checkBinding(s, step)
 }
@@ -169,6 +175,7 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 func (l *loop) goal(s *state.State) decide.Goal {
 	goal := l.goals.For(l.command, l.key.ID, l.spec, s.Record)
 	goal.Desired, goal.Withheld = l.desired, l.withheld
+	goal.Frozen = l.frozen
 	goal.NoPrometheus = l.engine.prometheus == nil
 	return goal
 }

@@ -118,6 +118,9 @@ func (o *objectOrder) addChanged(ctx context.Context) error {
 // lacksNamespace reports whether the run has failed to create a namespace.
 func (o *objectOrder) lacksNamespace(name string) bool {
 	t := o.turns[object.Key{Kind: object.Namespace, Name: name}]
+	if t != nil && t.Frozen != "" {
+		return t.Index == 0
+	}
 	return t != nil && t.Action == diff.Create && !policy.Finished(t.result.Outcome)
 }
 
@@ -195,6 +198,8 @@ func (o *objectOrder) apply(ctx context.Context, t *objectTurn, uncovered error,
 	switch {
 	case uncovered != nil:
 		o.fail(ctx, t, uncovered)
+	case t.Frozen != "":
+		o.finish(t, frozenOutcome(t.Sync), t.Reason)
 	case t.Action == diff.Hold:
 		o.finish(t, Blocked, t.Reason)
 	case !t.look:

@@ -88,7 +88,15 @@ func (o *objectOrder) writeOnce(ctx context.Context, t *objectTurn) error {
 }
 
 func (o *objectOrder) store(ctx context.Context, t *objectTurn, want *object.Object, s object.State, verdict decide.Verdict) error {
-	err := o.edit(ctx, t.key, func(found object.Record) object.Record {
+	frozen, err := o.frozen(ctx, t)
+	if err != nil {
+		return err
+	}
+	if frozen != "" {
+		o.finish(t, frozenOutcome(diff.Sync(verdict.Sync)), decide.FrozenReason(verdict.Sync, verdict.Reason, frozen))
+		return nil
+	}
+	err = o.edit(ctx, t.key, func(found object.Record) object.Record {
 		goal := o.goals.ForObject(t.Declared, found)
 		if !policy.HasSay(found, goal) {
 			return found
@@ -169,11 +177,17 @@ func (o *objectOrder) delete(ctx context.Context, t *objectTurn) error {
 		return err
 	}
 	goal, ours := o.goals.ForObject(nil, r), live != nil && r.Describes(live)
+	frozen, err := o.frozen(ctx, t)
+	if err != nil {
+		return err
+	}
 	refusal := goal.Behind
 	switch {
 	case r.Owner != goal.Owner:
 		refusal = "it is no longer this project's, so it is not pruned"
 	case refusal != "" || !ours:
+	case frozen != "":
+		refusal = decide.FrozenReason(decide.Removed, t.Reason, frozen)
 	case o.engine.options.Reviewed && live.Index != t.Index:
 		refusal = objectOutdated
 	default:

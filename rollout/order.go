@@ -82,7 +82,11 @@ func (o *order) resultOf(ctx context.Context, t *turn) Result {
 		return Result{Key: j.Key, Outcome: Unchanged, Reason: j.Reason}
 	}
 	l := o.loop(decide.Apply, j.Key, j.Spec)
-	l.binding = o.bindingTo(j)
+	l.binding, l.frozenInPlan = o.bindingTo(j), j.Frozen
+	// There is nothing to heal, and the freeze may hold the job's namespace too.
+	if j.Frozen != "" && j.Index == 0 {
+		return l.reporter.finish(frozenOutcome(j.Sync), j.Reason, 0)
+	}
 	if submits(j.Action) {
 		t.obstacle = o.objects.awaitObjects(j.Key, l.reporter)
 	}

@@ -57,12 +57,14 @@ type Request struct {
 	Unverified bool
 	// Reason is stored with a suspension.
 	Reason string
+	// For ends a suspension by itself after that long; 0 never does.
+	For time.Duration
 }
 
 // Do carries out a request.
-func (e *Engine) Do(ctx context.Context, r Request) Result { return e.loopFor(r).complete(ctx) }
+func (e *Engine) Do(ctx context.Context, r Request) Result { return e.loopFor(ctx, r).complete(ctx) }
 
-func (e *Engine) loopFor(r Request) *loop {
+func (e *Engine) loopFor(ctx context.Context, r Request) *loop {
 	command := decide.Command(r.Command)
 	if !slices.Contains([]Command{Force, Replace, Heal, Promote, Pause, Resume, Abort, Rollback, Suspend, Unsuspend}, r.Command) {
 		command = "unknown: " + command
@@ -80,7 +82,14 @@ func (e *Engine) loopFor(r Request) *loop {
 		l.observer.WithAllChecks() // "nothing to do" has to say what is wrong all the same
 	}
 	l.seen, l.goals.To, l.goals.Unverified = r.Seen, r.To, r.Unverified
-	l.goals.Suspension = record.Suspension{By: record.Brief(e.options.Holder), Reason: record.Brief(l.secrets.Text(r.Reason)), Since: time.Now().Unix()}
+	if r.Command != Heal {
+		l.goals.By = e.Who(ctx)
+	}
+	now := time.Now()
+	l.goals.Suspension = record.Suspension{By: l.goals.By, Reason: record.Brief(l.secrets.Text(r.Reason)), Since: now.Unix()}
+	if r.For > 0 {
+		l.goals.SuspensionEnd = record.SuspensionEnd{Since: now.Unix(), Until: now.Add(r.For).Unix()}
+	}
 	return l
 }
 
@@ -99,7 +108,7 @@ type Preview struct {
 
 // Preview diagnoses the job and lists the steps of a request. It writes nothing.
 func (e *Engine) Preview(ctx context.Context, r Request) (*Preview, error) {
-	l := e.loopFor(r)
+	l := e.loopFor(ctx, r)
 	l.reporter.silent = true
 	s, step, err := l.decide(ctx)
 	if stale, ok := errors.AsType[staleError](err); ok {

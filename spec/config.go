@@ -16,6 +16,7 @@ import (
 // blockTypes are the blocks of jobctl.hcl, apart from target. Each is read in a file of its own.
 var blockTypes = []blockType{
 	{name: "rollout", labelled: true, inTarget: true, read: readRollout},
+	{name: "freeze", labelled: true, inTarget: true, read: readFreeze},
 	{name: "manage", inTarget: true, read: readManage},
 	{name: "policy", labelled: true, inTarget: true, read: readPolicy},
 	{name: "levant", inTarget: true, read: readLevant},
@@ -25,6 +26,7 @@ var blockTypes = []blockType{
 type scope struct {
 	include, exclude []string
 	rollouts         []rolloutBlock
+	freezes          []Freeze
 	managed          managed
 	levant           []levantBlock
 	policies         map[string]policyBlock

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 )
 
@@ -37,7 +38,7 @@ func readRollout(s *scope, r *settingsReader, b *hclsyntax.Block) {
 }
 
 func (o *rolloutBlock) matches(id string) bool {
-	return o.label.text == id || o.glob && matchName(o.label.text, id)
+	return o.label.text == id || o.glob && job.MatchName(o.label.text, id)
 }
 
 func (o *rolloutBlock) apply(id string, s *Settings) {

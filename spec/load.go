@@ -42,7 +42,7 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	units = dropNamedSources(l.oneForEachJob(units))
 
 	p := &Project{
-		Name: l.config.project, Target: l.target.Target, Sensitive: l.config.sensitive,
+		Name: l.config.project, Target: l.target.Target, Sensitive: l.config.sensitive, Freezes: l.config.freezes,
 		Narrowed: l.selection.narrowed(), tree: l.tree, rollouts: l.config.rollouts,
 	}
 	if err := l.addTargets(p, found); err != nil {
@@ -62,6 +62,7 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	l.loadObjects(p, l.selection.objects, units)
 	if !p.Narrowed {
 		p.Warnings = append(p.Warnings, l.config.idleRollouts(units, p.Excluded)...)
+		p.Warnings = append(p.Warnings, l.config.idleFreezes(units, p.Excluded)...)
 	}
 	sortErrors(p.Errors)
 	sortErrors(p.Warnings)

@@ -22,6 +22,8 @@ type Project struct {
 	Excluded []Exclusion
 	// Sensitive lists globs for more names whose values are secret.
 	Sensitive []string
+	// Freezes are the project's freeze blocks, followed by the target's.
+	Freezes []Freeze
 
 	// Specs are the selected jobs that loaded, sorted by namespace and ID.
 	Specs []*Spec

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/spec/internal/discover"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 )
@@ -49,16 +48,7 @@ func (u *unit) matches(glob string) bool {
 		return false
 	}
 	namespace, id, qualified := strings.Cut(glob, "/")
-	return matchName(glob, u.id) || qualified && matchName(id, u.id) && (u.spec == nil || matchName(namespace, u.spec.Namespace))
-}
-
-// matchName matches a glob in which * also spans slashes, which job IDs may hold.
-func matchName(glob, name string) bool {
-	if glob == name || !strings.ContainsAny(glob, "*?[{") {
-		return glob == name
-	}
-	ok, _ := doublestar.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-	return ok
+	return job.MatchName(glob, u.id) || qualified && job.MatchName(id, u.id) && (u.spec == nil || job.MatchName(namespace, u.spec.Namespace))
 }
 
 // check refuses a path or glob that selects nothing, as it is most likely misspelt.

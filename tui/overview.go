@@ -202,7 +202,12 @@ func (o *overview) tally(width int) []string {
 	} else if n := len(o.status.Warnings); n > 0 {
 		parts = append(parts, o.warn.Render(words.Count(n, "warning", "warnings")+" (press e)"))
 	}
-	return indent(flow(parts, "  ", width-1))
+	lines := flow(parts, "  ", width-1)
+	// Each frozen job has its own freeze in its story, so one line is enough here.
+	if freezes := o.status.Freezes; len(freezes) > 0 {
+		lines = append(lines, clip(wrap(o.warn, freezes[0].Describe(), width-1), 1)...)
+	}
+	return indent(lines)
 }
 
 func (o *overview) filterText() string {

@@ -42,6 +42,9 @@ func waitsFor(j *diff.Job) string {
 	if j.Suspended != nil {
 		parts = append(parts, "suspended by "+j.Suspended.By)
 	}
+	if j.Frozen != "" {
+		parts = append(parts, j.Frozen)
+	}
 	if j.Lease != "" {
 		parts = append(parts, "lease: "+j.Lease)
 	}

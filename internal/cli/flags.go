@@ -50,6 +50,10 @@ func addGateFlags(cmd *cobra.Command, o *diff.Options) {
 	addPacingFlag(cmd, o)
 }
 
+func addIgnoreFreezeFlag(cmd *cobra.Command, o *diff.Options) {
+	cmd.Flags().BoolVar(&o.IgnoreFreeze, "ignore-freeze", false, "let changes through a freeze")
+}
+
 func addPacingFlag(cmd *cobra.Command, o *diff.Options) {
 	addChoice(cmd, &o.Pacing, "pacing", "", "who paces system jobs; default: their setting", spec.PacingNative, spec.PacingStrict)
 }
@@ -57,6 +61,7 @@ func addPacingFlag(cmd *cobra.Command, o *diff.Options) {
 // addPlanFlags adds the flags that change what a plan decides. Call checkPlanFlags before using them.
 func addPlanFlags(cmd *cobra.Command, o *diff.Options) {
 	addGateFlags(cmd, o)
+	addIgnoreFreezeFlag(cmd, o)
 	f := cmd.Flags()
 	f.BoolVar(&o.RetryFailed, "retry-failed", false, "try a held spec again")
 	f.BoolVar(&o.Prune, "prune", false, "stop this project's jobs that were removed from Git")

@@ -31,5 +31,6 @@ Outside a project it works from the live spec.`,
 	cmd.Flags().BoolVar(&replace, "replace", false, "replace every allocation, health-gated and at the job's own pace")
 	o.rollout.register(cmd)
 	addGateFlags(cmd, &o.options)
+	addIgnoreFreezeFlag(cmd, &o.options)
 	return o.complete(t, cmd)
 }

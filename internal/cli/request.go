@@ -20,6 +20,8 @@ type requestOptions struct {
 	rollout rolloutFlags
 	request rollout.Request
 	dryRun  bool
+	// globs name more jobs.
+	globs []string
 }
 
 // complete makes cmd carry out the request, after the command has added flags of its own.
@@ -49,6 +51,9 @@ func (o *requestOptions) run(ctx context.Context, t *terminal, command string, n
 	}
 	defer w.close()
 	keys, err := w.find(ctx, names)
+	if err == nil {
+		keys, err = w.addMatching(ctx, keys, o.globs)
+	}
 	t.warn(o.unloaded(w.source.Project, keys)...)
 	if err != nil {
 		return refuse(p, command, err)

@@ -40,6 +40,8 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 		newPlanCmd(t),
 		newApplyCmd(t),
 		newSyncCmd(t),
+		newFreezeCmd(t),
+		newUnfreezeCmd(t),
 	)
 	addGroup(root, "Steer a job", slices.Concat([]*cobra.Command{newForceCmd(t)}, newSteeringCmds(t))...)
 	addGroup(root, "Look",

@@ -67,15 +67,20 @@ follow that to its end. The spec it leaves is held: apply leaves it out until Gi
 	short:   "Keep apply and sync away from a job",
 	long: `Keep apply and sync away from the job, as during an incident, until unsuspend. The job
 runs on as it is, and status shows who asked and why.`,
-	example: `  jobctl suspend web --reason "scaled by hand for the sale"`,
+	example: `  jobctl suspend web --reason "scaled by hand for the sale"
+  jobctl suspend --job 'shop-*' --for 2h`,
 	flags: func(cmd *cobra.Command, o *requestOptions) {
 		cmd.Flags().StringVar(&o.request.Reason, "reason", "", "`TEXT` that status shows")
+		addForFlag(cmd, &o.request.For)
+		o.allowGlobs(cmd)
 	},
 }, {
 	command: rollout.Unsuspend,
 	short:   "Let apply and sync manage a job again",
 	long:    `End a suspension. The next apply or sync brings the job back to what Git says.`,
-	example: `  jobctl unsuspend web`,
+	example: `  jobctl unsuspend web
+  jobctl unsuspend --job 'shop-*'`,
+	flags: func(cmd *cobra.Command, o *requestOptions) { o.allowGlobs(cmd) },
 }}
 
 func newSteeringCmds(t *terminal) []*cobra.Command {

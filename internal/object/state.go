@@ -49,4 +49,6 @@ type Planned struct {
 	Fault error
 	// Nameless says that the file's name for the object is encrypted, and was not decrypted.
 	Nameless bool
+	// Users are the project's jobs that need the object. A freeze of any of them holds it too.
+	Users []job.Key
 }

@@ -21,6 +21,7 @@ type ObjectNeeds struct {
 	ofJob   map[job.Key][]object.Key
 	readers map[object.Key][]Reader
 	plugins map[string][]job.Key
+	users   map[object.Key][]job.Key
 }
 
 // A Reader is a job whose template reads a Variable.
@@ -35,6 +36,7 @@ func NewObjectNeeds(project *object.Project, objects []*object.Object) *ObjectNe
 	n := &ObjectNeeds{
 		region: project.Region, objects: map[object.Key]*object.Object{}, jobs: map[job.Key]object.Job{},
 		ofJob: map[job.Key][]object.Key{}, readers: map[object.Key][]Reader{}, plugins: map[string][]job.Key{},
+		users: map[object.Key][]job.Key{},
 	}
 	// named holds the objects that name their job, or that a name in a jobspec stands for.
 	named := map[object.Key][]object.Key{}
@@ -104,6 +106,9 @@ func (n *ObjectNeeds) addJob(j object.Job, named map[object.Key][]object.Key) {
 	}
 	slices.SortFunc(needs, object.Key.Compare)
 	n.ofJob[j.Key] = slices.Compact(needs)
+	for _, k := range slices.Concat(names, n.ofJob[j.Key]) {
+		n.users[k] = append(n.users[k], j.Key)
+	}
 }
 
 func volumesOf(j object.Job) (names []object.Key) {
@@ -131,6 +136,9 @@ func (n *ObjectNeeds) addPlugins(j object.Job) {
 
 // OfJob returns the objects that a job needs.
 func (n *ObjectNeeds) OfJob(k job.Key) []object.Key { return n.ofJob[k] }
+
+// Users returns the jobs that need or name an object, which need not be declared. One may be there twice.
+func (n *ObjectNeeds) Users(k object.Key) []job.Key { return n.users[k] }
 
 // Readers returns the jobs whose templates read a Variable, which need not be declared.
 func (n *ObjectNeeds) Readers(k object.Key) []Reader { return n.readers[k] }

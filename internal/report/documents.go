@@ -27,7 +27,7 @@ func planDocument(plan *diff.Plan) document {
 	d := document{
 		title:  documentTitle("Plan", plan, planTotal(plan)),
 		titles: []string{"Job", "Action", "Reason", "Allocations"},
-		folds:  problemFolds(plan.Errors, plan.Warnings),
+		folds:  append(freezeFolds(plan), problemFolds(plan.Errors, plan.Warnings)...),
 	}
 	d.addObjects(plan)
 	for _, j := range plan.Jobs {
@@ -83,7 +83,7 @@ func statusDocument(plan *diff.Plan) document {
 	d := document{
 		title:  documentTitle("Status", plan, statusTotal(plan)),
 		titles: []string{"Job", "Type", "Health", "Ready", "Sync", "Version", "Commit"},
-		folds:  problemFolds(plan.Errors, plan.Warnings),
+		folds:  append(freezeFolds(plan), problemFolds(plan.Errors, plan.Warnings)...),
 	}
 	for _, j := range plan.Jobs {
 		d.rows = append(d.rows, statusRow(j))

@@ -90,7 +90,11 @@ func (n notes) withCommon(j *diff.Job, title string) notes {
 		n.add(red, "missing on", strings.Join(j.Missing, ", "))
 	}
 	if s := j.Suspended; s != nil && !strings.Contains(told, s.By) {
-		n.add(yellow, "suspended", strings.TrimSuffix(fmt.Sprintf("by %s since %s: %s", s.By, timestamp(s.Since), s.Reason), ": "))
+		when := "since " + timestamp(s.Since)
+		if !s.Until.IsZero() {
+			when += " until " + timestamp(s.Until)
+		}
+		n.add(yellow, "suspended", strings.TrimSuffix(fmt.Sprintf("by %s %s: %s", s.By, when, s.Reason), ": "))
 	}
 	n.add(cyan, "lease", j.Lease)
 	n.add(cyan, "waits", j.Waits...)

@@ -142,7 +142,10 @@ func (p *Printer) totalled(to Stream, plan *diff.Plan, total string, body func(*
 		return err
 	}
 	p.Problems(plan.Errors, plan.Warnings)
-	return to.write(func(g *page) { g.line(span{bold, total}) })
+	return to.write(func(g *page) {
+		g.freezes(plan.Freezes, p.Hint)
+		g.line(span{bold, total})
+	})
 }
 
 // History writes a job's versions.

@@ -21,11 +21,13 @@ type Goals struct {
 	// Project is nil for a run that works from the cluster alone.
 	Project *spec.Project
 	// Pacing, if set, beats the setting of every job.
-	Pacing     spec.Pacing
-	AllowOlder bool
+	Pacing       spec.Pacing
+	AllowOlder   bool
+	IgnoreFreeze bool
 
-	source Source
-	head   policy.Head
+	source   Source
+	head     policy.Head
+	calendar calendarMemo
 }
 
 // NewGoals returns the goals of a source. shared lacks the owner and the commit.
@@ -56,6 +58,7 @@ func (g *Goals) For(command decide.Command, id string, want *spec.Spec, r record
 	goal.Settings = g.SettingsOf(id, want)
 	goal.Settings.Pacing = cmp.Or(g.Pacing, goal.Settings.Pacing)
 	goal.Behind = g.BehindRecord(r)
+	goal.SuspensionOver = r.SuspensionOver(time.Now())
 	if want != nil {
 		goal.Origin = g.originOf(want)
 	} else if command == decide.Prune {

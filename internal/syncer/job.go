@@ -202,7 +202,7 @@ func (j *job) contested() bool { return j.displaced() && policy.GivesWay(j.overw
 
 // healsResume holds back any run that may heal, which even a healthy job's may, since the status lags.
 func (j *job) healsResume() time.Time {
-	newSpec := j.status.Sync == diff.Changed && !j.wasSynced
+	newSpec := j.status.Sync == diff.Changed && !j.wasSynced && j.status.Frozen == ""
 	switch {
 	case j.heals.Count == 0 || (newSpec && len(j.status.Waits) == 0):
 		return time.Time{}

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/rollout"
 )
 
@@ -97,7 +99,19 @@ func (l *loop) logSnapshot(s diff.Snapshot) {
 	case s.Stale == nil && l.snapshot.Stale != nil:
 		l.o.Log.Info("Nomad answers again")
 	}
+	l.logFreezes(ptr.Value(l.snapshot.Status).Freezes, s.Status.Freezes)
 	l.problems = logProblems(l.o.Log, s.Status, l.problems)
+}
+
+func (l *loop) logFreezes(before, now []diff.Freeze) {
+	for _, f := range now {
+		if !slices.ContainsFunc(before, func(b diff.Freeze) bool { return b.Describe() == f.Describe() }) {
+			l.o.Log.Info(f.Describe())
+		}
+	}
+	if len(before) > 0 && len(now) == 0 {
+		l.o.Log.Info("the freeze has ended")
+	}
 }
 
 // logProblems logs a plan's errors and warnings, except those in known, and returns them all.

@@ -56,12 +56,12 @@ func (l *loop) observeObjects(before, status *diff.Plan, now time.Time) {
 			a.failure = rollout.Result{}
 		}
 		steady := a != nil && was[o.ObjectKey] != nil && was[o.ObjectKey].Settled && now.Sub(a.last) >= policy.HealsReset
-		if a != nil && a.commit == status.Commit && !steady {
+		if a != nil && a.commit == status.Commit && !steady && o.Frozen == "" {
 			kept[o.ObjectKey] = a
 		}
 		changed := was[o.ObjectKey] == nil || was[o.ObjectKey].Action != o.Action || was[o.ObjectKey].Sync != o.Sync
 		unpruned := o.Sync == diff.Removed && (o.Action != diff.Prune || !l.o.Plan.Prune)
-		if changed && (l.o.DryRun || unpruned) {
+		if changed && (l.o.DryRun || unpruned || o.Frozen != "") {
 			logPendingObject(l.o.Log, o)
 		}
 	}
@@ -84,6 +84,7 @@ func (l *loop) scheduleObjects(ctx context.Context, now, next time.Time) time.Ti
 		at := l.objects.attempts[o.ObjectKey].due()
 		lacksNeed := slices.ContainsFunc(object.Of(o).Needs, func(k object.Key) bool { return pending[k] })
 		switch {
+		case o.Frozen != "":
 		case o.Failed || o.Sync == diff.Ahead || len(o.Waits) > 0 || (lacksNeed && o.Writes()):
 		case at.After(now):
 			next = earlier(next, at)
@@ -174,7 +175,7 @@ func failedObjects(plan *diff.Plan, results []rollout.Result) (problems []diff.P
 		objects[o.ObjectKey] = o
 	}
 	for _, result := range results {
-		if o := objects[result.Object]; o != nil && !policy.Finished(result.Outcome) {
+		if o := objects[result.Object]; o != nil && o.Frozen == "" && !policy.Finished(result.Outcome) {
 			problems = append(problems, objectProblem(o, result))
 		}
 	}

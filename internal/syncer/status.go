@@ -27,6 +27,7 @@ type status struct {
 	Errors     []diff.Problem `json:"errors"`
 	Jobs       []jobStatus    `json:"jobs"`
 	Objects    []*diff.Object `json:"objects,omitempty"`
+	Freezes    []diff.Freeze  `json:"freezes,omitempty"`
 }
 
 type jobStatus struct {
@@ -67,7 +68,7 @@ func (l *loop) publish(now time.Time) {
 	s.LastSync = l.synced
 	if plan := l.snapshot.Status; plan != nil {
 		s.Project, s.Target, s.Commit, s.Ready = plan.Project, plan.Target, plan.Commit, l.snapshot.Stale == nil
-		s.Objects = plan.Objects
+		s.Objects, s.Freezes = plan.Objects, plan.Freezes
 		s.Jobs = make([]jobStatus, len(plan.Jobs))
 		for i, entry := range plan.Jobs {
 			j := l.jobs[entry.Key]

@@ -27,6 +27,7 @@ type Book struct {
 	trees map[job.Scope]*tree
 
 	forbidden cache.Map[job.Scope, bool]
+	freezes   freezeCopies
 }
 
 // A tree is the cached pages of one namespace, and the changes that wait to be
@@ -140,6 +141,7 @@ func (b *Book) Fetch(ctx context.Context, k job.Key) (r record.Record, leased bo
 	if err != nil && (known > 0 || !errors.Is(err, nomad.ErrForbidden)) {
 		return record.Record{}, false, err
 	}
+	b.freezes.note(k.Scope(), listing)
 	stale := b.compare(k.Scope(), listing, max(index, known))[k.Scope()]
 	for p := (&page{path: rootPage}); ; p = (&page{path: p.next(k.ID)}) {
 		if stale[p.path] {
@@ -196,6 +198,7 @@ func (b *Book) Load(ctx context.Context, scope job.Scope, after uint64) (LeaseSe
 	if err != nil {
 		return nil, 0, err
 	}
+	b.freezes.note(scope, listing)
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(8)
 	for s, paths := range b.compare(scope, listing, max(index, known)) {

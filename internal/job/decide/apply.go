@@ -42,6 +42,8 @@ func (p *pass) apply() Step {
 	case p.verdict.Sync == Drift && p.goal.Settings.Drift == spec.DriftReport:
 		p.verdict.Action = Hold
 		return p.leave(Drifted, p.verdict.Reason, `drift = "report" leaves it so`)
+	case p.goal.Frozen != "":
+		return p.leaveFrozen()
 	case p.verdict.Sync != Drift && p.goal.Withheld != "":
 		return p.leave(Blocked, "not applied, since "+p.goal.Withheld, "it is applied once that job is well")
 	}

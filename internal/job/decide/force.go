@@ -17,7 +17,7 @@ func (p *pass) force() Step {
 		p.goal.Desired = nil
 	}
 	if s := p.Record.Suspension; s != (record.Suspension{}) {
-		p.warn("the job was %s, and stays so for apply and sync", suspended(s))
+		p.warn("the job was %s, and stays so for apply and sync", suspended(p.Record))
 	}
 	p.catchUp()
 	if step, under := p.resume(); under {
@@ -33,6 +33,9 @@ func (p *pass) force() Step {
 		return finish(Errored, "there is no such job, in Nomad or in Git")
 	case p.Kind() == state.Parameterized && !p.Stopped():
 		return finish(Errored, "a parameterized job runs when it is dispatched: `nomad job dispatch -namespace %s %s`", words.ShellWord(p.Key.Namespace), words.ShellWord(p.Key.ID))
+	case p.frozenOut() && !p.live() && p.Stopped():
+		p.warn("the spec in Git is left out, since the job is %s", p.goal.Frozen)
+		return p.begin(p.rescue(p.fromLive(p.beforeStop())), "starting the stopped job")
 	case d != nil && !p.live() && (p.Job == nil || p.Stopped() || p.held()):
 		return p.forceGit()
 	case p.Stopped():
@@ -113,6 +116,9 @@ func (p *pass) forceGit() Step {
 	if p.goal.Behind != "" {
 		step, _ := p.refuse()
 		return step
+	}
+	if p.frozenOut() {
+		return p.refuseFrozen("the spec in Git is not submitted")
 	}
 	c := p.rescue(p.fromGit())
 	switch {

@@ -55,6 +55,8 @@ type Goal struct {
 	Purge                  bool
 	// Withheld says why a new spec may not be submitted: a job that it depends on is not well.
 	Withheld string
+	// Frozen describes the freeze that holds the job, or is "". It continues "the job is".
+	Frozen string
 	// NoPrometheus says that the run would have to verify, and has no server to ask. A plan asks none.
 	NoPrometheus bool
 	// To is the version that a rollback is asked to return to.
@@ -62,6 +64,9 @@ type Goal struct {
 	// By is who asks, and Suspension what a suspend stores.
 	By         string
 	Suspension record.Suspension
+	// SuspensionEnd goes with Suspension. SuspensionOver says that the one in the record has run out.
+	SuspensionEnd  record.SuspensionEnd
+	SuspensionOver bool
 }
 
 // Memory is what one run knows of its own doing. Losing it costs a repeated

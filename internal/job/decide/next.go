@@ -24,6 +24,9 @@ func Next(observed *state.State, goal Goal, memory Memory) Step {
 	if !memory.Looked {
 		p.memory.Looked, p.memory.Found = true, p.LastPlaced()
 	}
+	if goal.SuspensionOver && !goal.Command.SteersDeployment() {
+		p.Record = p.Record.Unsuspended()
+	}
 	step := p.decide()
 	step.Record, step.Memory, step.Verdict, step.Warnings = p.Record, p.memory, p.verdict, p.warnings
 	return step

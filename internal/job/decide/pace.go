@@ -69,7 +69,8 @@ func (p *pass) resumePace() (Step, bool) {
 	}
 	st, err := state.StageOf(p.Job)
 	p.verdict = Verdict{Action: Update, Sync: Changed, Reason: p.Diagnose("").Cause}
-	if d := p.goal.Desired; p.goal.Command == Apply && p.goal.AllowMixed && !p.held() && d.Hash != st.Hash {
+	skipsGate := p.goal.Command == Apply && p.goal.AllowMixed && p.goal.Frozen == ""
+	if d := p.goal.Desired; skipsGate && !p.held() && d.Hash != st.Hash {
 		p.warn("--allow-mixed drops the unfinished strict rollout, so every node may restart at once")
 		return Step{}, false
 	}

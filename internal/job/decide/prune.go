@@ -21,6 +21,9 @@ func (p *pass) prune() Step {
 	ours := p.Job != nil && r.Applied.Created == p.Created() && (r.Applied.Outcome != record.Pruned || p.Stopped())
 	switch alive := len(p.With(state.Stopping, state.Starting, state.Ready, state.Unhealthy)); {
 	case !ours:
+	case p.goal.Frozen != "" && (!p.Stopped() || p.goal.Purge):
+		p.verdict = Verdict{Action: Hold, Sync: Removed, Frozen: true}
+		return p.refuseFrozen("it was removed from Git, but is not pruned")
 	case !p.Stopped():
 		return act(Deregister, "stopping the job, which was removed from Git")
 	case alive > 0 || p.Busy():

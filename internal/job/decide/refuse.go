@@ -15,7 +15,7 @@ func (p *pass) refuse() (Step, bool) {
 	case p.goal.Foreign(r) && !p.goal.Adopt:
 		return finish(Errored, "the job belongs to %s; take it over with --adopt, or give one of the two another name", Describe(r.Owner)), true
 	case r.Suspension != (record.Suspension{}):
-		step = finish(Blocked, "%s; end that with %s", suspended(r.Suspension), p.command("unsuspend"))
+		step = finish(Blocked, "%s; end that with %s", suspended(r), p.command("unsuspend"))
 		p.verdict = Verdict{Action: Hold, Sync: Suspended, Reason: step.Reason}
 	case p.goal.Behind != "" && !p.memory.Following:
 		step = finish(Blocked, "%s", p.goal.Behind)
@@ -40,8 +40,14 @@ func Describe(o record.Owner) string {
 	return text
 }
 
-func suspended(s record.Suspension) string {
-	text := fmt.Sprintf("suspended by %s on %s", s.By, time.Unix(s.Since, 0).UTC().Format("2006-01-02 15:04 UTC"))
+const minuteInUTC = "2006-01-02 15:04 UTC"
+
+func suspended(r record.Record) string {
+	s := r.Suspension
+	text := fmt.Sprintf("suspended by %s on %s", s.By, time.Unix(s.Since, 0).UTC().Format(minuteInUTC))
+	if until := r.SuspendedUntil(); !until.IsZero() {
+		text += " until " + until.Format(minuteInUTC)
+	}
 	if s.Reason != "" {
 		text += " (" + s.Reason + ")"
 	}

@@ -51,12 +51,16 @@ func (p *pass) suspend(suspend bool) Step {
 		if p.Job == nil {
 			p.warn("Nomad has no such job in namespace %s, so this only keeps it from being created; for another, use --target or NAMESPACE/ID", p.Key.Namespace)
 		}
-		p.Record.Suspension = p.goal.Suspension
+		p.Record.Suspension, p.Record.Notes.SuspensionEnd = p.goal.Suspension, p.goal.SuspensionEnd
 		p.Record.Suspension.Reason = cmp.Or(p.goal.Suspension.Reason, was.Reason)
+		if until := p.Record.SuspendedUntil(); !until.IsZero() {
+			return finish(Succeeded, "suspended: apply and sync leave it alone until %s, or %s", until.Format(minuteInUTC), p.command("unsuspend"))
+		}
 		return finish(Succeeded, "suspended: apply and sync leave it alone until %s", p.command("unsuspend"))
 	case was == record.Suspension{}:
 		return finish(Unchanged, "it is not suspended")
 	}
-	p.Record.Suspension = record.Suspension{}
-	return finish(Succeeded, "apply and sync take care of it again; it was %s", suspended(was))
+	ended := suspended(p.Record)
+	p.Record = p.Record.Unsuspended()
+	return finish(Succeeded, "apply and sync take care of it again; it was %s", ended)
 }

@@ -63,7 +63,7 @@ const (
 	StopAllocs       Act = "stop allocations"
 	MarkHealthy      Act = "mark allocations healthy"
 	Launch           Act = "launch"
-	Dispatch Act = "dispatch"
+	Dispatch         Act = "dispatch"
 	Deregister       Act = "deregister"
 	Purge            Act = "purge"
 	FailDeployment   Act = "fail"
@@ -80,11 +80,11 @@ type Obstacle string
 
 // The obstacles.
 const (
-	Progress  Obstacle = "progress"  // its own rollout
-	Scheduler Obstacle = "scheduler" // a moment within a change of several writes, under the lease
-	Gate      Obstacle = "gate"      // another rollout
-	Person    Obstacle = "person"    // someone has to promote or resume
-	Promotion Obstacle = "promotion" // someone has to promote, and the run was asked to wait for that
+	Progress     Obstacle = "progress"     // its own rollout
+	Scheduler    Obstacle = "scheduler"    // a moment within a change of several writes, under the lease
+	Gate         Obstacle = "gate"         // another rollout
+	Person       Obstacle = "person"       // someone has to promote or resume
+	Promotion    Obstacle = "promotion"    // someone has to promote, and the run was asked to wait for that
 	Verification Obstacle = "verification" // the verdict on the live version
 )
 
@@ -114,6 +114,8 @@ type Verdict struct {
 	Action Action
 	Sync   Sync
 	Reason string
+	// Frozen says that the action is Hold because of a freeze.
+	Frozen bool
 	// Duration is how long a strictly paced rollout takes at least.
 	Duration time.Duration
 	// Verifies says that the spec is to be submitted, and then verified.

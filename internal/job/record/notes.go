@@ -8,5 +8,7 @@ type Notes struct {
 	Heals  Heals  `json:"heals,omitzero"`
 	Runs   Runs   `json:"runs,omitzero"`
 
+	SuspensionEnd SuspensionEnd `json:"suspended,omitzero"`
+
 	Verification Verification `json:"verify,omitzero"`
 }

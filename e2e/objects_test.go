@@ -373,3 +373,31 @@ func TestSyncKeepsAProjectOfObjectsAlone(t *testing.T) {
 		t.Errorf("the status or the log shows a value, or no objects:\n%s", status)
 	}
 }
+
+func TestTheFirstReleasePrunesBesideTheRecordsOfObjects(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, lab.Latest)
+	e.job("api", "db")
+	e.job("old", "db")
+	e.repo.Commit("All")
+	e.run("apply").Want(exitDone)
+
+	e.repo.Write("jobctl.hcl", fmt.Sprintf("project = %q\ninclude = [\"*.nomad.hcl\"]\n", e.project.name()))
+	e.repo.Remove("old.nomad.hcl")
+	e.repo.Commit("Go back")
+	e.firstRelease().Run("apply", "--prune").Want(exitDone).Says(`1 pruned, 1 unchanged\.`).Omits(`warning`)
+	e.wantValue("db", "hunter2-one")
+}
+
+func TestTheMonitorShowsTheDriftOfAnObject(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, lab.Latest)
+	e.repo.Commit("All")
+	e.run("apply").Want(exitDone)
+	screen := onTerminal(t, e.jobctl, 120, 30, "watch")
+	screen.sees(`4 objects synced`)
+	e.put("db", "drift")
+	screen.sees(`1 of 4 objects not synced`)
+	screen.press("o")
+	screen.sees(`drifted +Variable db`)
+}

@@ -24,13 +24,13 @@ type entry struct {
 
 const activityKept = 100
 
-func (a *activity) add(job diff.Key, text string) {
+func (a *activity) add(job fmt.Stringer, text string) {
 	a.entries = append(a.entries[max(0, len(a.entries)+1-activityKept):], entry{a.now(), printable.Line(job.String()), text})
 }
 
 func (a *activity) event(e rollout.Event) {
 	if e.Kind != rollout.Progressed {
-		a.add(e.Key, a.busy.Render("» ")+printable.Line(e.Message))
+		a.add(e, a.busy.Render("» ")+printable.Line(e.Message))
 	}
 }
 

@@ -107,7 +107,9 @@ func (c *cluster) plan(ctx context.Context, job diff.Key) (*diff.Plan, error) {
 
 func (c *cluster) describe(plan *diff.Plan) []string {
 	var text strings.Builder
-	_ = report.Job(&text, plan.Jobs[0], c.color) // a Builder does not fail
+	// Applying the job also applies the objects that it needs. A Builder does not fail.
+	_ = report.Objects(&text, plan, c.color)
+	_ = report.Job(&text, plan.Jobs[0], c.color)
 	return linesOf(text.String())
 }
 

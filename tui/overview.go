@@ -105,6 +105,8 @@ func (o *overview) press(key tea.KeyMsg) (tea.Cmd, bool) {
 		o.refilter()
 	case name == "e" && o.problems() > 0:
 		o.next = newProblems(o.env, o.status)
+	case name == "o" && o.hasObjects():
+		o.next = newObjectsView(o.env, o.status)
 	case job == nil:
 		return nil, false
 	case name == "enter":
@@ -141,6 +143,8 @@ func (o *overview) problems() int {
 	return len(o.status.Errors) + len(o.status.Warnings)
 }
 
+func (o *overview) hasObjects() bool { return o.status != nil && len(o.status.Objects) > 0 }
+
 func (o *overview) hints() []hint {
 	if o.filter.Focused() {
 		return []hint{{"enter", "keep the filter"}, {"esc", "clear it"}}
@@ -148,6 +152,9 @@ func (o *overview) hints() []hint {
 	var hints []hint
 	if job := o.selected(); job != nil {
 		hints = append([]hint{{"enter", "open"}}, o.jobHints(job)...)
+	}
+	if o.hasObjects() {
+		hints = append(hints, hint{"o", "objects"})
 	}
 	if o.filter.Value() != "" {
 		hints = slices.Insert(hints, 0, hint{"esc", "clear filter"})
@@ -196,6 +203,9 @@ func (o *overview) tally(width int) []string {
 		if b := o.health(h); counts[h] > 0 {
 			parts = append(parts, b.style.Render(fmt.Sprintf("%s %d %s", b.symbol, counts[h], report.Spoken(h))))
 		}
+	}
+	if o.hasObjects() {
+		parts = append(parts, o.objectsTally(o.status.Objects))
 	}
 	if n := len(o.status.Errors); n > 0 {
 		parts = append(parts, o.bad.Render(words.Count(n, "error", "errors")+" (press e)"))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"io"
 	"slices"
 
 	"github.com/jobctl/jobctl/diff"
@@ -34,6 +35,13 @@ func objectNotes(o *diff.Object) notes {
 	n.add(cyan, "waits", o.Waits...)
 	n.add(yellow, "warning", o.Warnings...)
 	return n
+}
+
+// Objects writes what a plan says of the objects that need anything.
+func Objects(w io.Writer, plan *diff.Plan, color bool) error {
+	p := page{color: color}
+	p.objects(plan, false)
+	return p.writeTo(w)
 }
 
 func (p *page) objects(plan *diff.Plan, verbose bool) {
@@ -129,8 +137,8 @@ func (d *document) addObjectStatus(plan *diff.Plan) {
 	d.folds = append(d.folds, pageFold("notes on objects", true, func(p *page) { p.objectStatusNotes(objects) })...)
 }
 
-// ObjectsTotal reads "12 objects: 1 drifted, 11 synced", or is "" if there are none.
-func ObjectsTotal(objects []*diff.Object) string {
+// objectsTotal reads "12 objects: 1 drifted, 11 synced", or is "" if there are none.
+func objectsTotal(objects []*diff.Object) string {
 	if len(objects) == 0 {
 		return ""
 	}

@@ -112,7 +112,7 @@ func statusTotal(plan *diff.Plan) string {
 	}
 	first, rest := tallyOf(healths), tallyOf(syncs)
 	rest.count(len(plan.Errors), "error")
-	parts := []string{first.or(""), rest.or(""), ObjectsTotal(plannedObjects(plan))}
+	parts := []string{first.or(""), rest.or(""), objectsTotal(plannedObjects(plan))}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return cmp.Or(strings.Join(parts, "; "), "no jobs") + "."
 }

@@ -1,7 +1,9 @@
 package spec_test
 
 import (
+	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/jobctl/jobctl/spec"
@@ -56,6 +58,10 @@ func TestLevantVariableFiles(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
 		"a.yml":  {"a: 1\nb: [\n", "a.yml:2: the file is not valid YAML"},
 		"b.YAML": {"hunter2", "b.YAML:1: the file is not valid YAML for variables: it must hold one name: value"},
+		"f.yml":  {"a:\n\tb: 1", "f.yml:2: the file is not valid YAML for variables: a line is indented with a tab"},
+		"g.yml":  {"a: *hunter2", "unknown anchor"},
+		"h.yml":  {"a: caf\xe9 noir", "UTF-8"},
+		"i.json": {"{\"a\": \"caf\xe9\"}", "UTF-8"},
 		"c.json": {"{\n\"a\": }", "c.json:2:"},
 		"d.tf":   {"a = 1", "sets a variable in a block"},
 		"e.toml": {"", "is named *.yaml"},
@@ -63,6 +69,7 @@ func TestLevantVariableFiles(t *testing.T) {
 		f := levantOf(template, files{name: test.text, "jobctl.hcl": "levant {\nfiles = [\"jobs\"]\nvar_files = [\"" + name + "\"]\n}"})
 		_, err := spec.Load(f.fs(), spec.Options{})
 		contains(t, err, test.want)
+		equal(t, strings.Contains(fmt.Sprint(err), "hunter2"), false)
 	}
 }
 

@@ -22,6 +22,8 @@ const (
 	maxDepth = 200
 	// maxNesting bounds blocks and parentheses. Each "else if" is a block in a block.
 	maxNesting = 200
+	// maxTags bounds the stack of the parser, which has no limit on nesting.
+	maxTags = 20000
 	// maxTime catches work that the budget does not see, such as comparing long strings.
 	maxTime = 3 * time.Second
 )

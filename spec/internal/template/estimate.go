@@ -44,6 +44,8 @@ func growth(name string, args []reflect.Value) float64 {
 		return length(1) * length(2)
 	case "fromJson", "mustFromJson", "parseJSON":
 		return length(0) * valueCost
+	case "semverCompare":
+		return length(0) * callCost
 	case "printf", "spewPrintf":
 		return formatted(args[0].String(), args[1])
 	}

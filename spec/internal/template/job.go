@@ -86,12 +86,6 @@ func (r *renderer) job(entry Entry) (*Job, hcl.Diagnostics) {
 	if !first.run.volatile {
 		return first.decode(entry)
 	}
-	var sampled []*api.Job
-	for sample := 1; sample <= samples; sample++ {
-		if job := r.sample(entry, sample); job != nil {
-			sampled = append(sampled, job)
-		}
-	}
 	out, diags := r.print(entry, 0)
 	if diags != nil {
 		return nil, diags
@@ -99,6 +93,11 @@ func (r *renderer) job(entry Entry) (*Job, hcl.Diagnostics) {
 	job, diags := out.decode(entry)
 	if job == nil || job.Job == nil {
 		return job, diags
+	}
+	sampled, failure := r.samples(entry)
+	if failure != nil {
+		job.Job = nil
+		return job, failure
 	}
 	// A random value in a comment changes nothing.
 	if slices.ContainsFunc(sampled, func(s *api.Job) bool { return !reflect.DeepEqual(s, job.Job) }) {
@@ -116,20 +115,28 @@ func (r *renderer) job(entry Entry) (*Job, hcl.Diagnostics) {
 	return job, diags
 }
 
-// sample returns the job with stand-ins for all its random values, or nil.
-func (r *renderer) sample(entry Entry, sample int) *api.Job {
-	out, diags := r.print(entry, sample)
-	if diags != nil {
-		return nil
+// samples returns the job with stand-ins for all its random values, in several ways. A
+// stand-in may give no valid job, but none may be lost to the clock: the hash would vary.
+func (r *renderer) samples(entry Entry) (jobs []*api.Job, diags hcl.Diagnostics) {
+	for sample := 1; sample <= samples; sample++ {
+		out, diags := r.print(entry, sample)
+		if diags != nil && r.timeLeft < 0 {
+			return nil, diags
+		} else if diags != nil {
+			continue
+		}
+		switch job, _ := out.decode(entry); {
+		case job == nil || job.Job == nil:
+		case len(job.Samples) > 0: // the jobspec calls uuidv4() too
+			jobs = append(jobs, job.Samples[(sample-1)%len(job.Samples)])
+		default:
+			jobs = append(jobs, job.Job)
+		}
 	}
-	job, _ := out.decode(entry)
-	switch {
-	case job == nil:
-		return nil
-	case len(job.Samples) > 0: // the jobspec calls uuidv4() too
-		return job.Samples[(sample-1)%len(job.Samples)]
+	if jobs == nil {
+		return nil, syntax.Errorf(syntax.Whole(entry.Path), "the template gives a valid job only for some random or clock values; make it valid for all")
 	}
-	return job.Job
+	return jobs, nil
 }
 
 func (r *renderer) print(entry Entry, sample int) (*text, hcl.Diagnostics) {

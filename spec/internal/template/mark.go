@@ -35,6 +35,10 @@ func (m *mark) at(skip int) hcl.Range {
 // printCheck names the function that sees each value before it is printed.
 const printCheck = "_print"
 
+func check(at parse.Pos) *parse.CommandNode {
+	return &parse.CommandNode{NodeType: parse.NodeCommand, Pos: at, Args: []parse.Node{parse.NewIdentifier(printCheck).SetPos(at)}}
+}
+
 // A marker adds marks to the trees of one file, and checks them on the way.
 type marker struct {
 	program *Program
@@ -85,8 +89,7 @@ func (m *marker) visit(node parse.Node) {
 	case *parse.ActionNode:
 		m.pipe(node.Pipe)
 		if len(node.Pipe.Decl) == 0 {
-			check := parse.NewIdentifier(printCheck).SetPos(node.Pos)
-			node.Pipe.Cmds = append(node.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Pos: node.Pos, Args: []parse.Node{check}})
+			node.Pipe.Cmds = append(node.Pipe.Cmds, check(node.Pos))
 		}
 	case *parse.IfNode:
 		m.branch(&node.BranchNode)
@@ -122,11 +125,19 @@ func (m *marker) pipe(pipe *parse.PipeNode) {
 	if pipe == nil {
 		return
 	}
-	for _, command := range pipe.Cmds {
+	var commands []*parse.CommandNode
+	for i, command := range pipe.Cmds {
 		for _, arg := range command.Args {
 			m.visit(arg)
 		}
+		commands = append(commands, command)
+		// A method such as a time's Format is not metered, but its result can be.
+		hasArguments := i > 0 || len(command.Args) > 1
+		if hasArguments && command.Args[0].Type() != parse.NodeIdentifier {
+			commands = append(commands, check(command.Pos))
+		}
 	}
+	pipe.Cmds = commands
 }
 
 func (m *marker) call(node *parse.IdentifierNode) {

@@ -57,6 +57,8 @@ func (p *Program) Add(file File) hcl.Diagnostics {
 	switch {
 	case len(file.Source) > syntax.MaxFileSize:
 		return syntax.Errorf(syntax.Whole(file.Path), "the template is larger than the limit of %d MiB; move long text into files of its own and read them with fileContents", syntax.MaxFileSize>>20)
+	case bytes.Count(file.Source, []byte("[[")) > maxTags:
+		return syntax.Errorf(syntax.Whole(file.Path), "the template has more than the limit of %d tags; use a loop for what repeats", maxTags)
 	case bytes.IndexByte(file.Source, 0) >= 0:
 		return syntax.Errorf(syntax.Whole(file.Path), "the template is UTF-16, or is not text; save it as UTF-8")
 	}

@@ -118,6 +118,8 @@ func (r *Run) failure(err error) hcl.Diagnostics {
 		message = expression + ": " + cause
 		if call, ok := strings.CutPrefix(cause, "error calling "); ok {
 			message = call
+		} else if strings.HasPrefix(expression, "{{") { // a whole action, with the wrong delimiters
+			message = cause
 		}
 		if explain := r.program.dialect.Explain; explain != nil {
 			message = explain(expression, message)

@@ -64,7 +64,10 @@ func ParseValues(name string, src []byte) (values jobspec.Values, diags hcl.Diag
 	return values, nil
 }
 
-var yamlErrorText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`line (\d+): ([^\n]*)`) })
+// yamlErrorText finds the line of an error, and its words up to where they quote the file, which may be all secrets.
+var yamlErrorText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^yaml: (?:unmarshal errors:\s*)?(?:line (\d+): )?((?:[\w -]|'.')*)`)
+})
 
 // parseYAML follows YAML 1.1, as Levant does: yes and on are true.
 func parseYAML(name string, src []byte) (data dict, diags hcl.Diagnostics) {
@@ -72,13 +75,16 @@ func parseYAML(name string, src []byte) (data dict, diags hcl.Diagnostics) {
 	if err == nil {
 		return data, nil
 	}
-	at, cause := syntax.Whole(name), "check its aliases, tags and keys, and that it is UTF-8"
+	at, cause := syntax.Whole(name), "check its tags and keys"
 	if m := yamlErrorText().FindStringSubmatch(err.Error()); m != nil {
 		at.Start.Line, _ = strconv.Atoi(m[1])
-		cause = m[2]
+		cause = strings.TrimSpace(m[2])
 	}
-	if strings.HasPrefix(cause, "cannot unmarshal") { // the rest quotes the file, which may be all secrets
+	switch cause {
+	case "cannot unmarshal":
 		cause = "it must hold one name: value for each variable"
+	case "found character that cannot start any token":
+		cause = "a line is indented with a tab, or a value starts with @, % or `; use spaces, and quote such a value"
 	}
 	return nil, syntax.Errorf(at, "the file is not valid YAML for variables: %s", cause)
 }

@@ -1,6 +1,9 @@
 # Add this to apply.policy.hcl for a project with a manage block, or whose jobs
 # mount volumes. Keep the rules that it needs, and replace each "*".
 # Only a management token can write namespaces and ACL policies.
+#
+# The records of namespaces, node pools and policies are in the namespace
+# default. If you replace "*", repeat the rule for jobctl/* there.
 
 namespace "*" {
   capabilities = [
@@ -11,8 +14,6 @@ namespace "*" {
     "host-volume-register",
 
     # CSI volumes.
-    "csi-list-volume",
-    "csi-read-volume",
     "csi-write-volume",
 
     # Jobs that mount a CSI volume, and the job of a CSI plugin.

@@ -12,13 +12,16 @@ import (
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
+// closestMatch warns that a new block would take away what a wider one allows.
+const closestMatch = `# If a block for "*" covers the name, add to that one: Nomad uses only the closest.`
+
 // NeedsRule replaces a refusal with one that says what the token may not do, and the rules that
 // allow it. Any other error stays as it is.
 func NeedsRule(err error, do string, rules ...string) error {
 	if !errors.Is(err, ErrForbidden) {
 		return err
 	}
-	return fmt.Errorf("%w: the token may not %s. Add this to its ACL policy:\n\n%s", ErrForbidden, do, strings.Join(rules, "\n"))
+	return fmt.Errorf("%w: the token may not %s. Add this to its ACL policy:\n\n%s\n%s", ErrForbidden, do, closestMatch, strings.Join(rules, "\n"))
 }
 
 // needsManagement is NeedsRule for what no rule allows.

@@ -66,9 +66,9 @@ func parseHCL(data []byte) (root *node, err error) {
 			err = object.Errorf(line, "invalid HCL: a number is too large, or a string has a bad escape")
 		}
 	}()
-	parsed, err := parser.Parse(data)
+	parsed, err := parser.ParseDontErrorOnDuplicateKeys(data)
 	if err != nil {
-		return nil, syntaxError(err)
+		return nil, syntaxError(err, data)
 	}
 	return fromHCL(&ast.ObjectType{List: parsed.Node.(*ast.ObjectList)}, &line), nil
 }
@@ -85,10 +85,11 @@ var syntaxCauses = []struct{ has, says string }{
 	{"list", "a list lacks a comma, quotes or its closing bracket"},
 }
 
-func syntaxError(err error) error {
+func syntaxError(err error, data []byte) error {
 	line := 0
 	if at, ok := errors.AsType[*parser.PosError](err); ok {
-		line = at.Pos.Line
+		// What is left open is reported past the end of the file.
+		line = min(at.Pos.Line, 1+bytes.Count(bytes.TrimRight(data, " \t\r\n"), []byte("\n")))
 	}
 	for _, cause := range syntaxCauses {
 		if strings.Contains(err.Error(), cause.has) {
@@ -155,13 +156,15 @@ func parseJSON(data []byte) (*node, error) {
 type jsonReader struct {
 	*json.Decoder
 	data []byte
-	line int
+	// line is that of the byte at offset.
+	line   int
+	offset int64
 }
 
 func (r *jsonReader) next() json.Token {
-	from := r.InputOffset()
 	token, _ := r.Token()
-	r.line += bytes.Count(r.data[from:r.InputOffset()], []byte("\n"))
+	r.line += bytes.Count(r.data[r.offset:r.InputOffset()], []byte("\n"))
+	r.offset = r.InputOffset()
 	return token
 }
 

@@ -15,16 +15,17 @@ import (
 )
 
 // observed describes a job by the cluster alone, and the record as that has settled it.
-func observed(s *state.State, r record.Record, canary spec.Canary) *Job {
+func observed(s *state.State, r record.Record, settings spec.Settings) *Job {
 	settled := *s
 	settled.Record = r
-	diagnosis, t := settled.Diagnose(canary), s.Tally()
+	diagnosis, t := settled.Diagnose(settings.Canary), s.Tally()
 	j := &Job{
 		Key: Key(s.Key), File: r.File, Type: string(s.Kind()), Action: None,
 		Health: Health(diagnosis.Health), Cause: diagnosis.Cause, Version: s.Version(), Index: s.Index(),
 		Progress:   Progress(t.Progress()),
 		Deployment: s.DeploymentID(), Commit: commitOf(&settled, s.Version()),
 	}
+	j.addVerifications(liveVerifications(&settled, settings.Verify))
 	switch j.Health {
 	case Complete:
 		j.Progress.Ready = j.Progress.Desired
@@ -55,7 +56,7 @@ func commitOf(s *state.State, version uint64) string {
 }
 
 func (a *assessor) untracked(s *state.State) *Job {
-	j := observed(s, decide.CurrentRecord(s, nil), "")
+	j := observed(s, decide.CurrentRecord(s, nil), spec.Settings{})
 	j.Sync, j.Reason, j.Settled = Untracked, "not in the source", true
 	if a.broken[j.File] {
 		j.Reason = "its file does not load"
@@ -68,11 +69,15 @@ func (a *assessor) untracked(s *state.State) *Job {
 }
 
 func (a *assessor) describe(s *state.State, want *spec.Spec, d *state.Desired, step decide.Step) *Job {
-	j := observed(s, decide.CurrentRecord(s, d), want.Settings.Canary)
+	j := observed(s, decide.CurrentRecord(s, d), want.Settings)
 	j.Spec, j.File, j.Type = want, want.File, string(state.KindOf(want.Job))
 	j.Action, j.Sync, j.Reason = Action(step.Verdict.Action), Sync(step.Verdict.Sync), step.Verdict.Reason
 	j.Settled = step.Outcome.Good() && !s.Leased && step.Record.Equal(a.goals.For(decide.Apply, want.ID, want, s.Record).Cover(s.Record, want.File))
-	j.Warnings, j.Duration = step.Warnings, step.Verdict.Duration
+	j.Warnings = step.Warnings
+	j.Duration += step.Verdict.Duration
+	if step.Verdict.Verifies {
+		j.addVerifications(plannedVerifications(want.Settings.Verify))
+	}
 	if j.Health == Absent && j.Action == None {
 		j.Health, j.Cause = Complete, ""
 	}

@@ -59,8 +59,10 @@ type Job struct {
 	Estimate *Estimate `json:"allocations,omitempty"`
 	// Placement says in plain words why allocations do not, or would not, fit.
 	Placement []string `json:"placement,omitempty"`
-	// Duration is how long a strictly paced rollout takes at least.
+	// Duration is how long a strictly paced rollout and a verification take at least.
 	Duration time.Duration `json:"duration_ns,omitempty"`
+	// Verifications are those of the rollout under way, or else of the one that applying starts.
+	Verifications []Verification `json:"verifications,omitempty"`
 
 	Health Health `json:"health"`
 	// Cause explains any health other than Healthy and Complete.

@@ -29,7 +29,7 @@ func (a *activity) add(job fmt.Stringer, text string) {
 }
 
 func (a *activity) event(e rollout.Event) {
-	if e.Kind != rollout.Progressed {
+	if e.Kind != rollout.Progressed && e.Kind != rollout.Verifying {
 		a.add(e, a.busy.Render("» ")+printable.Line(e.Message))
 	}
 }

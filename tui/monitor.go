@@ -30,6 +30,8 @@ type Options struct {
 	// Watch says which jobs are shown, and how they are judged and acted on.
 	// If Only names one job, the monitor opens it.
 	Watch diff.WatchOptions
+	// Prometheus answers the queries of verify blocks, for the jobs that the monitor applies.
+	Prometheus rollout.Prometheus
 	// ReadOnly turns off the keys that change the cluster.
 	ReadOnly bool
 	NoColor  bool
@@ -85,6 +87,6 @@ func connect(ctx context.Context, client *api.Client, o Options, send func(tea.M
 
 	options := o.Watch.Options
 	options.Only = nil
-	engine := rollout.For(planner, rollout.Options{Events: func(e rollout.Event) { send(e) }})
+	engine := rollout.For(planner, rollout.Options{Prometheus: o.Prometheus, Events: func(e rollout.Event) { send(e) }})
 	return &cluster{ctx: ctx, planner: planner, engine: engine, options: options, source: src, color: !o.NoColor}, []tea.Cmd{watch, poll}
 }

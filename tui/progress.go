@@ -149,7 +149,7 @@ func (b *board) line(r boardRow, names int) string {
 		mark, state = b.waiting.Render(b.health(diff.AwaitingPromotion).symbol), printable.Line(r.Message)
 	case r.Kind == rollout.Waiting:
 		mark, state = b.faint.Render("·"), printable.Line(r.Message)
-	case r.Progress.Desired == 0:
+	case r.Kind == rollout.Verifying || r.Progress.Desired == 0:
 		state = printable.Line(r.Message)
 	}
 	line := mark + " " + fit(b.bold.Render(printable.Line(r.String())), names) + "  " + b.bar(r.Progress, min(30, b.size.width/5)) +

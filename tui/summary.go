@@ -51,6 +51,9 @@ func waitsFor(j *diff.Job) string {
 	if report.Unwell(j.Health) {
 		parts = append(parts, rootCause(j))
 	}
+	if open := openVerifications(j); open != "" {
+		parts = append(parts, open)
+	}
 	parts = append(parts, j.Waits...)
 	switch {
 	case len(parts) > 0 || !underWay(j):
@@ -89,6 +92,7 @@ func (e *env) explain(j *diff.Job, width int) []string {
 		}
 	}
 	lines = append(lines, wrap(e.plain, report.Runs(j.Runs, e.relative), width)...)
+	lines = append(lines, e.verifications(j, width)...)
 	add("checks not seen: ", j.UnseenChecks)
 	add("", j.Placement...)
 	if s := j.Suspended; s != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/job/compare"
+	"github.com/jobctl/jobctl/internal/job/verify"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/text/redact"
@@ -195,5 +196,14 @@ func rolloutSettings(s spec.Settings) []namedSetting {
 		{"pacing", string(cmp.Or(s.Pacing, spec.PacingNative))},
 		{"drift", string(cmp.Or(s.Drift, spec.DriftCorrect))},
 		{"prune", strconv.FormatBool(!s.Protected)},
+		{"verify", verifyBlocks(s.Verify)},
 	}
+}
+
+func verifyBlocks(blocks []spec.Verification) string {
+	var texts []string
+	for _, b := range blocks {
+		texts = append(texts, strings.TrimSuffix(b.Name+": "+verify.Demand(b)+": "+strings.Join(strings.Fields(b.Query), " "), ": "))
+	}
+	return "[" + strings.Join(texts, "; ") + "]"
 }

@@ -90,6 +90,7 @@ func (r *rolloutFlags) register(cmd *cobra.Command) {
 	f.BoolVar(&r.engine.Promote, "promote", false, "promote canaries once they are healthy")
 	f.BoolVar(&r.engine.WaitPromotion, "wait-promotion", false, "wait for a person to promote them")
 	f.IntVar(&r.engine.Parallel, "parallel", rollout.DefaultParallel, "let `N` rollouts replace allocations at a time")
+	addPrometheusFlag(cmd, &r.engine.Prometheus)
 	r.registerPlain(cmd)
 }
 
@@ -104,14 +105,14 @@ func (r *rolloutFlags) check() error {
 	case r.engine.Parallel < 1:
 		return errors.New("--parallel must be at least 1")
 	}
-	return nil
+	return checkPrometheus(r.engine.Prometheus)
 }
 
-// A timeoutFlag is exact when given. Its default grows with strictly paced rollouts.
+// A timeoutFlag is exact when given. Its default grows with strict pacing and verifications.
 type timeoutFlag struct{ given *time.Duration }
 
 func (t *timeoutFlag) register(cmd *cobra.Command) {
-	cmd.Flags().Func("timeout", "give up after `DURATION`, undoing nothing; 0 never does (default 30m, plus strict pacing)", func(text string) error {
+	cmd.Flags().Func("timeout", "give up after `DURATION`, undoing nothing; 0 never does (default 30m, plus strict pacing and verifying)", func(text string) error {
 		d, err := time.ParseDuration(text)
 		if err != nil || d < 0 {
 			return errors.New("give a duration such as 90s, 10m or 1h30m")

@@ -19,13 +19,13 @@ type steering struct {
 var steerings = []steering{{
 	command: rollout.Promote,
 	short:   "Promote a job's canaries",
-	long: `Promote the canaries of the job's deployment, if their tasks run, their checks pass and
-the other groups are healthy. It returns once Nomad has taken the request; apply or watch
-follows the rest of the rollout.`,
+	long: `Promote the canaries of the job's deployment, if their tasks run, their checks pass, they
+have passed their verify blocks and the other groups are healthy. It returns once Nomad has
+taken the request; apply or watch follows the rest of the rollout.`,
 	example: `  jobctl promote web
   jobctl promote shop/web`,
 	flags: func(cmd *cobra.Command, o *requestOptions) {
-		cmd.Flags().BoolVar(&o.request.Unverified, "unverified", false, "promote although a canary or another group is unwell")
+		cmd.Flags().BoolVar(&o.request.Unverified, "unverified", false, "promote although it is not verified, or a canary or another group is unwell")
 	},
 }, {
 	command: rollout.Abort,

@@ -61,6 +61,7 @@ Stopping it is safe, and so is running two. It ends on SIGTERM, with exit code 0
 	f.StringVar(&o.loginJWTFile, "login-jwt-file", "", "`FILE` with the workload identity to log in with")
 	f.BoolVar(&o.rollout.engine.Promote, "promote", false, "promote canaries once they are healthy")
 	f.IntVar(&o.rollout.engine.Parallel, "parallel", rollout.DefaultParallel, "roll out `N` jobs at a time")
+	addPrometheusFlag(cmd, &o.rollout.engine.Prometheus)
 	addPlanFlags(cmd, &o.options)
 	addOutputFlag(cmd, &o.format, report.Text, report.JSON)
 	o.timeout.register(cmd)

@@ -43,6 +43,7 @@ Without a terminal it prints a line for each change.`,
 	}
 	cmd.Flags().BoolVar(&o.monitor.ReadOnly, "read-only", false, "turn off the keys that change the cluster")
 	cmd.Flags().BoolVar(&o.plain, "plain", false, "print a line for each change, also on a terminal")
+	addPrometheusFlag(cmd, &o.monitor.Prometheus)
 	addOutputFlag(cmd, &o.format, report.Text, report.JSON)
 	addShowSecretsFlag(cmd, &o.monitor.Watch.ShowSecrets)
 	o.register(cmd)
@@ -52,6 +53,9 @@ Without a terminal it prints a line for each change.`,
 }
 
 func (o *watchOptions) run(ctx context.Context, t *terminal, names []string) error {
+	if err := checkPrometheus(o.monitor.Prometheus); err != nil {
+		return err
+	}
 	w, err := o.openIfAny(ctx, t)
 	if err != nil {
 		return err

@@ -117,5 +117,10 @@ func stateOf(j *diff.Job) string {
 	if j.Cause != "" {
 		line += ": " + j.Cause
 	}
+	for _, v := range j.Verifications {
+		if v.State != diff.VerificationPlanned {
+			line += "; verify " + v.Name + ": " + v.Summary
+		}
+	}
 	return line
 }

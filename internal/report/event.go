@@ -8,7 +8,7 @@ import (
 )
 
 var kindTones = map[rollout.Kind]tone{
-	rollout.Waiting: dim, rollout.Canaries: cyan, rollout.Reverted: yellow,
+	rollout.Waiting: dim, rollout.Canaries: cyan, rollout.Verifying: cyan, rollout.Reverted: yellow,
 	rollout.Healing: cyan, rollout.Trouble: red, rollout.Warning: yellow,
 }
 

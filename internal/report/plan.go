@@ -96,6 +96,7 @@ func (n notes) withCommon(j *diff.Job, title string) notes {
 		}
 		n.add(yellow, "suspended", strings.TrimSuffix(fmt.Sprintf("by %s %s: %s", s.By, when, s.Reason), ": "))
 	}
+	n.addVerifications(j.Verifications)
 	n.add(cyan, "lease", j.Lease)
 	n.add(cyan, "waits", j.Waits...)
 	for _, why := range j.Placement {

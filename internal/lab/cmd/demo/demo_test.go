@@ -43,7 +43,8 @@ func wantRemoved(t *testing.T, dir string) {
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	demo, dir := startDemo(t)
-	demo.Wait().Want(0).Says(`ran at once: 2\.`, "the queue is not mounted", `\$ jobctl force worker`)
+	demo.Wait().Want(0).Says(`ran at once: 2\.`, "the queue is not mounted", `\$ jobctl force worker`,
+		`verify "smoke" failed`, "a shirt costs 0", `version 2 is live and healthy`)
 	wantRemoved(t, dir)
 }
 

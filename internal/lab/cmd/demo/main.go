@@ -44,7 +44,7 @@ func run(ctx context.Context) (err error) {
 	if s.program, err = lab.Build(ctx, cluster.Dir); err != nil {
 		return err
 	}
-	for _, scene := range []func(context.Context) error{s.prepare, s.firstApply, s.gate, s.force, s.watch} {
+	for _, scene := range []func(context.Context) error{s.prepare, s.firstApply, s.gate, s.force, s.verify, s.watch} {
 		if err := scene(ctx); err != nil {
 			return err
 		}

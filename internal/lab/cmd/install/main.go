@@ -19,7 +19,7 @@ func main() {
 		}
 	}
 	// Few tests need these, and they come only through conda: let the others run.
-	for _, install := range []func(context.Context) (string, error){lab.Gitea, lab.ConsulProgram, lab.SopsProgram, lab.AgeKeygen} {
+	for _, install := range []func(context.Context) (string, error){lab.Gitea, lab.ConsulProgram, lab.PrometheusProgram, lab.SopsProgram, lab.AgeKeygen} {
 		if _, err := install(ctx); err != nil {
 			fmt.Fprintln(os.Stderr, "warning:", err)
 		}

@@ -1,0 +1,2 @@
+price        = 10
+failure_rate = 0

@@ -50,13 +50,15 @@ nfpms:
       - { src: build/completions/jobctl.zsh, dst: /usr/share/zsh/site-functions/_jobctl, packager: rpm }
 
 # IMAGE is the image's name with its registry, and without a tag. The Dockerfile installs
-# sops, so building for another architecture needs QEMU.
+# sops, so building for another architecture needs QEMU. With provenance each image would
+# be a list, which `docker manifest create` refuses.
 dockers:
   - image_templates: ["{{ .Env.IMAGE }}:{{ .Version }}-amd64"]
     goarch: amd64
     use: buildx
     build_flag_templates:
       - --platform=linux/amd64
+      - --provenance=false
       - --label=org.opencontainers.image.source=https://github.com/jobctl/jobctl
       - --label=org.opencontainers.image.version={{ .Version }}
   - image_templates: ["{{ .Env.IMAGE }}:{{ .Version }}-arm64"]
@@ -64,6 +66,7 @@ dockers:
     use: buildx
     build_flag_templates:
       - --platform=linux/arm64
+      - --provenance=false
       - --label=org.opencontainers.image.source=https://github.com/jobctl/jobctl
       - --label=org.opencontainers.image.version={{ .Version }}
 

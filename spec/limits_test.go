@@ -38,6 +38,7 @@ func TestLimits(t *testing.T) {
 		"file size":               {withMeta(`"` + repeat("a", 1<<20) + `"`), "larger than the limit of 1 MiB"},
 		"tokens":                  {withMeta("[" + repeat("1,", 110000) + "]"), "limit of 200000 words"},
 		"lines of text":           {withMeta("<<E\n" + repeat("a\n", 21000) + "E\n"), "limit of 20000 lines"},
+		"a slow regex":            {withMeta(`regex_replace(format("%1000000s", "a"), " {1,1000}b", "")`), large},
 		"parentheses":             {withMeta(repeat("(", 20000) + "1" + repeat(")", 20000)), deep},
 		"few parentheses":         {withMeta(repeat("(", 300) + "1" + repeat(")", 300)), deep},
 		"negations":               {withMeta(repeat("!", 20000) + "true"), deep},

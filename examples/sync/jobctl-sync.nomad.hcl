@@ -31,8 +31,8 @@ variable "driver" {
 
 variable "jobctl" {
   type        = string
-  description = "Where jobctl is installed on the clients."
-  default     = "/usr/local/bin/jobctl"
+  description = "Where jobctl is installed on the clients. The deb and the rpm put it here."
+  default     = "/usr/bin/jobctl"
 }
 
 job "jobctl-sync" {

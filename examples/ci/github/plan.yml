@@ -44,7 +44,17 @@ jobs:
       # A plan that failed has still written its errors.
       - name: Comment
         if: ${{ !cancelled() && steps.plan.outcome != 'skipped' }}
-        run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
+        # Every workflow comments as the same user, so a marker tells this comment from theirs.
+        run: |
+          marker='<!-- jobctl plan -->'
+          { echo "$marker"; cat "$RUNNER_TEMP/plan.md"; } > "$RUNNER_TEMP/comment.md"
+          id=$(gh api --paginate "repos/{owner}/{repo}/issues/$NUMBER/comments" \
+            --jq ".[] | select(.user.type == \"Bot\" and (.body | startswith(\"$marker\"))) | .id" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "repos/{owner}/{repo}/issues/comments/$id" --field "body=@$RUNNER_TEMP/comment.md"
+          else
+            gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/comment.md"
+          fi
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}

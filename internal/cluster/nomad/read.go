@@ -3,8 +3,11 @@ package nomad
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
+	"path"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,8 +25,17 @@ func absent(err error) error {
 	return err
 }
 
+// jobRoutes are the endings that Nomad's router cuts off a job's path, escaped or not.
+var jobRoutes = []string{
+	"allocations", "deployment", "deployments", "dispatch", "evaluate", "evaluations", "plan",
+	"revert", "scale", "services", "stable", "submission", "summary", "versions", "action", "actions", "tag",
+}
+
 // Job returns the job, or nil if there is none.
 func (c *Client) Job(ctx context.Context, k job.Key) (*api.Job, error) {
+	if ending := path.Base(k.ID); ending != k.ID && slices.Contains(jobRoutes, ending) {
+		return nil, fmt.Errorf("its ID ends in /%s, which Nomad's API takes for a part of another job; give it another ID", ending)
+	}
 	job, _, err := get[*api.Job](ctx, c, "reading the job", k.Scope(), jobPath(k, ""))
 	return job, absent(err)
 }

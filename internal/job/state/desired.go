@@ -96,7 +96,8 @@ func Compare(s *State, want *spec.Spec) *Desired {
 
 func prepare(s *State, want *spec.Spec, job *api.Job) *api.Job {
 	job = compare.WithoutUnsupported(job, s.Release())
-	job.Namespace = &want.Namespace
+	// From 2.0 Nomad takes the Version of exported JSON for the new version's number.
+	job.Namespace, job.Version = &want.Namespace, nil
 	if want.Region != "" {
 		job.Region = &want.Region
 	}

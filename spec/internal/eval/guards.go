@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	regexsyntax "regexp/syntax"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -101,6 +102,9 @@ func replaceSize(args []cty.Value) float64 {
 
 func regexReplaceSize(args []cty.Value) float64 {
 	copies := count(args[2], "$") * length(args[0])
+	if steps := length(args[0]) * programSize(args[1].AsString()); steps > mostRegexSteps {
+		return budget + 1
+	}
 	if worst := copies + (1+length(args[0]))*length(args[2]); worst <= budget {
 		return worst
 	}
@@ -111,6 +115,22 @@ func regexReplaceSize(args []cty.Value) float64 {
 	matches := 0.0
 	re.ReplaceAllStringFunc(args[0].AsString(), func(string) string { matches++; return "" })
 	return copies + matches*length(args[2])
+}
+
+// mostRegexSteps bounds the time of a match, which may take a step for each byte and instruction.
+const mostRegexSteps = 200e6
+
+// programSize returns how many instructions a regular expression has, or 0 if it is none.
+func programSize(pattern string) float64 {
+	parsed, err := regexsyntax.Parse(pattern, regexsyntax.Perl)
+	if err != nil {
+		return 0
+	}
+	program, err := regexsyntax.Compile(parsed.Simplify())
+	if err != nil {
+		return 0
+	}
+	return float64(len(program.Inst))
 }
 
 func productSize(args []cty.Value) float64 {

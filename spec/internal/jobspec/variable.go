@@ -3,7 +3,6 @@ package jobspec
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -123,9 +122,6 @@ func (v *variable) addRule(body hcl.Body) hcl.Diagnostics {
 	if diags != nil {
 		return diags
 	}
-	if !isSentence(message) {
-		return syntax.Errorf(attr.Expr.Range(), "Nomad wants error_message to be a sentence; start it with a capital letter and end it with . or ? or !")
-	}
 	v.rules = append(v.rules, &rule{condition: condition, message: message})
 	return nil
 }
@@ -136,14 +132,6 @@ func (v *variable) is(t hcl.Traversal) bool {
 	}
 	attr, ok := t[1].(hcl.TraverseAttr)
 	return ok && attr.Name == v.name
-}
-
-func isSentence(s string) bool {
-	runes := []rune(s)
-	if len(runes) == 0 || unicode.IsLetter(runes[0]) && !unicode.IsUpper(runes[0]) {
-		return false
-	}
-	return strings.ContainsRune(".?!", runes[len(runes)-1])
 }
 
 func (v *variable) validate(src []byte, origin string) hcl.Diagnostics {

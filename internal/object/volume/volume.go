@@ -131,6 +131,9 @@ func (c comparison) shrinks(limit, size int64) bool {
 
 func (c comparison) refusal(live Body) string {
 	switch {
+	case slices.Equal(c.fixed, []string{"external_id"}):
+		return fmt.Sprintf("the volume has another external_id. If `nomad volume create` made it, which ignores that setting, remove it from the file. "+
+			"Otherwise this needs a new volume, and jobctl never replaces one: run `%s`, and apply again", live.DeleteCommand())
 	case len(c.fixed) > 0:
 		return fmt.Sprintf("this change of %s needs a new volume, and jobctl never replaces one. Undo the change; or save the data, run `%s`, and apply again",
 			strings.Join(c.fixed, " and "), live.DeleteCommand())

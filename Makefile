@@ -6,7 +6,7 @@ ARGS =
 build:
 	go build -o bin/jobctl ./cmd/jobctl
 
-# Gets the Nomad, Consul and Gitea versions that the tests run.
+# Gets the Nomad, Consul, Prometheus and Gitea versions that the tests run.
 programs:
 	go run ./internal/lab/cmd/install
 

@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/jobctl/jobctl/internal/cluster/prometheus"
@@ -36,40 +38,49 @@ func (o *Observer) gatherEvidence(ctx context.Context, s *state.State) error {
 		return nil
 	}
 	s.Evidence, s.Tests = map[string]verify.Evidence{}, map[string]*state.State{}
-	for i, check := range verify.Checks(note, o.evidence.blocks) {
-		b := o.evidence.blocks[i]
-		token := verify.Token(s.Key.ID, note, b)
-		switch {
-		case check.Passed:
-		case verify.KindOf(b) == verify.Test:
-			if err := o.observeTest(ctx, s, b, token); err != nil {
+	checks := verify.Checks(note, o.evidence.blocks)
+	for i, b := range o.evidence.blocks {
+		if verify.KindOf(b) == verify.Test && !checks[i].Passed {
+			if err := o.observeTest(ctx, s, b, verify.Token(s.Key.ID, note, b)); err != nil {
 				return err
 			}
-		default:
-			s.Evidence[b.Name] = o.evidence.look(ctx, s, b, check, token)
 		}
 	}
+	o.evidence.watch(ctx, s, note, checks)
 	// A query that was cut off says nothing about Prometheus.
 	return context.Cause(ctx)
 }
 
-func (e *evidence) look(ctx context.Context, s *state.State, b spec.Verification, check record.Check, token string) verify.Evidence {
-	if e.watches[token] == nil {
-		e.watches[token] = new(verify.Watch)
-	}
-	return e.watches[token].Look(b, check, time.Now(), func() verify.Evidence {
-		if verify.KindOf(b) == verify.Soak {
-			return verify.Evidence{}
+// watch looks at the queries and soaks side by side, so that a silent server costs one timeout.
+func (e *evidence) watch(ctx context.Context, s *state.State, note record.Verification, checks []record.Check) {
+	values := promql.Values{Job: s.Key.ID, Namespace: s.Key.Namespace, Allocs: newAllocIDs(s)}
+	var looks sync.WaitGroup
+	var storing sync.Mutex
+	for i, b := range e.blocks {
+		if verify.KindOf(b) == verify.Test || checks[i].Passed {
+			continue
 		}
-		return e.ask(ctx, s, b.Query)
-	})
+		token := verify.Token(s.Key.ID, note, b)
+		w := cmp.Or(e.watches[token], new(verify.Watch))
+		e.watches[token] = w
+		looks.Go(func() {
+			seen := w.Look(b, checks[i], time.Now(), func() verify.Evidence { return e.ask(ctx, b, values) })
+			storing.Lock()
+			defer storing.Unlock()
+			s.Evidence[b.Name] = seen
+		})
+	}
+	looks.Wait()
 }
 
-func (e *evidence) ask(ctx context.Context, s *state.State, query string) verify.Evidence {
+func (e *evidence) ask(ctx context.Context, b spec.Verification, values promql.Values) verify.Evidence {
+	if verify.KindOf(b) == verify.Soak {
+		return verify.Evidence{} // the look at the allocations is all that it needs
+	}
 	if e.prometheus == nil {
 		return verify.Evidence{Lacks: "there is no Prometheus to ask"}
 	}
-	query, err := promql.Expand(query, promql.Values{Job: s.Key.ID, Namespace: s.Key.Namespace, Allocs: newAllocIDs(s)})
+	query, err := promql.Expand(b.Query, values)
 	if err != nil {
 		return verify.Evidence{Lacks: err.Error()}
 	}

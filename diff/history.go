@@ -15,6 +15,7 @@ import (
 	"github.com/jobctl/jobctl/internal/job/compare"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -34,6 +35,11 @@ type Version struct {
 	Time time.Time `json:"time,omitzero"`
 	// Commit is empty for a spec that jobctl did not submit or adopt.
 	Commit string `json:"commit,omitempty"`
+	// Author and Subject are the commit's, where the source's clone has it.
+	Author  string `json:"author,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	// Steered lists the commands that people gave while the version was live, as far as the ledger has room.
+	Steered []Steering `json:"steered,omitempty"`
 	// Outcome is empty when neither Nomad nor the ledger remembers it.
 	Outcome Ending `json:"outcome,omitempty"`
 	Live    bool   `json:"live"`
@@ -43,6 +49,9 @@ type Version struct {
 	// Changes are those since the version before. The oldest version has none.
 	Changes []Change `json:"changes,omitempty"`
 }
+
+// A Steering is a Command, such as "abort", and who it was given By. Both are strings.
+type Steering = record.Steering
 
 // An Ending is how the rollout of a version ended.
 type Ending string
@@ -59,7 +68,7 @@ const (
 )
 
 // History reads a job's versions. The source and the options only say what to
-// redact, and may be zero.
+// redact and who wrote each commit, and may be zero.
 func (p *Planner) History(ctx context.Context, source Source, key Key, options Options) (*History, error) {
 	client, k := p.cluster.Client, job.Key(key)
 	jobs, err := client.Versions(ctx, k)
@@ -101,7 +110,15 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 		h.Versions = append(h.Versions, v)
 	}
 	inheritCommits(h.Versions, jobs)
+	addAuthors(h.Versions, source, secrets)
 	return h, nil
+}
+
+func addAuthors(versions []Version, from Source, secrets *redact.Redactor) {
+	for i, v := range versions {
+		author, subject := source.Source(from).Describe(v.Commit)
+		versions[i].Author, versions[i].Subject = author, secrets.Text(subject)
+	}
 }
 
 // inheritCommits gives a revert or a scale the commit of the spec that it repeats.
@@ -127,7 +144,7 @@ func readableRecord(ctx context.Context, book *ledger.Book, k job.Key) (record.R
 }
 
 func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deployment, r record.Record) Version {
-	v := Version{Version: *job.Version, Stable: *job.Stable}
+	v := Version{Version: *job.Version, Stable: *job.Stable, Steered: r.Notes.Steerings.Of(*job.JobModifyIndex)}
 	var recorded record.Outcome
 	all := r.Outcomes(*job.CreateIndex)
 	if i := slices.IndexFunc(all, func(p record.Past) bool { return p.Version == v.Version }); i >= 0 {
@@ -140,6 +157,11 @@ func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deploy
 		}
 	}
 	v.Time, v.Outcome = madeAt(job, earlier, deployment), endingOf(job, deployment, recorded)
+	// The first release says who went back only in the hold.
+	wentBack := v.Outcome == EndedAborted || v.Outcome == EndedRolledBack
+	if wentBack && len(v.Steered) == 0 && r.Hold.Version == v.Version {
+		v.Note = r.Hold.Reason
+	}
 	if v.Outcome == EndedFailed && deployment != nil && deployment.Status == api.DeploymentStatusFailed {
 		v.Note = deployment.StatusDescription
 	}

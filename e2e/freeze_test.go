@@ -27,7 +27,7 @@ func TestFreezeHoldsSpecsDriftAndPruning(t *testing.T) {
 	p.repo.Write("web.nomad.hcl", idleSpec("web", `env { V = "2" }`))
 	p.writeIdle("new")
 	p.repo.Remove("gone.nomad.hcl")
-	p.push("--prune").Want(exitBlocked).Says(`hold web`, `hold new`, `hold gone`, `--ignore-freeze`)
+	p.push("--prune").Want(exitBlocked).Says(`hold \S*web`, `hold \S*new`, `hold \S*gone`, `--ignore-freeze`)
 	p.run("apply", "--job", "new").Want(exitBlocked)
 	p.run("force", "new").Want(exitBlocked).Says(`frozen`)
 	untouched()
@@ -42,7 +42,7 @@ func TestFreezeHoldsSpecsDriftAndPruning(t *testing.T) {
 	saved := t.TempDir() + "/saved.plan"
 	p.run("plan", "--prune", "--out", saved).Want(exitDone)
 	p.run("freeze", "--job", "n*").Want(exitDone)
-	p.run("apply", "--plan", saved).Want(exitBlocked).Says(`"new".*frozen`).Omits(`"gone"`)
+	p.run("apply", "--plan", saved).Want(exitBlocked).Says(`new".*frozen`).Omits(`gone"`)
 	p.run("unfreeze", "--job", "x*").Want(exitError)
 	p.run("apply", "--plan", saved, "--ignore-freeze").Want(exitDone)
 	p.wantLive("hotfixed", "new", "web")
@@ -99,8 +99,7 @@ func TestFreezeStopsAJobAtTheGateAndLetsTheRolloutFinish(t *testing.T) {
 func TestSyncHealsInAFreezeAndAppliesWhenItEnds(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, lab.Latest)
-	tasks, crash := p.watch("web"), lab.NewFlag(t)
-	web := lab.Job{ID: "web", CrashWhile: crash.Path, NoReschedule: true}
+	tasks, web := p.watch("web"), lab.Job{ID: "web"}
 	p.repo.WriteJob(web)
 	d := p.sync()
 	d.waitSynced("web")

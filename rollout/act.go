@@ -36,6 +36,7 @@ func (l *loop) carryOut(ctx context.Context, s *state.State, step decide.Step) e
 	err := l.act(ctx, s, step)
 	if err == nil {
 		l.reporter.acted(step)
+		l.noteSteering(ctx, s)
 	} else if recorded && nomad.Refused(err) && !nomad.Doubtful(err) && ctx.Err() == nil {
 		// What was announced will not happen. If this fails too, the next run sees as much.
 		_ = book.Update(ctx, l.key, ledger.Replace(step.Record, s.Record))

@@ -23,6 +23,10 @@ type Event struct {
 	Progress diff.Progress `json:"progress"`
 	// Outcome is set on a job's last event, which is of kind Finished.
 	Outcome Outcome `json:"outcome,omitempty"`
+	// Held is that of the Result.
+	Held bool `json:"held,omitempty"`
+	// Drift says that a submission, or the write of an object, corrects drift.
+	Drift bool `json:"drift,omitempty"`
 }
 
 // String names the job or the object.
@@ -43,7 +47,7 @@ const (
 	Waiting    Kind = "waiting"    // at the gate, or for a lease or another job
 	Progressed Kind = "progressed" // the rollout moved on
 	Canaries   Kind = "canaries"   // they are healthy and await a person
-	Verifying Kind = "verifying" // how each verify block stands
+	Verifying  Kind = "verifying"  // how each verify block stands
 	Submitted  Kind = "submitted"
 	Promoted   Kind = "promoted"
 	Reverted   Kind = "reverted"
@@ -84,6 +88,9 @@ type Result struct {
 	// Reason names the cause and, where there is one, the command to run next.
 	Reason   string        `json:"reason"`
 	Duration time.Duration `json:"duration_ns"`
+	// Held says of the outcome Failed that nothing has failed: a person has aborted or rolled
+	// back the spec in Git, and an earlier one runs well.
+	Held bool `json:"held,omitempty"`
 }
 
 // String names the job or the object.

@@ -36,6 +36,8 @@ type loop struct {
 	seen *diff.Job
 	// binding is nil unless the loop carries out a reviewed plan.
 	binding *binding
+	// byPerson says that the history has yet to learn who gave the command.
+	byPerson bool
 	// eager takes a slot and the lease before the first look, when a rollout is all but certain.
 	eager bool
 
@@ -73,6 +75,7 @@ func (l *loop) complete(ctx context.Context) Result {
 	if err != nil {
 		outcome, reason = l.interrupted(ctx, err)
 	}
+	l.reporter.held = err == nil && step.HeldOnPurpose
 	return l.reporter.finish(outcome, reason, time.Since(began))
 }
 

@@ -296,6 +296,7 @@ func (o *objectOrder) results() (results []Result) {
 
 func (o *objectOrder) tell(t *objectTurn, e Event) Event {
 	e.Object, e.Message = t.ObjectKey, o.goals.Hint(o.redactor.Text(e.Message))
+	e.Drift = e.Outcome == Succeeded && t.Sync == diff.Drifted
 	o.engine.emit(e)
 	return e
 }

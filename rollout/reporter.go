@@ -24,6 +24,8 @@ type reporter struct {
 	key    diff.Key
 	spec   *spec.Spec
 	silent bool
+	// held is what the result gets as Held.
+	held bool
 
 	state    *state.State
 	told     map[string]bool
@@ -183,7 +185,8 @@ func (r *reporter) acted(step decide.Step) {
 	case step.Healing:
 		e.Kind = Healing
 	case step.Do == decide.Submit && step.FromGit:
-		e.Kind, e.Message = Submitted, submitted(step)
+		e.Kind, e.Message = Submitted, r.submitted(step)
+		e.Drift = step.Verdict.Sync == decide.Drift
 	case step.Do == decide.Revert:
 		e.Kind = Reverted
 	case step.Do == decide.PromoteCanaries:
@@ -192,10 +195,12 @@ func (r *reporter) acted(step decide.Step) {
 	r.emit(e)
 }
 
-func submitted(step decide.Step) string {
+func (r *reporter) submitted(step decide.Step) string {
 	switch {
 	case step.Reason != step.Verdict.Reason:
 		return step.Reason
+	case step.Verdict.Sync == decide.Drift && r.state.Job != nil && !r.state.Stopped():
+		return strings.TrimSuffix("submitted, since it was "+step.Reason+": "+undone(r.state.Job, step.Job, r.masker(r.state)), ": ")
 	case step.Verdict.Sync == decide.Drift:
 		return "submitted, since it was " + step.Reason
 	}
@@ -203,6 +208,6 @@ func submitted(step decide.Step) string {
 }
 
 func (r *reporter) finish(outcome Outcome, reason string, took time.Duration) Result {
-	e := r.emit(Event{Kind: Finished, Outcome: outcome, Message: reason})
-	return Result{Key: r.key, Outcome: outcome, Reason: e.Message, Duration: took}
+	e := r.emit(Event{Kind: Finished, Outcome: outcome, Held: r.held, Message: reason})
+	return Result{Key: r.key, Outcome: outcome, Held: r.held, Reason: e.Message, Duration: took}
 }

@@ -83,7 +83,7 @@ func (e *Engine) loopFor(ctx context.Context, r Request) *loop {
 	}
 	l.seen, l.goals.To, l.goals.Unverified = r.Seen, r.To, r.Unverified
 	if r.Command != Heal {
-		l.goals.By = e.Who(ctx)
+		l.goals.By, l.byPerson = e.Who(ctx), true
 	}
 	now := time.Now()
 	l.goals.Suspension = record.Suspension{By: l.goals.By, Reason: record.Brief(l.secrets.Text(r.Reason)), Since: now.Unix()}

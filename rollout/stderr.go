@@ -2,23 +2,19 @@ package rollout
 
 import (
 	"context"
-	"slices"
 	"time"
-
-	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/cluster/logs"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/health"
-	"github.com/jobctl/jobctl/internal/ptr"
 )
 
 const stderrBytes = 4 << 10
 
 // stderr returns the end of a task's stderr, or says why it cannot.
 func (r *reporter) stderr(ctx context.Context, a health.Alloc, task string) string {
-	if task == "" || a.TaskStates[task].StartedAt.IsZero() || logsDisabled(a.Group, task) {
+	if task == "" || a.TaskStates[task].StartedAt.IsZero() || logs.Disabled(a.Group, task) {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -35,10 +31,4 @@ func (r *reporter) stderr(ctx context.Context, a health.Alloc, task string) stri
 			return text
 		}
 	}
-}
-
-func logsDisabled(g *api.TaskGroup, task string) bool {
-	return slices.ContainsFunc(ptr.Value(g).Tasks, func(t *api.Task) bool {
-		return t.Name == task && ptr.Value(ptr.Value(t.LogConfig).Disabled)
-	})
 }

@@ -46,6 +46,7 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 	addGroup(root, "Steer a job", slices.Concat([]*cobra.Command{newForceCmd(t)}, newSteeringCmds(t))...)
 	addGroup(root, "Look",
 		newStatusCmd(t),
+		newLogsCmd(t),
 		newHistoryCmd(t),
 		newWatchCmd(t),
 	)
@@ -57,6 +58,7 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 		newImportCmd(t),
 	)
 	root.AddCommand(newVersionCmd(t), newCompletionCmd(t))
+	root.AddCommand(newAnswerCmds()...)
 	return root
 }
 

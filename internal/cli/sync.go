@@ -15,6 +15,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/source/git"
@@ -32,6 +33,7 @@ type syncOptions struct {
 	interval                      time.Duration
 	once, dryRun                  bool
 	listen, secretFile, notifyURL string
+	notifyOn                      []policy.Alert
 	loginMethod, loginJWTFile     string
 }
 
@@ -57,6 +59,7 @@ Stopping it is safe, and so is running two. It ends on SIGTERM, with exit code 0
 	f.StringVar(&o.listen, "listen", "", "serve /healthz, /readyz, /status, /metrics and /webhook on `ADDRESS`")
 	f.StringVar(&o.secretFile, "webhook-secret-file", "", "`FILE` with the webhook's secret (or JOBCTL_WEBHOOK_SECRET)")
 	f.StringVar(&o.notifyURL, "notify-url", "", "`URL` of a Slack or Mattermost incoming webhook (JOBCTL_NOTIFY_URL)")
+	f.Func("notify-on", "also notify of `EVENTS`: deployed, drift_corrected, pruned; with commas, or repeated", o.addNotifyOn)
 	f.StringVar(&o.loginMethod, "login-method", "", "log in to Nomad with the JWT auth method `NAME`")
 	f.StringVar(&o.loginJWTFile, "login-jwt-file", "", "`FILE` with the workload identity to log in with")
 	f.BoolVar(&o.rollout.engine.Promote, "promote", false, "promote canaries once they are healthy")
@@ -70,6 +73,17 @@ Stopping it is safe, and so is running two. It ends on SIGTERM, with exit code 0
 	return cmd
 }
 
+func (o *syncOptions) addNotifyOn(list string) error {
+	for word := range strings.SplitSeq(list, ",") {
+		alert := policy.Alert(strings.TrimSpace(word))
+		if alert != policy.AlertDeployed && alert != policy.AlertDriftCorrected && alert != policy.AlertPruned {
+			return errors.New("use deployed, drift_corrected or pruned; trouble is always told")
+		}
+		o.notifyOn = append(o.notifyOn, alert)
+	}
+	return nil
+}
+
 func (o *syncOptions) check() error {
 	switch {
 	case o.source.git.Repo == "" && o.source.git.Ref == "":
@@ -80,6 +94,8 @@ func (o *syncOptions) check() error {
 		return errors.New("--once ends after one pass, so there is nothing to serve; leave out --listen")
 	case o.options.RetryFailed && !o.once:
 		return errors.New("--retry-failed would try a failed spec for ever; add --once, or run jobctl force JOB")
+	case len(o.notifyOn) > 0 && o.notifyURL+os.Getenv("JOBCTL_NOTIFY_URL") == "":
+		return errors.New("--notify-on needs a receiver; give --notify-url or set JOBCTL_NOTIFY_URL")
 	case o.secretFile != "" && o.listen == "":
 		return errors.New("--webhook-secret-file needs --listen")
 	case (o.loginMethod == "") != (o.loginJWTFile == ""):
@@ -139,8 +155,8 @@ func (o *syncOptions) daemon(ctx context.Context, t *terminal) (syncer.Options, 
 			return source, nil
 		},
 		Plan: o.options, Engine: o.rollout.engine, DryRun: o.dryRun, Interval: o.interval, Timeout: o.timeout.limit,
-		NotifyURL: cmp.Or(o.notifyURL, os.Getenv("JOBCTL_NOTIFY_URL")),
-		Log:       syncer.NewLogger(t.Err, false, t.verbose),
+		NotifyURL: cmp.Or(o.notifyURL, os.Getenv("JOBCTL_NOTIFY_URL")), NotifyOn: o.notifyOn,
+		Log: syncer.NewLogger(t.Err, false, t.verbose),
 	}
 	if o.format == report.JSON {
 		daemon.Log = syncer.NewLogger(t.Out, true, t.verbose)

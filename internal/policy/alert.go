@@ -26,6 +26,13 @@ const (
 	AlertWell Alert = "well"
 )
 
+// The alerts that tell of a change that went well. They are off unless asked for.
+const (
+	AlertDeployed       Alert = "deployed"
+	AlertDriftCorrected Alert = "drift_corrected"
+	AlertPruned         Alert = "pruned"
+)
+
 // RecoveryTime is how long a job that keeps running must stay well to have recovered.
 const RecoveryTime = 2 * time.Minute
 

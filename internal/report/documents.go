@@ -96,10 +96,10 @@ func statusDocument(plan *diff.Plan) document {
 func historyDocument(h *diff.History) document {
 	d := document{
 		title:  "History of " + markdownText(h.String()),
-		titles: []string{"Version", "Submitted", "Commit", "Outcome", "Note"},
+		titles: []string{"Version", "Submitted", "Commit", "Outcome", "Note", "Author", "Subject"},
 	}
 	for _, v := range h.Versions {
-		d.rows = append(d.rows, historyRow(v))
+		d.rows = append(d.rows, append(historyRow(v), text(v.Author), text(v.Subject)))
 		if len(v.Changes) > 0 {
 			d.folds = append(d.folds, fold{summary: fmt.Sprint("version ", v.Version), language: "diff", lines: diffLines(v.Changes)})
 		}

@@ -18,7 +18,7 @@ func (p *page) event(e rollout.Event, column int) {
 	row := []span{{dim, e.Time.Local().Format(time.TimeOnly)}, text("  "), {bold, name}, padding(name, column), text("  ")}
 	switch e.Kind {
 	case rollout.Finished:
-		row = append(row, span{outcomeTone(e.Outcome), Spoken(e.Outcome)})
+		row = append(row, outcomeWord(e.Outcome, e.Held))
 		if e.Message != "" {
 			row = append(row, text(": "+message[0]))
 		}

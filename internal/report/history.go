@@ -18,8 +18,11 @@ func History(w io.Writer, h *diff.History, color bool) error {
 
 var (
 	historyTitles = []string{"VERSION", "SUBMITTED", "COMMIT", "OUTCOME", "NOTE"}
-	endingTones   = map[diff.Ending]tone{
-		diff.EndedWell: green, diff.EndedFailed: red, diff.EndedAborted: red, diff.EndedRolledBack: red, diff.NotEnded: yellow,
+	pastTense     = map[string]string{
+		"abort": "aborted", "rollback": "rolled back", "promote": "promoted", "pause": "paused", "resume": "resumed", "force": "forced", "replace": "replaced",
+	}
+	endingTones = map[diff.Ending]tone{
+		diff.EndedWell: green, diff.EndedFailed: red, diff.EndedAborted: yellow, diff.EndedRolledBack: yellow, diff.NotEnded: yellow,
 	}
 )
 
@@ -30,6 +33,9 @@ func historyRow(v diff.Version) []span {
 	}
 	if v.Stable {
 		remarks = append(remarks, "stable")
+	}
+	for _, s := range v.Steered {
+		remarks = append(remarks, cmp.Or(pastTense[s.Command], s.Command)+" by "+s.By)
 	}
 	if v.Note != "" {
 		remarks = append(remarks, oneLine(v.Note))
@@ -49,6 +55,11 @@ func (p *page) history(h *diff.History) {
 	p.line(c.align(rows[0])...)
 	for i, v := range h.Versions {
 		p.line(c.align(rows[i+1])...)
+		if v.Author+v.Subject != "" {
+			p.line(span{dim, "  " + authorship(v)})
+		}
 		p.changes("  ", v.Changes)
 	}
 }
+
+func authorship(v diff.Version) string { return strings.TrimPrefix(v.Author+": "+v.Subject, ": ") }

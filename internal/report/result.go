@@ -38,14 +38,19 @@ func (r Run) shown(verbose bool) []rollout.Result {
 func (r Run) title() string { return strings.ToUpper(r.Command[:1]) + r.Command[1:] }
 
 func (r Run) total() string {
-	outcomes := map[rollout.Outcome]int{}
+	outcomes, held := map[rollout.Outcome]int{}, 0
 	for _, result := range r.Results {
-		outcomes[result.Outcome]++
+		if result.Held {
+			held++
+		} else {
+			outcomes[result.Outcome]++
+		}
 	}
 	errors, unchanged := outcomes[rollout.Errored]+len(r.errors()), outcomes[rollout.Unchanged]
 	delete(outcomes, rollout.Errored)
 	delete(outcomes, rollout.Unchanged)
 	t := tallyOf(outcomes)
+	t.add(held, "held")
 	t.add(unchanged, "unchanged")
 	t.count(errors, "error")
 	return t.or("no jobs") + "."
@@ -63,8 +68,16 @@ func outcomeTone(o rollout.Outcome) tone {
 	return green
 }
 
+// outcomeWord does not call it a failure that a person has taken a spec back.
+func outcomeWord(o rollout.Outcome, held bool) span {
+	if held {
+		return span{yellow, "held"}
+	}
+	return span{outcomeTone(o), Spoken(o)}
+}
+
 func resultRow(r rollout.Result) []span {
-	return []span{{bold, r.String()}, {outcomeTone(r.Outcome), Spoken(r.Outcome)}, {dim, duration(r.Duration)}, text(lines(r.Reason)[0])}
+	return []span{{bold, r.String()}, outcomeWord(r.Outcome, r.Held), {dim, duration(r.Duration)}, text(lines(r.Reason)[0])}
 }
 
 func (p *page) results(results []rollout.Result) {

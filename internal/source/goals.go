@@ -59,6 +59,11 @@ func (g *Goals) For(command decide.Command, id string, want *spec.Spec, r record
 	goal.Settings.Pacing = cmp.Or(g.Pacing, goal.Settings.Pacing)
 	goal.Behind = g.BehindRecord(r)
 	goal.SuspensionOver = r.SuspensionOver(time.Now())
+	if want != nil && g.hasAncestry() {
+		checkout := g.source.Ancestry.checkout
+		goal.Clean = g.Commit.ID != "" && checkout.edited() == nil
+		goal.GivenVars = len(checkout.options.Vars)+len(checkout.options.VarFiles) > 0
+	}
 	if want != nil {
 		goal.Origin = g.originOf(want)
 	} else if command == decide.Prune {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/contain"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/syncer/notify"
 	"github.com/jobctl/jobctl/rollout"
@@ -37,7 +38,9 @@ type Options struct {
 	// WebhookSecret is nil if there is to be no webhook route.
 	WebhookSecret func() (string, error)
 	NotifyURL     string
-	Log           *slog.Logger
+	// NotifyOn adds alerts that are off by default.
+	NotifyOn []policy.Alert
+	Log      *slog.Logger
 	// Target names the target in alerts, also before a commit has loaded.
 	Target string
 }

@@ -48,6 +48,8 @@ func logEvent(log *slog.Logger, e rollout.Event) {
 	switch {
 	case e.Outcome == rollout.Unchanged:
 		level = slog.LevelDebug
+	case e.Held:
+		level, attrs = slog.LevelWarn, append(attrs, "held", true)
 	case policy.Failed(e.Outcome), e.Outcome == rollout.Errored:
 		level = slog.LevelError
 	case e.Outcome == rollout.Blocked, e.Outcome == rollout.Drifted, e.Kind == rollout.Trouble, e.Kind == rollout.Warning:

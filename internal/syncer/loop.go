@@ -31,6 +31,7 @@ type loop struct {
 	book       *ledger.Book
 	background *group
 	tell       teller
+	announcer  *announcer
 	metrics    *metrics
 	status     atomic.Pointer[status]
 	refusals   rate.Sometimes
@@ -64,6 +65,7 @@ func newLoop(o Options, notifier *notify.Notifier, background *group) *loop {
 		refusals: rate.Sometimes{Interval: 10 * time.Second},
 		jobs:     map[diff.Key]*job{}, passes: map[*pass]bool{},
 	}
+	l.announcer = newAnnouncer(o.NotifyOn)
 	o.Engine.NoWait = true
 	o.Engine.Events = func(e rollout.Event) { l.events <- e }
 	l.engine = rollout.For(l.planner, o.Engine)
@@ -93,6 +95,7 @@ func (l *loop) run(ctx context.Context) error {
 			}
 			l.onSnapshot(s, time.Now())
 		case e := <-l.events:
+			l.announcer.onEvent(l.tell, e)
 			// A thousand jobs can finish at once, and one turn serves them all.
 			if l.onEvent(e) {
 				timer.Reset(0)

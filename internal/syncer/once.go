@@ -54,11 +54,15 @@ func Once(ctx context.Context, o Options) (*diff.Plan, []rollout.Result, error) 
 	}
 
 	o.Engine.NoWait = true
-	o.Engine.Events = func(e rollout.Event) { logEvent(o.Log, e) }
+	tell, announcer := teller{notifier, projectName(source), source.Project.Target.Name, source.Commit}, newAnnouncer(o.NotifyOn)
+	o.Engine.Events = func(e rollout.Event) {
+		logEvent(o.Log, e)
+		announcer.onEvent(tell, e)
+	}
 	results, err := apply(ctx, rollout.For(planner, o.Engine), plan, o.Timeout)
 	if err == nil && ctx.Err() == nil {
 		notifier.Share(ctx, nomad.New(o.Nomad), owner(source))
-		teller{notifier, projectName(source), source.Project.Target.Name, source.Commit}.pass(plan, results, time.Now())
+		tell.pass(plan, results, time.Now())
 	}
 	return plan, results, err
 }
@@ -90,6 +94,9 @@ func (t teller) pass(plan *diff.Plan, results []rollout.Result, now time.Time) {
 	const noSecondTry = 2 // so an error counts as a repeated one
 	t.problems(troubleIn(slices.Concat(plan.Errors, failedObjects(plan, results))), true)
 	for i, result := range results[:len(plan.Jobs)] {
+		if result.Held {
+			continue
+		}
 		status := plan.Jobs[i]
 		alert, reason := policy.AlertAfter(result.Outcome, noSecondTry), result.Reason
 		if alert == "" && status.Spec != nil {

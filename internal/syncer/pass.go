@@ -152,7 +152,7 @@ func (l *loop) onEvent(e rollout.Event) bool {
 		if !j.pass.cancelled && !repeated {
 			logEvent(l.o.Log, e)
 		}
-		l.finish(j, rollout.Result{Key: e.Key, Outcome: e.Outcome, Reason: e.Message}, e.Time)
+		l.finish(j, rollout.Result{Key: e.Key, Outcome: e.Outcome, Reason: e.Message, Held: e.Held}, e.Time)
 		return true
 	}
 	if e.Kind != rollout.Waiting || j.last.repeats == 0 {
@@ -183,7 +183,8 @@ func (l *loop) finish(j *job, result rollout.Result, now time.Time) {
 	}
 	l.metrics.countRun(j.last, result.Outcome, now)
 	j.finish(result, now)
-	if result.Outcome != rollout.Errored || l.snapshot.Stale == nil {
+	outage := result.Outcome == rollout.Errored && l.snapshot.Stale != nil
+	if !outage && !result.Held {
 		l.tell.job(policy.AlertAfter(result.Outcome, j.last.errors), j.status, j.goal, result.Reason)
 	}
 }

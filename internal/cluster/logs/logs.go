@@ -50,6 +50,11 @@ func Follow(ctx context.Context, client *nomad.Client, scope job.Scope, log noma
 	if err != nil {
 		return err
 	}
+	return follow(ctx, client, scope, log, cut, redactor, lines)
+}
+
+// follow is Follow for a log whose Tail is known to be cut, or not.
+func follow(ctx context.Context, client *nomad.Client, scope job.Scope, log nomad.Log, cut bool, redactor *redact.Redactor, lines func([]string)) error {
 	log.Follow = true
 	if !cut {
 		log.Tail *= 32 // still from the start, should it grow meanwhile

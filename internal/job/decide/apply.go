@@ -143,9 +143,13 @@ func (p *pass) leave(outcome Outcome, reason, advice string) Step {
 	case step.Do != Finish && step.For != Person && step.For != Promotion:
 		return step
 	case step.Outcome.Good() && outcome == Failed:
-		return finish(outcome, "%s; version %d is live and healthy; %s", reason, p.Version(), advice)
+		step = finish(outcome, "%s; version %d is live and healthy; %s", reason, p.Version(), advice)
+		step.HeldOnPurpose = p.Record.Hold.Outcome == record.RolledBack || p.Record.Hold.Outcome == record.Aborted
+		return step
 	case step.Outcome.Good():
 		return finish(outcome, "%s; %s", reason, advice)
+	case step.Outcome == Exhausted && p.verdict.Frozen:
+		outcome = Exhausted
 	case step.Outcome == Failed || step.Outcome == Exhausted:
 		outcome = Failed
 	}

@@ -45,6 +45,8 @@ type Goal struct {
 	Commit record.Commit
 	// Behind says why Commit may not overwrite the one in the observed record, or is "".
 	Behind string
+	// Clean says that the files are those of Commit, and GivenVars that the caller has set variables.
+	Clean, GivenVars bool
 	// Origin is what a later run needs to prove that a commit removed the job.
 	Origin record.Origin
 

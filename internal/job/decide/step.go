@@ -23,6 +23,8 @@ type Step struct {
 
 	// Outcome is how a Finish ends the run.
 	Outcome Outcome
+	// HeldOnPurpose says of the outcome Failed that a person has taken the spec back, and that all else is well.
+	HeldOnPurpose bool
 	// For is what a Wait waits for, and WayOut what a person can do about it.
 	For    Obstacle
 	WayOut string

@@ -22,7 +22,7 @@ func (p *pass) compare() Verdict {
 	case applied.Hash == d.Hash && applied.Outcome != record.Superseded && applied.Outcome != record.Failed:
 		return Verdict{Action: action, Sync: Drift, Reason: p.drift()}
 	case p.Job == nil && applied.Hash != "":
-		return Verdict{Action: Create, Sync: Changed, Reason: "the spec changed in Git, and Nomad no longer has the job"}
+		return Verdict{Action: Create, Sync: Changed, Reason: p.whatChanged() + ", and Nomad no longer has the job"}
 	case p.Job == nil:
 		return Verdict{Action: Create, Sync: New, Reason: "new job"}
 	case applied.Outcome == record.Pruned:
@@ -33,7 +33,18 @@ func (p *pass) compare() Verdict {
 	if !p.Applied() && p.Record.Hold.Outcome == "" && !p.Returned(applied.Version+1) && p.Record.Step.Kind == "" {
 		p.warn("the job was also changed in Nomad since it was last applied; that change is overwritten")
 	}
-	return Verdict{Action: Update, Sync: Changed, Reason: "the spec changed in Git"}
+	return Verdict{Action: Update, Sync: Changed, Reason: p.whatChanged()}
+}
+
+// whatChanged blames Git only where the caller's variables are not as likely.
+func (p *pass) whatChanged() string {
+	switch {
+	case p.goal.Clean && p.Record.Applied.Commit == p.goal.Commit.ID && p.Record.Applied.Hash != p.goal.Desired.Hash:
+		return "the spec changed outside Git, as by --var"
+	case p.goal.GivenVars:
+		return "the spec or its variables changed"
+	}
+	return "the spec changed in Git"
 }
 
 func (p *pass) drift() string {

@@ -9,6 +9,7 @@ type Notes struct {
 	Runs   Runs   `json:"runs,omitzero"`
 
 	SuspensionEnd SuspensionEnd `json:"suspended,omitzero"`
+	Steerings     Steerings     `json:"steered,omitempty"`
 
 	Verification Verification `json:"verify,omitzero"`
 }

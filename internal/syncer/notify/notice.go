@@ -15,6 +15,9 @@ var headlines = map[policy.Alert]string{
 	policy.AlertAwaitingPromotion: "has healthy canaries awaiting promotion",
 	policy.AlertHealExhausted:     "could not be healed",
 	policy.AlertRecovered:         "recovered",
+	policy.AlertDeployed:          "was deployed",
+	policy.AlertDriftCorrected:    "had drifted, and was corrected",
+	policy.AlertPruned:            "was pruned",
 }
 
 // Topic is a job or, without one, a subject: a file, Git or Nomad.

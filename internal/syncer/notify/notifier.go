@@ -74,10 +74,21 @@ func (n *Notifier) Tell(notice Notice) {
 	if !changed {
 		return
 	}
+	n.enqueue(queued{notice, news, n.shared})
+}
+
+// Announce queues a notice of something that is over, and so is not remembered.
+func (n *Notifier) Announce(notice Notice) {
+	if n != nil {
+		n.enqueue(queued{Notice: notice, news: true})
+	}
+}
+
+func (n *Notifier) enqueue(q queued) {
 	select {
-	case n.queue <- queued{notice, news, n.shared}:
+	case n.queue <- q:
 	default:
-		n.log.Warn("notification dropped: the receiver is too slow", "event", notice.Kind, "job", notice.Job)
+		n.log.Warn("notification dropped: the receiver is too slow", "event", q.Kind, "job", q.Job)
 	}
 }
 

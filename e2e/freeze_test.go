@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -145,4 +146,62 @@ func TestSyncActsWhenAFreezeOrASuspensionRunsOut(t *testing.T) {
 	p.wantEnv("shop-b", "V", "")
 	p.run("unsuspend", "--job", "shop-*").Want(exitDone)
 	d.waitSynced("shop-b")
+}
+
+func TestFreezeCoversANewNamespaceAndCostsOtherProjectsNothing(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	p.writeIdle("web")
+	p.push().Want(exitDone)
+	p.run("freeze").Want(exitDone)
+	elsewhere := p.cluster.NewNamespace(t)
+	p.repo.CommitJob(lab.Job{ID: "moved", Namespace: elsewhere.Namespace, Count: lab.Zero})
+	p.wantAction("moved", "hold")
+	p.run("apply", "--job", "moved").Want(exitBlocked).Says(`frozen`)
+	if elsewhere.Job(t, "moved") != nil {
+		t.Fatal("the job was submitted")
+	}
+
+	other := projectOn(t, elsewhere)
+	other.writeIdle("blog")
+	other.push().Want(exitDone)
+	proxy := other.proxy()
+	other.run("plan").Want(exitDone).Omits(`frozen`)
+	for _, request := range proxy.Requests() {
+		if strings.Contains(fmt.Sprint(request), "freezes") {
+			t.Errorf("plan asked for freezes: %v", request)
+		}
+	}
+}
+
+func TestSyncWritesNoObjectInAFreeze(t *testing.T) {
+	t.Parallel()
+	p, chat := serverProject(t), newChat(t)
+	p.settings(`manage { variables = ["vars/*"] }`)
+	write := func(name, level string) {
+		p.repo.Write("vars/"+name+".nv.hcl", fmt.Sprintf("path = %q\nitems { level = %q }\n", name, level))
+	}
+	level := func(name string) string {
+		v, _, err := p.cluster.API.Variables().Peek(name, nil)
+		lab.Must(t, err)
+		if v == nil {
+			return "gone"
+		}
+		return v.Items["level"]
+	}
+	p.writeIdle("web")
+	write("changed", "info")
+	write("removed", "info")
+	p.push().Want(exitDone)
+	p.run("freeze").Want(exitDone)
+	write("changed", "debug")
+	p.repo.Remove("vars/removed.nv.hcl")
+	p.push("--prune").Want(exitBlocked).Says(`Variable changed.*frozen`, `Variable removed.*frozen`)
+
+	d := p.sync("--prune", "--notify-url", chat.url)
+	d.WaitFor(`not acting.*frozen.*object.name=changed`)
+	lab.Consistently(t, time.Second, "the Variables stay", func() bool { return level("changed") == "info" && level("removed") == "info" })
+	p.run("unfreeze").Want(exitDone)
+	lab.Eventually(t, "the Variables are as in Git", func() bool { return level("changed") == "debug" && level("removed") == "gone" })
+	chat.want()
 }

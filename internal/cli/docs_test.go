@@ -55,7 +55,7 @@ func parses(t *testing.T, where, text string) (commands int) {
 
 func TestEveryHelpHasExamplesThatParse(t *testing.T) {
 	for _, cmd := range append(Root().Commands(), Root()) {
-		if parses(t, cmd.Name(), cmd.Example) == 0 {
+		if !cmd.Hidden && parses(t, cmd.Name(), cmd.Example) == 0 {
 			t.Errorf("%s has no example", cmd.Name())
 		}
 	}

@@ -152,6 +152,8 @@ func (a *assessor) atRest(s *state.State, want *spec.Spec) *Job {
 	health := s.Diagnose("").Health
 	whole := health == state.Healthy || health == state.Complete || (health == state.Failing && s.Active() == nil)
 	switch {
+	case s.Record.Unverified():
+		return nil // only its versions tell whether a scale has carried the verification on
 	case want == nil && (whole || health == state.Stopped):
 		return a.untracked(s)
 	case want == nil || !whole:

@@ -96,30 +96,28 @@ func TestTestJobDecidesOnCanaries(t *testing.T) {
 
 func TestJobWithoutCanariesIsVerifiedAfterItsRollout(t *testing.T) {
 	t.Parallel()
-	p, running, failing := newProject(t, lab.Latest), lab.NewFlag(t).Set(), lab.NewFlag(t)
+	p, running, failing := newProject(t, lab.Latest), lab.NewFlag(t), lab.NewFlag(t)
 	web, shop, smoke := lab.Job{ID: "web"}, lab.Job{ID: "shop", Count: lab.Zero}, smokeJob
 	smoke.RunWhile, smoke.CrashWhile = running.Path, failing.Path
 	tasks := p.watch("web")
 	p.settings(verifyBySmoke + "\n" + `rollout "shop" { depends_on = ["web"] }`)
-	p.apply(web, shop, smoke).Want(exitDone)
-	p.wantTestRuns("smoke", 0)
+	p.apply(web, shop).Want(exitDone)
 
-	// Nomad's deployment succeeds while nobody watches, which is no verdict.
+	// Nomad's deployment succeeds, which is no verdict.
 	shopUntouched := p.untouched("shop")
 	p.repo.CommitJob(web.At("v2"), shop.At("v2"))
-	killed := p.start("apply")
-	killed.WaitFor(`web +submitted`)
-	killed.Kill()
+	apply := p.start("apply")
+	apply.WaitFor(`no evidence \(namespace \S+ has no job smoke`)
+	apply.Signal(os.Interrupt)
+	apply.Wait().Want(exitBlocked)
 	p.cluster.WaitDeployment(t, "web", api.DeploymentStatusSuccessful)
 	p.wantStatus("web", "rolling")
-	apply := p.start("apply")
-	apply.WaitFor("dispatching the test job")
 	failing.Set()
-	apply.Wait().Want(exitFailed).Says(`verify "smoke" failed`, "it depends on web")
+	p.apply(smoke).Want(exitFailed).Says(`verify "smoke" failed`, "it depends on web")
 	tasks.WaitFor(lab.Counts{"v1": 1})
 	shopUntouched()
 
-	failing.Clear()
+	running.Set()
 	forced := p.start("force", "web")
 	forced.WaitFor("dispatching the test job")
 	p.outside().Run("abort", "web").Want(exitDone)
@@ -136,6 +134,15 @@ func TestJobWithoutCanariesIsVerifiedAfterItsRollout(t *testing.T) {
 	scaled.Count = 2
 	p.apply(scaled).Want(exitDone)
 	p.wantTestRuns("smoke", 3)
+
+	crash, crashing := lab.NewFlag(t), web.At("v4")
+	crashing.CrashWhile = crash.Path
+	p.repo.CommitJob(crashing)
+	apply = p.start("apply")
+	apply.WaitFor("dispatching the test job")
+	crash.Set()
+	apply.Wait().Want(exitFailed).Says("failed before it was verified", lab.CrashMessage, "live and healthy")
+	wantRegistered(p, "web", "v3")
 }
 
 func TestSoakEndsWithAPersonOrWithACrash(t *testing.T) {
@@ -198,6 +205,46 @@ func TestNewerSpecWaitsForTheVerdictUnderSync(t *testing.T) {
 	tasks.WaitFor(lab.Counts{"v3": 1})
 	wantAtMostTwoVersions(t, tasks)
 	p.wantTestRuns("smoke", 2)
+}
+
+func TestPromotionInNomadDoesNotEndTheVerification(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	tasks := p.watch("web")
+	p.settings(verifyBySmoke)
+	p.apply(autoCanaryJob).Want(exitDone)
+	p.repo.CommitJob(autoCanaryJob.At("v2"))
+	apply := p.start("apply")
+	apply.WaitFor("has no job smoke")
+	_, _, err := p.cluster.API.Deployments().PromoteAll(p.cluster.Deployment(t, "web").ID, nil)
+	lab.Must(t, err)
+	p.cluster.WaitDeployment(t, "web", api.DeploymentStatusSuccessful)
+	p.cluster.Register(t, smokeJob.Crashing())
+	apply.Wait().Want(exitFailed).Says(`verify "smoke" failed`, "version 2 is live and healthy")
+	tasks.WaitFor(lab.Counts{"v1": 1})
+}
+
+func TestStrictRolloutIsVerifiedAtItsEnd(t *testing.T) {
+	t.Parallel()
+	p, agent := newProject(t, lab.Latest), lab.Job{ID: "web", Type: "system"}
+	tasks := p.watch("web")
+	p.settings(verifyBySmoke + "\n" + `rollout "w*" { pacing = "strict" }`)
+	p.apply(agent, smokeJob.Crashing()).Want(exitDone)
+	p.apply(agent.At("v2")).Want(exitFailed).Says("every node runs the new spec", `verify "smoke" failed`, "live and healthy")
+	tasks.WaitFor(lab.Counts{"v1": lab.SharedClients})
+}
+
+func TestTestJobNeedsTheRightToDispatch(t *testing.T) {
+	t.Parallel()
+	p := secureProject(t, lab.Latest)
+	policy := p.examplePolicy("apply")
+	p.usePolicy(policy)
+	p.settings(verifyBySmoke)
+	p.apply(autoCanaryJob, smokeJob).Want(exitDone)
+	p.apply(autoCanaryJob.At("v2")).Want(exitError).Says(`capabilities = \["dispatch-job"\]`)
+	p.wantUnpromoted("web")
+	p.usePolicy(strings.Replace(policy, `"submit-job"`, `"submit-job", "dispatch-job"`, 1))
+	p.run("apply").Want(exitDone).Says("passed its verification")
 }
 
 // verifyExample returns a project with examples/verify, whose verifications are shortened.

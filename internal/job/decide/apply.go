@@ -7,6 +7,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/job/verify"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -75,6 +76,8 @@ func (p *pass) adopt() {
 		next.Hash = d.Hash
 	case p.Active() != nil || p.Busy() || p.Kind().Finishes() || len(p.With(state.Old)) > 0:
 		next.Outcome = record.Open
+	case p.Unverified():
+		next.Outcome = record.Open // to stop and start it by hand is no verdict
 	}
 	p.keepVerification(d)
 	if applied.Hash == d.Hash {
@@ -99,6 +102,9 @@ func proof(d *state.Desired, index uint64) uint64 {
 func (p *pass) conclude(step Step) Step {
 	if step.Do != Finish {
 		return step
+	}
+	if step.Outcome == Failed && p.brokeUnverified() {
+		return p.takeBack(verify.Judgement{Note: p.Record.Notes.Verification.Ended(record.Rejected), Failure: "its allocations failed before it was verified"})
 	}
 	if p.Record.Step.Kind == record.Renew {
 		p.Record.Step = record.Step{}

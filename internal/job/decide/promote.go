@@ -83,15 +83,15 @@ func (p *pass) promote() Step {
 }
 
 func (p *pass) promoteVersion() Step {
-	c := p.Canaries()
+	c, unverified := p.Canaries(), p.Unverified() && p.Failure() == ""
 	switch {
 	case p.memory.Begun:
 		return finish(Succeeded, "version %d is promoted, and Nomad rolls out the rest", p.Version())
 	case p.Job == nil:
 		return noSuchJob()
-	case p.Unverified() && !p.goal.Unverified:
+	case unverified && !p.goal.Unverified:
 		return finish(Blocked, "version %d is not verified yet; %s", p.Version(), p.verifyOrOverride())
-	case p.Unverified() && c.Wanted == 0:
+	case unverified && c.Wanted == 0:
 		return finish(Succeeded, "version %d is accepted without its verification", p.Version())
 	case c.Wanted == 0 && p.promoted():
 		return finish(Unchanged, "version %d is already promoted", p.Version())

@@ -3,6 +3,8 @@ package decide
 import (
 	"slices"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/job/verify"
@@ -81,6 +83,16 @@ func (p *pass) closeVerified() {
 	if p.Open() && p.Active() == nil && p.Whole() {
 		p.Record.Applied.Outcome = record.Succeeded
 	}
+}
+
+// brokeUnverified reports whether allocations have failed after the rollout, and before the
+// verdict. Nomad has no deployment left to fail, and so nothing else would take it back.
+func (p *pass) brokeUnverified() bool {
+	rolledOut := p.Record.Notes.Verification.Checks != nil || state.Is(p.Deployment(), api.DeploymentStatusSuccessful)
+	if !p.Unverified() || !rolledOut || p.Active() != nil {
+		return false
+	}
+	return p.Failure() == "" && len(p.Troubled()) > 0
 }
 
 // takeBack holds the spec that failed its verification, and starts the way back.

@@ -33,6 +33,10 @@ func (s *State) Unverified() bool {
 // Verdict returns how the verification of the live spec ended. It is Undecided if there is none.
 func (s *State) Verdict() record.Verdict {
 	v, _ := s.Verification()
+	outcome := s.Record.Applied.Outcome
+	if v.Verdict == record.Rejected && outcome != record.Failed && outcome != record.Aborted {
+		return record.Skipped // a person has since returned to that spec
+	}
 	return v.Verdict
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -36,7 +37,11 @@ func (s *stage) verify(ctx context.Context) error {
 }
 
 func (s *stage) addPrices() error {
-	if err := os.CopyFS(s.repo, prices); err != nil {
+	files, err := fs.Sub(prices, "prices")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(s.repo, files); err != nil {
 		return err
 	}
 	file := filepath.Join(s.repo, "jobctl.hcl")

@@ -205,3 +205,54 @@ func TestSyncWritesNoObjectInAFreeze(t *testing.T) {
 	lab.Eventually(t, "the Variables are as in Git", func() bool { return level("changed") == "debug" && level("removed") == "gone" })
 	chat.want()
 }
+
+func TestMonitorShowsAFreezeAndAppliesNothingInIt(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	p.writeIdle("web")
+	p.push().Want(exitDone)
+	p.repo.Write("web.nomad.hcl", idleSpec("web", `env { V = "2" }`))
+	p.repo.Commit("Change web")
+	c := onTerminal(t, p.jobctl, 120, 24, "watch", "--job", "*").sees(`▸ web .*changed`).press("a").sees(`Apply .*web\?`)
+
+	untouched := p.untouched("web")
+	p.run("freeze", "--reason", "sale").Want(exitDone)
+	c.sees(`all jobs are frozen by .*\(sale\)`).press("y").sees(`web: blocked`)
+	untouched()
+	c.press("q").ends(exitDone)
+}
+
+func TestFreezeHoldsANewNamespaceWithItsJobs(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	p.writeIdle("web")
+	p.push().Want(exitDone)
+	p.run("freeze").Want(exitDone)
+	name := p.cluster.Namespace + "-new"
+	p.settings(`manage { namespaces = ["namespaces/*"] }`)
+	p.repo.Write("namespaces/new.hcl", fmt.Sprintf("name = %q\n", name))
+	p.repo.WriteJob(lab.Job{ID: "api", Namespace: name, Count: lab.Zero})
+	p.push().Want(exitBlocked).Says(`2 blocked`)
+	p.run("freeze", "--for", "1h").Want(exitDone)
+	if _, _, err := p.cluster.API.Namespaces().Info(name, nil); err == nil {
+		t.Fatal("the namespace was created")
+	}
+	p.run("unfreeze").Want(exitDone)
+	p.run("apply").Want(exitDone)
+}
+
+func TestFreezeNeedsAProjectAndTheRightToWrite(t *testing.T) {
+	t.Parallel()
+	p := secureProject(t, lab.Latest)
+	p.apply(lab.Job{ID: "web"}).Want(exitDone)
+	for _, command := range []string{"freeze", "unfreeze"} {
+		p.jobctl.In(t.TempDir()).Run(command).Want(exitError).Says(`no project here`)
+	}
+	p.run("freeze").Want(exitDone)
+	p.usePolicy(p.examplePolicy("read"))
+	p.run("freeze", "--for", "1s").Want(exitError).Says(`may not write`)
+	p.run("unfreeze").Want(exitError).Says(`may not write`)
+	p.run("status").Want(exitDone).Says("frozen.*until .jobctl unfreeze")
+	p.run("logs", "web").Want(exitError).Says(`read-logs`)
+	p.run("logs", "web", "--follow").Want(exitError).Says(`read-logs`)
+}

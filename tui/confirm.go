@@ -96,6 +96,9 @@ func (c *confirmation) press(key tea.KeyMsg) (tea.Cmd, bool) {
 }
 
 func noticeOf(r rollout.Result) notice {
+	if r.Held {
+		return notice{text: fmt.Sprintf("%s: held: %s", r.Key, r.Reason)}
+	}
 	return notice{text: fmt.Sprintf("%s: %s: %s", r.Key, report.Spoken(r.Outcome), r.Reason), bad: !policy.Succeeded(r.Outcome)}
 }
 

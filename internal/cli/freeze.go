@@ -128,6 +128,9 @@ func (o *freezeOptions) run(ctx context.Context, t *terminal, change freezeChang
 	if err := f.list(ctx); err != nil {
 		return "", nil, err
 	}
+	if f.noProject() {
+		return "", nil, errors.New("there is no project here; run this in the project, or name it with -C or --repo")
+	}
 	done, err := change(ctx, f)
 	if err == nil {
 		err = f.list(ctx)
@@ -159,6 +162,13 @@ func (f freezer) list(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// noProject catches a run in the wrong folder, which would seem to have worked.
+func (f freezer) noProject() bool {
+	project := f.source.Project
+	declares := project.Name != "" || len(project.Specs)+len(project.Errors) > 0 || f.goals.Objects() != nil
+	return !declares && len(f.book.FreezeScopes(f.goals.Owner)) == 0
 }
 
 // jobs returns the project's jobs, also those that only the ledger still has.
@@ -198,9 +208,6 @@ func (f freezer) scopes() []job.Scope {
 
 func (o *freezeOptions) freeze(ctx context.Context, f freezer) (string, error) {
 	jobs := f.jobs()
-	if len(jobs) == 0 && f.source.Project.Name == "" && f.goals.Objects() == nil {
-		return "", errors.New("there are no jobs here to freeze; run this in the project, or name it with -C or --repo")
-	}
 	for _, glob := range o.globs {
 		if !slices.ContainsFunc(jobs, func(k job.Key) bool { return k.Matches(glob) }) {
 			f.warn(diff.Problem{Message: fmt.Sprintf("--job %q matches no job yet; `jobctl status` lists the jobs", glob)})

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/policy"
@@ -36,7 +37,7 @@ func planDocument(plan *diff.Plan) document {
 		}
 		allocations := estimate(j.Estimate)
 		if len(j.Placement) > 0 {
-			allocations += "; some cannot be placed"
+			allocations = strings.TrimPrefix(allocations+"; some cannot be placed", "; ")
 		}
 		d.rows = append(d.rows, []span{text(j.String()), text(actionWord(j.Action)), text(cmp.Or(j.Reason, j.Cause)), text(allocations)})
 		var body []string

@@ -42,6 +42,10 @@ func followLast(ctx context.Context, client *nomad.Client, scope job.Scope, log 
 	if cut {
 		skip--
 	}
+	// A log that is opened again would repeat a last line that has no end.
+	if n == 0 && text != "" && !strings.HasSuffix(text, "\n") {
+		skip++
+	}
 	return follow(ctx, client, scope, log, cut, redactor, func(arrived []string) {
 		skipped := max(0, min(skip, len(arrived)))
 		skip -= skipped

@@ -2,6 +2,8 @@ package nomad
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"strconv"
@@ -34,7 +36,10 @@ func (c *Client) OpenLog(ctx context.Context, s job.Scope, log Log) (io.ReadClos
 	}
 	body, err := c.api.Raw().Response("/v1/client/fs/logs/"+url.PathEscape(log.Allocation)+"?"+params.Encode(), queryIn(ctx, s))
 	if err != nil {
-		return nil, c.explain("reading the task's "+string(log.Stream), err)
+		err = c.explain("reading the task's "+string(log.Stream), err)
 	}
-	return body, nil
+	if errors.Is(err, ErrForbidden) {
+		err = fmt.Errorf("%w: it needs read-logs in namespace %q", err, s.Namespace)
+	}
+	return body, err
 }

@@ -113,7 +113,7 @@ func TestJobWithoutCanariesIsVerifiedAfterItsRollout(t *testing.T) {
 	p.cluster.WaitDeployment(t, "web", api.DeploymentStatusSuccessful)
 	p.wantStatus("web", "rolling")
 	failing.Set()
-	p.apply(smoke).Want(exitFailed).Says(`verify "smoke" failed`, "it depends on web")
+	p.apply(smoke).Want(exitFailed).Says(`verify "smoke" failed`, `it depends on \S*web`)
 	tasks.WaitFor(lab.Counts{"v1": 1})
 	shopUntouched()
 
@@ -121,7 +121,7 @@ func TestJobWithoutCanariesIsVerifiedAfterItsRollout(t *testing.T) {
 	forced := p.start("force", "web")
 	forced.WaitFor("dispatching the test job")
 	p.outside().Run("abort", "web").Want(exitDone)
-	forced.Wait().WantFailure()
+	forced.Wait().Want(exitBlocked).Says("before version 3 was verified")
 	tasks.WaitFor(lab.Counts{"v1": 1})
 
 	p.repo.CommitJob(web.At("v3"))

@@ -172,9 +172,9 @@ func (p *pass) overtaken() Step {
 		return expiredInPause(version)
 	case state.Is(d, api.DeploymentStatusFailed):
 		return finish(Failed, "version %d did not roll out: %s; version %d has taken its place", version, state.DeploymentFailure(d), p.Version())
-	case p.Record.Unverified() && p.Record.Applied.Version == version && !p.Stopped():
+	case p.leftUnverified(version) && !p.Stopped():
 		return finish(Blocked, "someone submitted version %d before version %d was verified; %s shows what happened", p.Version(), version, p.command("history"))
-	case state.Is(d, api.DeploymentStatusSuccessful) && p.ranInFull(d):
+	case state.Is(d, api.DeploymentStatusSuccessful) && p.ranInFull(d) && !p.leftUnverified(version):
 		return finish(Succeeded, "version %d became healthy; someone has since submitted version %d", version, p.Version())
 	case p.Stopped():
 		return finish(Blocked, "someone stopped the job during the rollout of version %d; run this again to start it", version)

@@ -95,6 +95,12 @@ func (p *pass) brokeUnverified() bool {
 	return p.Failure() == "" && len(p.Troubled()) > 0
 }
 
+// leftUnverified reports whether a version that is no longer live had yet to pass.
+func (p *pass) leftUnverified(version uint64) bool {
+	verified := len(p.goal.Settings.Verify) > 0 || p.Record.Unverified()
+	return verified && p.LastOutcome(p.SpecOf(version)) != record.Succeeded
+}
+
 // takeBack holds the spec that failed its verification, and starts the way back.
 func (p *pass) takeBack(j verify.Judgement) Step {
 	p.Record.Notes.Verification = j.Note

@@ -141,3 +141,25 @@ func TestARefThatIsATagAndABranchWarns(t *testing.T) {
 	p.repo.Git("branch", "prod")
 	p.run("plan", "--ref", "prod").Want(exitDone).Says("warning: .*refs/tags/prod.*refs/heads/prod").Omits("newer")
 }
+
+func TestAFileMovedOutOfIncludeIsNotPruned(t *testing.T) {
+	t.Parallel()
+	for _, flags := range [][]string{nil, {"--target", "prod"}} {
+		p := newProject(t, lab.Latest)
+		p.settings("include = [\"services\", \"keep.*\"]\ntarget \"prod\" {}")
+		for file, id := range map[string]string{"keep": "keep", "services/web": "web", "services/old": "old", "notes/old": "old"} {
+			p.repo.Write(file+".nomad.hcl", idleJob(id))
+		}
+		p.repo.Commit("jobs")
+		prune := append([]string{"apply", "--prune"}, flags...)
+		p.run(prune...).Want(exitDone)
+
+		p.repo.Git("rm", "services/old.nomad.hcl")
+		p.repo.Git("mv", "services", "service")
+		p.repo.Commit("rename the folder")
+		p.run(prune...).Want(exitDone).Says(`web.* still runs, though .* excludes service/web.nomad.hcl`)
+		if *p.cluster.Job(t, "web").Stop || !*p.cluster.Job(t, "old").Stop {
+			t.Errorf("with %v, only the job whose file was deleted has to stop", flags)
+		}
+	}
+}

@@ -43,7 +43,7 @@ func newGraph(p *Project, units []*unit) *graph {
 		}
 	}
 	for _, u := range units {
-		if u.needsCaller {
+		if u.mayHaveMore {
 			delete(p.sound, u.Name)
 		}
 		for _, id := range u.withheld {

@@ -30,7 +30,7 @@ func (l *loader) loadInstance(u *unit, src []byte) (isInstance bool) {
 		in, diags = decodeInstance(u.Name, name, body)
 	}
 	if diags == nil {
-		diags = slices.Concat(l.instantiate(u, in, src), in.unknownTargets(l.config))
+		diags = slices.Concat(l.instantiate(u, in, src), in.unknownTargets(l.config, l.target.Name))
 	}
 	// Like a variable file, an instance may be all secrets, and so is not quoted.
 	errs, warnings := describer{file: u.Name, job: u.id}.all(diags)

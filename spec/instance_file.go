@@ -87,17 +87,23 @@ func looksLikeInstance(file string, body *hclsyntax.Body) bool {
 
 func isRelative(name string) bool { return !path.IsAbs(name) && !strings.Contains(name, `\`) }
 
-// unknownTargets warns of target blocks that no run can choose.
-func (in *instanceFile) unknownTargets(c *config) (diags hcl.Diagnostics) {
+// unknownTargets warns of target blocks that no run can choose. One that seems meant for the
+// chosen target is an error, since the job would be applied there without its values.
+func (in *instanceFile) unknownTargets(c *config, chosen string) (diags hcl.Diagnostics) {
+	_, hasChosen := in.targets[chosen]
 	for _, name := range slices.Sorted(maps.Keys(in.targets)) {
 		if _, known := c.targets[name]; known {
 			continue
 		}
 		hint := syntax.Suggest(name, maps.Keys(c.targets))
+		report := syntax.Warnf
+		if !hasChosen && hint != "" && hint == syntax.Suggest(name, slices.Values([]string{chosen})) {
+			report = syntax.Errorf
+		}
 		if hint == "" {
 			hint = fmt.Sprintf("; add target %q {} there, or remove this block", name)
 		}
-		diags = append(diags, syntax.Warnf(in.targets[name].at, "%s has no target %q%s", c.name, name, hint)...)
+		diags = append(diags, report(in.targets[name].at, "%s has no target %q%s", c.name, name, hint)...)
 	}
 	return diags
 }

@@ -41,6 +41,7 @@ func (l *loader) renderPack(u *unit, s *source, layers []layer, files *tree.File
 	l.traceCallersValues(jobs, func() (template.Output, hcl.Diagnostics) {
 		return s.pack.Render(template.Input{Values: inGit, Files: files})
 	})
+	jobs[0].mayHaveMore = jobs[0].mayHaveMore || template.InDoubt(diags)
 	u.outcome, u.more = jobs[0], jobs[1:]
 	_, u.warnings = l.describeRendered(u, in, out.Jobs, append(diags, misplaced(files)...))
 }

@@ -2,6 +2,7 @@ package spec_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -117,4 +118,58 @@ func TestCacheRendersOnlyThePacksThatAChangeTouches(t *testing.T) {
 	equal(t, decodedAgain(t, base, files{"db.nomad": job("db", "priority = 1")}), "db")
 	equal(t, decodedAgain(t, base, files{shopInstance: fromPack + `vars = { x = "new" }`}), "shop-webshop-worker")
 	equal(t, decodedAgain(t, base, files{"packs/shop/templates/_helpers.tpl": ""}), "eu-webeu-workershop-webshop-worker")
+}
+
+func TestMistakeInAPackTakesNoJobAway(t *testing.T) {
+	const worker = "packs/shop/templates/worker.nomad.tpl"
+	onlyIf := func(condition string) files {
+		return files{worker: "[[ if " + condition + " ]]" + job("shop-worker") + "[[ end ]]"}
+	}
+	for want, change := range map[string]files{
+		`worker.nomad.tpl:1: the template printed no job after it read the undeclared variable "wroker" as empty; did you mean "worker"?`: onlyIf(`var "wroker" .`),
+		`read the undeclared variable "background" as empty; declare it`:                                                                  onlyIf(`var "background.on" .`),
+		`read the environment variable WORKER as empty`:                                                                                   onlyIf(`env "WORKER"`),
+		`read the undeclared variable "nme" as empty; did you mean "name"?`:                                                               {worker: job(`[[ var "nme" . ]]-worker`)},
+		"worker.nomad.tpl: the template is empty":                                                                                         {worker: "\n"},
+		"worker.nomad.tmpl: this looks like a job":                                                                                        {worker: "[[/* moved */]]", "packs/shop/templates/worker.nomad.tmpl": job("shop-worker")},
+	} {
+		opts := spec.Options{Cache: new(spec.Cache)}
+		for range 2 {
+			p := load(t, withPack(change), opts)
+			faults(t, p.Errors)
+			warned := slices.ContainsFunc(p.Warnings, func(e *spec.Error) bool { return strings.Contains(e.Error(), want) })
+			if left := p.Left(shopInstance, "default", "shop-worker"); left || !warned {
+				t.Errorf("%s: left is %v, with the warnings %v", want, left, p.Warnings)
+			}
+		}
+	}
+	// Packs often leave an optional variable undeclared.
+	faults(t, load(t, withPack(files{webTemplate: job(`web[[ var "suffix" . ]]`)}), spec.Options{}).Warnings)
+}
+
+func TestJobWithAnEmptyIDDoesNotLoad(t *testing.T) {
+	p := load(t, withPack(files{webTemplate: job(`[[ var "id_of_web" . ]]`), "a.nomad": job("")}), spec.Options{})
+	faults(t, p.Errors, "the job in a.nomad has an empty ID", "the job in "+webTemplate+" has an empty ID")
+}
+
+func TestMisspeltTargetBlockStopsOnlyTheTargetItIsMeantFor(t *testing.T) {
+	repo := withPack(files{"jobctl.hcl": "target \"prod\" {}\ntarget \"staging\" {}", shopInstance: fromPack + `target "prd" {}`})
+	p := load(t, repo, spec.Options{Target: "prod"})
+	faults(t, p.Errors, `no target "prd"; did you mean "prod"?`)
+	equal(t, p.Left(shopInstance, "default", "shop-web"), false)
+	faults(t, load(t, repo, spec.Options{Target: "staging"}).Errors)
+}
+
+func TestTargetsVariableFileOfNoJobIsAWarning(t *testing.T) {
+	p := load(t, withPack(files{
+		"jobctl.hcl":             "exclude = [\"old.nomad\"]\ntarget \"prod\" {}",
+		shopInstance:             fromPack + "target \"prod\" {\n var_files = [\"common.prod.vars.hcl\"]\n}",
+		"s/common.prod.vars.hcl": "", "s/shop.prod.vars.hcl": "", "s/shpo.prod.vars.hcl": "", "old.nomad": job("old"), "old.prod.vars.hcl": "",
+	}), spec.Options{})
+	faults(t, p.Warnings, `s/shpo.prod.vars.hcl: this file is not read, since its folder has no jobspec or instance named "shpo"`)
+}
+
+func TestTemplatePrintsNoAddress(t *testing.T) {
+	faults(t, load(t, packOf(printing(`[[ printf "%8p" (dict) ]]`), nil), spec.Options{}).Errors, "%p prints an address")
+	equal(t, printed(only(t, packOf(printing(`[[ printf "%d%%p" 1 ]]`), nil), spec.Options{})), "1%p")
 }

@@ -24,7 +24,7 @@ func (l *loader) traceCallersValues(jobs []outcome, fromGitAlone func() (templat
 	}
 	plain, diags := fromGitAlone()
 	if diags.HasErrors() {
-		file.needsCaller, plain.Jobs = true, nil
+		file.mayHaveMore, plain.Jobs = true, nil
 	}
 	inGit := map[writtenName]bool{}
 	for _, job := range plain.Jobs {

@@ -50,6 +50,7 @@ func TestPackFunctions(t *testing.T) {
 		`<[[ var "absent" . ]][[ var "count.x" . ]][[ (vars .).absent ]][[ meta "pack" . ]]>`:     "<>",
 		`[[ var "zones" . | toStringList ]] [[ toStringList "a" ]]`:                               `["a", "b"] ["a"]`,
 		`[[ meta "pack.name" . ]] [[ must_meta "pack.version" . ]] [[ (metas .).app.url ]]`:       "shop 1.2 https://example.com",
+		`[[ ._self.Pack.Metadata.Pack.Version ]] [[ var "count" ._self ]]`:                        "1.2 2",
 		`[[ .Name ]] [[ deps . | len ]] [[ deps_tree . ]]`:                                        "shop 0 []",
 		`[[ tpl "[[ template \"twice\" (var \"count\" .) ]]" . ]]`:                                "22",
 		`[[ fileRelative "files/motd" . ]] [[ fileContents (printf "%s/files/motd" packPath) ]]`:  "hello hello",

@@ -56,9 +56,10 @@ type outcome struct {
 	// unloaded is what a template gave, if that did not load.
 	unloaded *Rendered
 	// withheld are the IDs of jobs that the file gives without the caller's values, and not
-	// with them. needsCaller says that it does not load without, so that those are not known.
+	// with them. mayHaveMore says that it may have jobs whose IDs are not known: it does not
+	// load without those values, or a template has a mistake that could hide one.
 	withheld    []string
-	needsCaller bool
+	mayHaveMore bool
 	// offered holds the values of an instance's var_files.
 	offered []jobspec.Values
 }
@@ -135,6 +136,10 @@ func (l *loader) oneForEachJob(files []*unit) []*unit {
 		file.warnings, file.more = append(file.warnings, file.instanceWarnings...), nil
 	}
 	for _, u := range units {
+		if u.spec != nil && u.spec.ID == "" {
+			u.fail(0, "the job in %s has an empty ID; check its name, and the variables in that", cmp.Or(u.spec.SourceFile, u.Name))
+			u.spec = nil
+		}
 		l.place(u)
 	}
 	return units

@@ -2,7 +2,10 @@ package policy
 
 import "github.com/jobctl/jobctl/internal/job"
 
-// Excluded is the verdict on a recorded job whose file a target leaves out.
+// Excluded is the verdict on a recorded job whose file the project or a target leaves out.
 func Excluded(k job.Key, target, file string) Removal {
+	if target == "" {
+		return Missing{Key: k}.doubt("it still runs, though the project excludes %s; include the file again, or delete it", file)
+	}
 	return Missing{Key: k}.doubt("it still runs, though target %q excludes %s; include the file again", target, file)
 }

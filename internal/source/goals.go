@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"sync"
 	"time"
 
 	"github.com/jobctl/jobctl/internal/job"
@@ -25,14 +26,16 @@ type Goals struct {
 	AllowOlder   bool
 	IgnoreFreeze bool
 
-	source   Source
-	head     policy.Head
-	calendar calendarMemo
+	source     Source
+	head       policy.Head
+	calendar   calendarMemo
+	outOfScope func() map[string][]string
 }
 
 // NewGoals returns the goals of a source. shared lacks the owner and the commit.
 func NewGoals(s Source, shared decide.Goal) *Goals {
 	g := &Goals{Goal: shared, Project: s.Project, source: s}
+	g.outOfScope = sync.OnceValue(g.filesOutOfScope)
 	if s.Project != nil {
 		g.Owner = record.Owner{Project: cmp.Or(s.Project.Name, s.Name), Target: s.Project.Target.Name}
 	}

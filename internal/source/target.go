@@ -3,6 +3,8 @@ package source
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -86,8 +88,11 @@ func (g *Goals) exclusion(k job.Key, r record.Record) (policy.Removal, bool) {
 }
 
 func (g *Goals) excludedFile(k job.Key, r record.Record) string {
-	if g.Owner.Target == "" || g.identities() == nil {
+	if g.identities() == nil {
 		return ""
+	}
+	if g.Owner.Target == "" {
+		return g.movedOutOfScope(k, r)
 	}
 	for _, e := range g.Project.Excluded {
 		if e.File == r.File || g.movedTo(e, k, r) {
@@ -97,11 +102,55 @@ func (g *Goals) excludedFile(k job.Key, r record.Record) string {
 	// No target may have the file any more, as when the one include that named it was removed.
 	for _, skipped := range g.Project.PassedOver {
 		holdsFile := skipped.File == r.File || strings.HasPrefix(r.File, skipped.File+"/")
-		if holdsFile && strings.HasSuffix(skipped.Reason, " in "+SettingsFile) && !g.Project.Left(r.File, k.Namespace, k.ID) {
+		if holdsFile && leftOutBySettings(skipped) && !g.Project.Left(r.File, k.Namespace, k.ID) {
 			return r.File
 		}
 	}
+	return g.movedOutOfScope(k, r)
+}
+
+func leftOutBySettings(skipped spec.PassedOver) bool {
+	return strings.HasSuffix(skipped.Reason, " in "+SettingsFile)
+}
+
+// movedOutOfScope finds a job's file where include or exclude hides it, as after its folder was renamed.
+func (g *Goals) movedOutOfScope(k job.Key, r record.Record) string {
+	if !g.hasAncestry() || !g.Project.Left(r.File, k.Namespace, k.ID) {
+		return ""
+	}
+	snapshot := g.source.Ancestry.snapshot
+	if exists(snapshot.FS, r.File) {
+		return ""
+	}
+	for _, file := range g.outOfScope()[path.Base(r.File)] {
+		if !g.source.Ancestry.had(r.Seen.ID, file) {
+			return file
+		}
+	}
 	return ""
+}
+
+// filesOutOfScope lists the files that include or exclude hides, by their base names.
+func (g *Goals) filesOutOfScope() map[string][]string {
+	snapshot, files := g.source.Ancestry.snapshot, map[string][]string{}
+	g.source.Ancestry.reading.Lock()
+	defer g.source.Ancestry.reading.Unlock()
+	for _, skipped := range g.Project.PassedOver {
+		if !leftOutBySettings(skipped) {
+			continue
+		}
+		_ = fs.WalkDir(snapshot.FS, skipped.File, func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+			case entry.IsDir() && snapshot.Ignored(name, true):
+				return fs.SkipDir
+			case !entry.IsDir() && !snapshot.Ignored(name, false):
+				files[entry.Name()] = append(files[entry.Name()], name)
+			}
+			return nil
+		})
+	}
+	return files
 }
 
 // movedTo tells a job's new file from another target's file for the same ID, which stood beside it.

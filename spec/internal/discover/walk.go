@@ -15,6 +15,9 @@ import (
 // maxLinkedFolders bounds the folders reached through symlinks, which can multiply.
 const maxLinkedFolders = 10000
 
+// VariableFile is why a file named like one is passed over.
+const VariableFile = "a variable file"
+
 // Rules says where to look.
 type Rules struct {
 	// Dir is the project's folder. Include and Exclude are relative to it.
@@ -177,7 +180,7 @@ func (w *walker) admitFile(name string) bool {
 	case strings.EqualFold(base, SettingsFile):
 		w.Warnings = append(w.Warnings, Note{name, "these settings are not read, as only the project's root has any; run jobctl in that folder, or exclude it"})
 	case hasSuffixFold(base, varsSuffix):
-		w.passOver(name, "a variable file")
+		w.passOver(name, VariableFile)
 	default:
 		return true
 	}

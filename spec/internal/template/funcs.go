@@ -1,11 +1,15 @@
 package template
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 	gotemplate "text/template"
 
 	"github.com/Masterminds/sprig/v3"
@@ -38,7 +42,7 @@ func Sprig() Funcs {
 	}
 	maps.Copy(funcs, Funcs{
 		// These are text/template's own. Only the functions listed here are metered.
-		"print": Plain(fmt.Sprint), "printf": Plain(fmt.Sprintf), "println": Plain(fmt.Sprintln),
+		"print": Plain(fmt.Sprint), "printf": Plain(printf), "println": Plain(fmt.Sprintln),
 		"html": Plain(gotemplate.HTMLEscaper), "js": Plain(gotemplate.JSEscaper), "urlquery": Plain(gotemplate.URLQueryEscaper),
 
 		"keys": Plain(sortedKeys), "values": Plain(sortedValues),
@@ -61,6 +65,16 @@ func Sprig() Funcs {
 	addRandom(funcs, originals)
 	addKeys(funcs, originals)
 	return funcs
+}
+
+// addressVerb matches %p, once each %% is gone.
+var addressVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# .*\d\[\]]*p`) })
+
+func printf(format string, args ...any) (string, error) {
+	if strings.Contains(format, "p") && addressVerb().MatchString(strings.ReplaceAll(format, "%%", "")) {
+		return "", errors.New("%p prints an address in memory, which differs in each run; use %v, or %% for a percent sign")
+	}
+	return fmt.Sprintf(format, args...), nil
 }
 
 type dict = map[string]any

@@ -156,7 +156,7 @@ func (r *renderer) print(entry Entry, sample int) (*text, hcl.Diagnostics) {
 func (t *text) decode(entry Entry) (*Job, hcl.Diagnostics) {
 	job := &Job{Template: entry.Path, Source: t.bytes()}
 	if len(bytes.TrimSpace(job.Source)) == 0 {
-		return nil, t.run.warnings
+		return nil, slices.Concat(t.run.warnings, t.run.doubts(false))
 	}
 	in := jobspec.Input{Name: entry.Path, Source: job.Source, Files: t.run.in.Files}
 	for _, values := range t.run.in.Values {
@@ -175,7 +175,7 @@ func (t *text) decode(entry Entry) (*Job, hcl.Diagnostics) {
 	for i, d := range diags {
 		diags[i] = t.relocate(*d, entry.Path)
 	}
-	return job, append(diags, t.run.warnings...)
+	return job, slices.Concat(diags, t.run.warnings, t.run.doubts(true))
 }
 
 // relocate moves a diagnostic from the printed text to the template, and keeps its old

@@ -30,6 +30,7 @@ type Run struct {
 	deadline     time.Time
 	current      *mark
 	warnings     hcl.Diagnostics
+	unset        []unsetRead
 }
 
 // Files is what the template may read.
@@ -46,6 +47,7 @@ func (r *Run) Getenv(name string) string {
 	value, allowed := r.in.Env[name]
 	if !allowed && name != "" {
 		r.warn(fmt.Sprintf("the environment variable %s is empty in templates; to let them read it, pass --allow-env %[1]s", name))
+		r.note(unsetRead{what: "the environment variable " + name, advice: "; allow it, or use a variable"})
 	}
 	return value
 }

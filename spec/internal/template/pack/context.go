@@ -35,6 +35,15 @@ func (d *data) data() *data { return d }
 // String keeps an address out of what a template prints.
 func (d *data) String() string { return d.name }
 
+// Pack is ._self.Pack, for templates. It has those fields of Pack's own type that hold metadata.
+func (d *data) Pack() dict {
+	text := func(key string) any { return metaOrEmpty(key, d) }
+	return dict{"Name": d.name, "Path": d.dir, "Metadata": dict{
+		"App":  dict{"URL": text("app.url")},
+		"Pack": dict{"Name": d.name, "Alias": text("pack.alias"), "Description": text("pack.description"), "Version": text("pack.version")},
+	}}
+}
+
 func (c context) data() *data { return dataOf(c[self]) }
 
 // Name is the pack's name, for templates.
@@ -83,6 +92,19 @@ func mustVar(key string, h holder) (any, error) {
 	return value, nil
 }
 
+// variableOrEmpty is the function var.
+func variableOrEmpty(r *template.Run) any {
+	return func(key string, h holder) any {
+		vars := dataOf(h).vars
+		name, _, _ := strings.Cut(key, ".")
+		if _, declared := vars[name]; !declared {
+			r.Undeclared(name, maps.Keys(vars))
+		}
+		value, _ := lookup(vars, key)
+		return value
+	}
+}
+
 func mustMeta(key string, h holder) (any, error) {
 	value, found := lookup(dataOf(h).metas, key)
 	if _, isText := value.(string); !found || !isText {
@@ -91,11 +113,9 @@ func mustMeta(key string, h holder) (any, error) {
 	return value, nil
 }
 
-func orEmpty(get func(string, holder) (any, error)) func(string, holder) any {
-	return func(key string, h holder) any {
-		value, _ := get(key, h)
-		return value
-	}
+func metaOrEmpty(key string, h holder) any {
+	value, _ := mustMeta(key, h)
+	return value
 }
 
 func (c context) deps() context {

@@ -15,10 +15,10 @@ import (
 func dialect(dir string) template.Dialect {
 	funcs := template.Sprig()
 	maps.Copy(funcs, template.Funcs{
-		"var":          template.Plain(orEmpty(mustVar)),
+		"var":          variableOrEmpty,
 		"must_var":     template.Plain(mustVar),
 		"vars":         template.Plain(func(h holder) dict { return dataOf(h).vars }),
-		"meta":         template.Plain(orEmpty(mustMeta)),
+		"meta":         template.Plain(metaOrEmpty),
 		"must_meta":    template.Plain(mustMeta),
 		"metas":        template.Plain(func(h holder) dict { return dataOf(h).metas }),
 		"deps":         template.Plain(context.deps),
@@ -61,6 +61,8 @@ var oldRoot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 // explain recognises the syntax in which the dot held each pack's variables by its name.
 func explain(expression, message string) string {
 	switch {
+	case strings.Contains(expression, "."+self+"."):
+		return message + `; write var "NAME" . for a variable and meta "pack.name" . for metadata`
 	case oldRoot().MatchString(expression), strings.Contains(message, "nil pointer evaluating pack.holder."):
 		return expression + ` is the syntax from before Nomad Pack 0.1, which jobctl does not read; write var "NAME" . for a variable and meta "pack.name" . for metadata`
 	case strings.Contains(message, "pack.holder"):

@@ -2,10 +2,12 @@
 package pack
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"hash"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -148,7 +150,11 @@ func (r *reader) readTemplates(p *part, prefix string) hcl.Diagnostics {
 	if err != nil {
 		return syntax.Errorf(syntax.Whole(p.dir), "cannot list the pack's templates: %v", err)
 	}
-	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return kindOf(name) == other })
+	names = slices.Compact(names)
+	for _, name := range names {
+		r.checkNotJob(p, name)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return kindOf(name) == other })
 	slices.SortStableFunc(names, func(a, b string) int { return kindOf(a) - kindOf(b) })
 	for _, name := range names {
 		file := template.File{Name: path.Join(prefix, name), Path: path.Join(p.dir, name)}
@@ -160,9 +166,26 @@ func (r *reader) readTemplates(p *part, prefix string) hcl.Diagnostics {
 		}
 		if kindOf(name) == job {
 			p.jobs = append(p.jobs, file)
+			if len(bytes.TrimSpace(file.Source)) == 0 {
+				r.pack.warnings = append(r.pack.warnings, template.Doubtf(syntax.Whole(file.Path), "the template is empty; restore or delete it")...)
+			}
 		}
 	}
 	return nil
+}
+
+var jobBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^|\]\])[ \t]*job[ \t]+("|\[\[)`) })
+
+// checkNotJob warns of a job's template that has lost its ending, and so its job.
+func (r *reader) checkNotJob(p *part, name string) {
+	if kind := kindOf(name); path.Dir(name) != "templates" || kind == job || kind == helper {
+		return
+	}
+	file := path.Join(p.dir, name)
+	if src, err := r.read(file); err == nil && jobBlock().Match(src) {
+		r.pack.warnings = append(r.pack.warnings, template.Doubtf(syntax.Whole(file),
+			"this looks like a job, but gives none; call it NAME.nomad.tpl, or move it out of templates/")...)
+	}
 }
 
 // Remote returns advice if source names a pack by a URL or a registry, and else "".

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
-	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
 )
 
@@ -29,7 +29,7 @@ func (a *assessor) addFreezes(ctx context.Context, plan *Plan) error {
 		return err
 	}
 	for _, o := range plan.Objects {
-		frozen := freezes.Over(object.Of(o).Users...)
+		frozen := freezes.Over(hidden.Of(o).Users...)
 		if frozen != "" && (o.Writes() || o.Action == Prune) {
 			o.Reason = decide.FrozenReason(decide.Sync(o.Sync), o.Reason, frozen)
 			o.Action, o.Frozen, o.Waits, o.Restarts = Hold, frozen, nil, nil

@@ -1,6 +1,9 @@
 package diff
 
-import "github.com/jobctl/jobctl/internal/object"
+import (
+	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/object"
+)
 
 // An ObjectKind is what an object is.
 type ObjectKind = object.Kind
@@ -52,7 +55,7 @@ type Object struct {
 }
 
 // planned gives package rollout the declared object.
-type planned = object.Link[object.Planned]
+type planned = hidden.Link[object.Planned]
 
 // Pending reports whether the object needs anything: a change, or a person.
 func (o *Object) Pending() bool { return o.Action != None }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jobctl/jobctl/internal/cluster/objects"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/compare"
 	"github.com/jobctl/jobctl/internal/job/decide"
@@ -237,7 +238,7 @@ func (o *objectAssessor) fail(k object.Key, file string, err error) *Object {
 	case !listed.Selected: // or the project's errors have it
 		o.errors = append(o.errors, Problem{File: file, Line: listed.Fault.Line, Message: reason})
 	}
-	return &Object{ObjectKey: ObjectKey(k), File: file, Action: Hold, Sync: Held, Reason: reason, Failed: true, planned: object.LinkTo(&object.Planned{})}
+	return &Object{ObjectKey: ObjectKey(k), File: file, Action: Hold, Sync: Held, Reason: reason, Failed: true, planned: hidden.To(&object.Planned{})}
 }
 
 func (o *objectAssessor) judgeObject(ctx context.Context, c *candidate) (_ *Object, err error) {
@@ -260,7 +261,7 @@ func (o *objectAssessor) judgeObject(ctx context.Context, c *candidate) (_ *Obje
 		Fault: cmp.Or(s.Unread, s.Sealed), Nameless: c.nameless, Edition: o.editionOf(c.Object, goal),
 	}
 	entry := &Object{
-		ObjectKey: ObjectKey(c.Key), File: c.File, Index: s.Index(), planned: object.LinkTo(plan),
+		ObjectKey: ObjectKey(c.Key), File: c.File, Index: s.Index(), planned: hidden.To(plan),
 		Action: Action(verdict.Action), Sync: Sync(verdict.Sync), Reason: o.hint(o.redactor.Text(verdict.Reason)),
 	}
 	if entry.Action == None {
@@ -368,7 +369,7 @@ func (f objectFindings) addTo(plan *Plan) {
 		o.Restarts = slices.DeleteFunc(slices.Clone(o.Restarts), func(k Key) bool {
 			return jobs[k] != nil && (jobs[k].Health == Absent || jobs[k].Health == Stopped)
 		})
-		for _, plugin := range object.Of(o).Plugins {
+		for _, plugin := range hidden.Of(o).Plugins {
 			if j := jobs[Key(plugin)]; j != nil && !j.Settled && o.Writes() {
 				o.Waits = append(o.Waits, plugin.String()+", which runs its plugin, to be healthy")
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/cluster/objects"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/text/words"
@@ -59,7 +60,7 @@ func (o *objectAssessor) removedObject(ctx context.Context, k object.Key, r obje
 	over := live == nil || !r.Describes(live)
 	entry := &Object{
 		ObjectKey: ObjectKey(k), File: r.File, Action: Prune, Sync: Removed, Reason: "it was removed from Git",
-		planned: object.LinkTo(&object.Planned{Users: o.needs.Users(k)}),
+		planned: hidden.To(&object.Planned{Users: o.needs.Users(k)}),
 	}
 	switch {
 	case over && verdict.Proven && o.options.Prune && k.Kind.Prunable():

@@ -11,29 +11,30 @@ import (
 	"github.com/hashicorp/nomad/api"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // A Planner reads one cluster. It is safe for concurrent use, and gets faster
 // when it is used again.
 type Planner struct {
-	cluster    *cluster.Cluster
-	*toRollout // a pointer keeps a Planner comparable
+	cluster *cluster.Cluster
+	toRollout
 }
 
-type toRollout = bridge.Bridge[Source, Options]
+type toRollout = hidden.Link[source.Shared[Source, Options]]
 
 // NewPlanner returns a Planner for the cluster behind client.
 func NewPlanner(client *api.Client) *Planner {
 	c := cluster.New(client)
-	return &Planner{c, new(bridge.To(bridge.Parts[Source, Options]{Cluster: c, Goals: goalsOf}))}
+	return &Planner{c, hidden.To(&source.Shared[Source, Options]{Cluster: c, Goals: goalsOf})}
 }
 
 // Plan says what applying the source would do. Trouble with one file or job is in

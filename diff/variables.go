@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/validate"
-	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
@@ -50,7 +50,7 @@ func (a *assessor) missingVariables(ctx context.Context, k job.Key, desired *api
 // namelessFiles returns the files that could not be decrypted, and may declare a Variable that a job lacks.
 func (f objectFindings) namelessFiles(k Key) (files []string) {
 	for _, o := range f.awaited[k] {
-		if object.Of(o).Nameless {
+		if hidden.Of(o).Nameless {
 			files = append(files, o.File)
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/cluster/prometheus"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/text/redact"
 )
@@ -76,7 +76,7 @@ func For(planner *diff.Planner, options Options) *Engine {
 	if options.Parallel <= 0 {
 		options.Parallel = DefaultParallel
 	}
-	shared := bridge.Cross(planner)
+	shared := hidden.Of(planner)
 	return &Engine{
 		cluster: shared.Cluster, goalsOf: shared.Goals, options: options, prometheus: prometheus.New(prometheus.Config(options.Prometheus)),
 		slots: &slots{limit: options.Parallel}, looks: semaphore.NewWeighted(16), writers: semaphore.NewWeighted(16),

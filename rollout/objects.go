@@ -11,6 +11,7 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/objects"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
@@ -51,7 +52,7 @@ type objectTurn struct {
 func (r *run) newObjectOrder(plan *diff.Plan) *objectOrder {
 	o := &objectOrder{run: r, turns: map[object.Key]*objectTurn{}, neededBy: map[diff.Key][]*objectTurn{}}
 	for _, entry := range plan.Objects {
-		t := &objectTurn{Object: entry, Planned: *object.Of(entry), key: object.Key(entry.ObjectKey), done: make(chan struct{})}
+		t := &objectTurn{Object: entry, Planned: *hidden.Of(entry), key: object.Key(entry.ObjectKey), done: make(chan struct{})}
 		t.look, t.result = entry.Writes(), Result{Object: entry.ObjectKey}
 		o.all, o.turns[t.key] = append(o.all, t), t
 		for _, k := range entry.NeededBy {
@@ -70,10 +71,10 @@ func (r *run) newObjectOrder(plan *diff.Plan) *objectOrder {
 
 // hasObjects reports whether the plan's objects still know what Git declares.
 func hasObjects(plan *diff.Plan) bool {
-	if len(plan.Objects) > 0 && (plan.Source.Project == nil || object.Of(plan.Source.Project) == nil) {
+	if len(plan.Objects) > 0 && (plan.Source.Project == nil || hidden.Of(plan.Source.Project) == nil) {
 		return false
 	}
-	return !slices.ContainsFunc(plan.Objects, func(o *diff.Object) bool { return object.Of(o) == nil })
+	return !slices.ContainsFunc(plan.Objects, func(o *diff.Object) bool { return hidden.Of(o) == nil })
 }
 
 func (o *objectOrder) declared(namespaced bool) []*objectTurn {

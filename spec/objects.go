@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/jobctl/jobctl/internal/contain"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/internal/object"
@@ -21,7 +22,7 @@ import (
 )
 
 // managedObjects gives the internal packages the objects of a Project.
-type managedObjects = object.Link[object.Project]
+type managedObjects = hidden.Link[object.Project]
 
 // objectFiles are the files that the manage block lists.
 type objectFiles struct {
@@ -140,7 +141,7 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
 	refuseDuplicates(objects)
 	p.addObjectFaults(objects)
 	p.addPassedOver(files.passedOver)
-	p.managedObjects = object.LinkTo(objects)
+	p.managedObjects = hidden.To(objects)
 }
 
 func (l *loader) parseObject(kind object.Kind, file object.File) (o *object.Object, err error) {

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
@@ -123,7 +123,7 @@ func (o *freezeOptions) run(ctx context.Context, t *terminal, change freezeChang
 		return "", nil, err
 	}
 	defer w.close()
-	shared := bridge.Cross(w.planner)
+	shared := hidden.Of(w.planner)
 	f := freezer{w, t, shared.Cluster.Book, shared.Goals(w.source, diff.Options{})}
 	if err := f.list(ctx); err != nil {
 		return "", nil, err

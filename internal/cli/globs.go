@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 )
 
@@ -58,7 +58,7 @@ func (w *workspace) knownJobs(ctx context.Context) (keys []diff.Key, err error) 
 		return keys, nil
 	}
 	scope := job.Scope{Region: w.scope.Region, Namespace: cmp.Or(w.scope.Namespace, nomad.AllNamespaces)}
-	stubs, _, err := bridge.Cross(w.planner).Cluster.Client.ListJobs(ctx, scope, 0)
+	stubs, _, err := hidden.Of(w.planner).Cluster.Client.ListJobs(ctx, scope, 0)
 	for _, stub := range stubs {
 		if stub.ParentID == "" {
 			keys = append(keys, diff.Key{Region: scope.Region, Namespace: stub.Namespace, ID: stub.ID})

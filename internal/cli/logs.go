@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster/logs"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/report"
 )
@@ -74,7 +74,7 @@ func (o *logsOptions) run(ctx context.Context, t *terminal, names []string) erro
 	defer fail(nil)
 	p := t.printer(o.format)
 	reader := &logs.Reader{
-		Client: bridge.Cross(w.planner).Cluster.Client, Key: job.Key(keys[0]), Task: o.task, Last: o.tail,
+		Client: hidden.Of(w.planner).Cluster.Client, Key: job.Key(keys[0]), Task: o.task, Last: o.tail,
 		Streams: []nomad.Stream{nomad.Stdout, nomad.Stderr},
 		Warn:    func(message string) { t.warn(diff.Problem{Message: message}) },
 		Lines: func(s logs.Source, lines []string) {
@@ -87,7 +87,7 @@ func (o *logsOptions) run(ctx context.Context, t *terminal, names []string) erro
 		reader.Streams = []nomad.Stream{nomad.Stderr}
 	}
 	if !o.showSecrets {
-		reader.Secrets = bridge.Cross(w.planner).Goals(w.source, diff.Options{}).Secrets()
+		reader.Secrets = hidden.Of(w.planner).Goals(w.source, diff.Options{}).Secrets()
 	}
 	if !o.follow {
 		return errors.Join(reader.Recent(ctx), writeFailure(ctx))

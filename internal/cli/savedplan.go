@@ -12,9 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
-	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/review"
@@ -32,7 +31,7 @@ func checkFileFlag(flags *pflag.FlagSet, name string) error {
 }
 
 func (w *workspace) serverIDs(ctx context.Context) ([]string, error) {
-	ids, err := bridge.Cross(w.planner).Cluster.Client.ServerIDs(ctx, w.scope.Region)
+	ids, err := hidden.Of(w.planner).Cluster.Client.ServerIDs(ctx, w.scope.Region)
 	if errors.Is(err, nomad.ErrForbidden) {
 		err = errors.New(`a saved plan is bound to its cluster's servers, which the token may not list; add node { policy = "read" } to its policy`)
 	}
@@ -82,7 +81,7 @@ func (w *workspace) inCheckout(name string) string {
 func (w *workspace) isProjectFile(name string) bool {
 	inside, project := w.inCheckout(name), w.source.Project
 	declares := func(s *spec.Spec) bool { return s.File == inside }
-	if _, listed := ptr.Value(object.Of(project)).Files[inside]; listed {
+	if _, listed := ptr.Value(hidden.Of(project)).Files[inside]; listed {
 		return true
 	}
 	return strings.EqualFold(filepath.Ext(name), ".hcl") || slices.ContainsFunc(slices.Concat(project.Specs, project.Others), declares)
@@ -132,7 +131,7 @@ func (o *applyOptions) savedPlan(ctx context.Context, p *report.Printer, w *work
 		p.Problems(plan.Errors, nil)
 		return nil, o.refuseSaved(p, []string{"the project now has errors, which `jobctl plan` shows"}, exitError)
 	}
-	differences, err := reviewed.Unexplained(ctx, bridge.Cross(w.planner).Cluster, plan)
+	differences, err := reviewed.Unexplained(ctx, hidden.Of(w.planner).Cluster, plan)
 	if err != nil {
 		return nil, refuse(p, "apply", err)
 	}

@@ -73,15 +73,3 @@ func (p *Project) Identities(kind Kind, objects []*Object) *identity.Project {
 	}
 	return identity.NewProject(p.Caller, nil, named)
 }
-
-// A Link lets a public type carry a T. A struct that embeds one gains no exported name.
-type Link[T any] struct{ held *T }
-
-// LinkTo returns a Link to held.
-func LinkTo[T any](held *T) Link[T] { return Link[T]{held} }
-
-func (l Link[T]) object() *T { return l.held }
-
-// Of returns what the Link in holder carries. For a spec.Project that is its Project, or nil
-// if it has no manage block.
-func Of[T any](holder interface{ object() *T }) *T { return holder.object() }

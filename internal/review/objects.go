@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/object"
 )
 
@@ -34,7 +35,7 @@ func coveredObjects(plan *diff.Plan) []*diff.Object {
 
 func (r *Review) addObjects(plan *diff.Plan) {
 	for _, o := range coveredObjects(plan) {
-		planned := object.Of(o)
+		planned := hidden.Of(o)
 		e := objectEntry{ObjectKey: o.ObjectKey, Action: o.Action, Spec: r.objectDigest(o), Index: o.Index, Blind: planned.Fault != nil}
 		if planned.Nameless {
 			e.File = o.File
@@ -44,7 +45,7 @@ func (r *Review) addObjects(plan *diff.Plan) {
 }
 
 func (r *Review) objectDigest(o *diff.Object) string {
-	edition := object.Of(o).Edition
+	edition := hidden.Of(o).Edition
 	if edition == "" {
 		return ""
 	}
@@ -79,7 +80,7 @@ func (r *Review) objectDifferences(plan *diff.Plan) (differences []Difference) {
 }
 
 func declares(plan *diff.Plan, k diff.ObjectKey) bool {
-	project := object.Of(plan.Source.Project)
+	project := hidden.Of(plan.Source.Project)
 	return project == nil || slices.ContainsFunc(project.Objects, func(o *object.Object) bool { return o.Key == object.Key(k) })
 }
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job/identity"
-	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/source/git"
@@ -42,7 +42,7 @@ type checkout struct {
 
 func newAncestry(snapshot *git.Snapshot, options spec.Options, project *spec.Project) Ancestry {
 	c := &checkout{snapshot: snapshot, options: options, shallow: snapshot.Shallow(), earlier: map[string]*spec.Project{}}
-	files := slices.Collect(maps.Keys(ptr.Value(object.Of(project)).Files))
+	files := slices.Collect(maps.Keys(ptr.Value(hidden.Of(project)).Files))
 	for _, s := range slices.Concat(project.Specs, project.Others) {
 		files = append(files, s.File)
 	}

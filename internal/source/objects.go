@@ -1,6 +1,7 @@
 package source
 
 import (
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/identity"
@@ -13,7 +14,7 @@ func (g *Goals) Objects() *object.Project {
 	if g.Project == nil {
 		return nil
 	}
-	return object.Of(g.Project)
+	return hidden.Of(g.Project)
 }
 
 // ForObject returns the goal for an object with that record. want is nil if it is not in Git.
@@ -62,5 +63,5 @@ func (c *checkout) objectsAt(commit string) *object.Project {
 	if project == nil {
 		return nil
 	}
-	return object.Of(project)
+	return hidden.Of(project)
 }

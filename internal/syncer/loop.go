@@ -10,9 +10,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/bridge"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/syncer/notify"
 	"github.com/jobctl/jobctl/rollout"
 )
@@ -69,7 +69,7 @@ func newLoop(o Options, notifier *notify.Notifier, background *group) *loop {
 	o.Engine.NoWait = true
 	o.Engine.Events = func(e rollout.Event) { l.events <- e }
 	l.engine = rollout.For(l.planner, o.Engine)
-	l.book = bridge.Cross(l.planner).Cluster.Book
+	l.book = hidden.Of(l.planner).Cluster.Book
 	l.metrics = newMetrics(l.status.Load)
 	l.publish(time.Now())
 	return l

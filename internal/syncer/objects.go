@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/rollout"
@@ -82,7 +83,7 @@ func (l *loop) scheduleObjects(ctx context.Context, now, next time.Time) time.Ti
 			continue
 		}
 		at := l.objects.attempts[o.ObjectKey].due()
-		lacksNeed := slices.ContainsFunc(object.Of(o).Needs, func(k object.Key) bool { return pending[k] })
+		lacksNeed := slices.ContainsFunc(hidden.Of(o).Needs, func(k object.Key) bool { return pending[k] })
 		switch {
 		case o.Frozen != "":
 		case o.Failed || o.Sync == diff.Ahead || len(o.Waits) > 0 || (lacksNeed && o.Writes()):

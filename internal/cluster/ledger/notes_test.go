@@ -40,6 +40,8 @@ func fill(v reflect.Value) {
 		v.SetInt(7)
 	case v.CanUint():
 		v.SetUint(7)
+	case v.CanFloat():
+		v.SetFloat(0.7)
 	default:
 		v.SetString("text")
 	}

@@ -110,7 +110,6 @@ func TestSetRefuses(t *testing.T) {
 		{"web prod x", nil, "needs a name and a value"},
 		{"web stage>prod x", nil, `no target "stage"`},
 		{"web prod x=1", files{"web.prod.vars.hcl": "x ="}, "web.prod.vars.hcl:1"},
-		{"web prod x=1", files{"web.prod.vars.hcl": `{"x": "a"}`}, "this file is JSON"},
 		{"web prod x=1", files{"web.dev.vars.hcl": "", "web.prod.vars.hcl": "-> web.dev.vars.hcl"}, `job "web" in target "dev" would change too`},
 		{"web prod x=1", files{"web.prod.vars.hcl": "-> ../outside"}, "outside the repository"},
 		{"web prod x=1", files{"web.job": strings.Replace(settable, `"web"`, `"twin"`, 1)}, `job "twin" in target "prod" would change too`},
@@ -172,4 +171,19 @@ func TestSetReachesPacksAndLevant(t *testing.T) {
 		t.Fatal(err)
 	}
 	faults(t, edit.Warnings, `no longer defines the job "default/db" in target "dev"`)
+}
+
+func TestSetKeepsAJSONFileJSON(t *testing.T) {
+	const file = "web.prod.vars.hcl"
+	for _, tc := range []struct{ vars, before, after string }{
+		{"x=${b} n=2", `{"x": "a"}`, `{"x": "${b}", "n": 2}`},
+		{"on=true", "{}\n", "{\"on\": true}\n"},
+		{`list=["a"]`, "\ufeff{\r\n\t\"x\": \"a\"\r\n}\r\n", "\ufeff{\r\n\t\"x\": \"a\",\r\n\t\"list\": [\"a\"]\r\n}\r\n"},
+	} {
+		edit, err := set(withTargets(files{file: tc.before}), "web prod "+tc.vars)
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, string(edit.Files[file]), tc.after)
+	}
 }

@@ -12,11 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jobctl/jobctl/diff"
+	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/compare"
 	"github.com/jobctl/jobctl/internal/job/verify"
+	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/text/redact"
+	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -92,7 +95,7 @@ func (o *compareOptions) compare(ctx context.Context, c *report.Comparison, jobs
 		broken := slices.ContainsFunc(c.Errors, func(e diff.Problem) bool { return e.Job == s.ID || e.File == s.File })
 		switch {
 		case pair.from != nil && pair.to != nil:
-			j.Changes = pair.changes(secrets)
+			j.Changes = append(pair.changes(secrets), pair.freezeChanges(from.Freezes, to.Freezes)...)
 		case broken:
 			continue
 		case pair.to == nil:
@@ -183,6 +186,26 @@ func (p jobPair) changes(secrets *redact.Redactor) (changes []diff.Change) {
 		}
 	}
 	return changes
+}
+
+// freezeChanges compares the freeze blocks that cover the job.
+func (p jobPair) freezeChanges(from, to []spec.Freeze) []diff.Change {
+	before, after := freezesOver(p.from, from), freezesOver(p.to, to)
+	if before == after {
+		return nil
+	}
+	return []diff.Change{{Path: "freeze", Kind: diff.FieldEdited, Old: before, New: after}}
+}
+
+func freezesOver(s *spec.Spec, blocks []spec.Freeze) string {
+	var texts []string
+	for _, b := range blocks {
+		if (policy.Freeze{Jobs: b.Jobs}).Covers(job.Key(diff.KeyOf(s))) {
+			texts = append(texts, fmt.Sprintf("%s: %s %s for %s", b.Name, b.Cron, b.Zone, words.Duration(b.Duration)))
+		}
+	}
+	slices.Sort(texts)
+	return "[" + strings.Join(texts, "; ") + "]"
 }
 
 type namedSetting struct{ name, value string }

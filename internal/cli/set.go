@@ -75,6 +75,11 @@ func (o *setOptions) set(ctx context.Context, a spec.Assignment) (result report.
 		return result, err
 	}
 	defer snapshot.Close()
+	unlock, err := source.LockForEdit(ctx, snapshot)
+	if err != nil {
+		return result, err
+	}
+	defer unlock()
 	edit, err := o.options(nil).Set(snapshot, a)
 	if err != nil {
 		return result, err

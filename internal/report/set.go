@@ -1,6 +1,11 @@
 package report
 
-import "github.com/jobctl/jobctl/diff"
+import (
+	"regexp"
+	"strings"
+
+	"github.com/jobctl/jobctl/diff"
+)
 
 // Assignments are the result of set.
 type Assignments struct {
@@ -32,14 +37,24 @@ func (p *Printer) Assignments(a Assignments) error {
 	}
 	return p.Out.write(func(g *page) {
 		for _, v := range a.Values {
-			line := []span{{bold, v.File}, text(": " + v.Name + " = "), {green, oneLine(v.New)}}
+			line := []span{{bold, v.File}, text(": " + v.Name + " = "), {green, hclLine(v.New)}}
 			switch {
 			case !v.Changed:
 				line = append(line, span{dim, " (unchanged)"})
 			case v.Old != "" && v.Old != v.New:
-				line = append(line, span{dim, " (was " + oneLine(v.Old) + ")"})
+				line = append(line, span{dim, " (was " + hclLine(v.Old) + ")"})
 			}
 			g.line(line...)
 		}
 	})
+}
+
+var (
+	lineBreak   = regexp.MustCompile(`\n *`)
+	besideBrace = strings.NewReplacer("{\n", "{ ", "\n}", " }", "\n", ", ")
+)
+
+// hclLine writes an object on one line, as set would take it.
+func hclLine(hcl string) string {
+	return oneLine(besideBrace.Replace(lineBreak.ReplaceAllString(hcl, "\n")))
 }

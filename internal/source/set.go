@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -9,6 +10,9 @@ import (
 	"os"
 	"path"
 	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/spec"
@@ -24,6 +28,22 @@ func (o Options) Set(snapshot *git.Snapshot, a spec.Assignment) (*spec.Edit, err
 		return nil, err
 	}
 	return spec.Set(snapshot.FS, options, a)
+}
+
+const editLockRetry = 20 * time.Millisecond
+
+// LockForEdit waits for other edits of the working tree, since of two that read one file the
+// later would undo the earlier. It locks the folder itself, which leaves no file behind.
+func LockForEdit(ctx context.Context, snapshot *git.Snapshot) (unlock func(), err error) {
+	lock := flock.New(snapshot.Root, flock.SetFlag(os.O_RDONLY))
+	// Windows and some network file systems cannot lock a folder. That must not stop an edit.
+	_, _ = lock.TryLockContext(ctx, editLockRetry)
+	unlock = func() { _ = lock.Close() }
+	if err := ctx.Err(); err != nil {
+		unlock()
+		return nil, fmt.Errorf("waiting for another jobctl set: %w", err)
+	}
+	return unlock, nil
 }
 
 // Replace gives files of the working tree new contents. Each is written in full under another

@@ -25,15 +25,15 @@ type file struct {
 
 func parse(name string, data []byte) (*file, hcl.Diagnostics) {
 	src := syntax.TrimBOM(data)
-	if syntax.IsJSON(src) {
-		return nil, syntax.Errorf(syntax.Whole(name), "set edits only HCL, and this file is JSON; edit it by hand, or write it as name = value")
-	}
 	body, diags := syntax.Parse(name, src)
 	return &file{data[:len(data)-len(src)], src, body}, diags
 }
 
 // Attribute sets a name at the top level of a variable file, which may be empty.
 func Attribute(filename string, data []byte, name string, value cty.Value) ([]byte, hcl.Diagnostics) {
+	if syntax.IsJSON(syntax.TrimBOM(data)) {
+		return jsonProperty(filename, data, name, value)
+	}
 	f, diags := parse(filename, data)
 	if diags != nil {
 		return nil, diags

@@ -187,3 +187,27 @@ func TestSetKeepsAJSONFileJSON(t *testing.T) {
 		equal(t, string(edit.Files[file]), tc.after)
 	}
 }
+
+func TestSetReachesAVariableOfADependency(t *testing.T) {
+	repo := withPack(files{
+		"jobctl.hcl":                             "target \"dev\" {}\ntarget \"prod\" {}",
+		shopInstance:                             fromPack + "target \"dev\" {\n  vars = { \"db.n\" = 2 }\n}\n",
+		"packs/shop/metadata.hcl":                packMetadata + "dependency \"postgres\" {\n alias = \"db\"\n}",
+		"packs/shop/deps/postgres/metadata.hcl":  packMetadata,
+		"packs/shop/deps/postgres/variables.hcl": "variable \"n\" { default = 1 }\nvariable \"image\" { default = \"pg:16\" }",
+	})
+	for command, want := range map[string]string{
+		"shop-web dev db.n=3 db.image=pg:17": `vars = { "db.n" = 3, "db.image" = "pg:17" }`,
+		"shop-web dev>prod db.n":             "target \"prod\" {\n  vars = {\n    \"db.n\" = 2\n",
+	} {
+		edit, err := set(repo, command)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := string(edit.Files[shopInstance]); !strings.Contains(got, want) {
+			t.Errorf("%s gave\n%s", command, got)
+		}
+	}
+	_, err := set(repo, "shop-web dev db.imag=x")
+	contains(t, err, `did you mean "db.image"?`)
+}

@@ -28,6 +28,8 @@ type jobValues struct {
 	// declaredIn is the file that holds declared.
 	declaredIn string
 	declared   map[string]jobspec.Declaration
+	// packDir is the folder of an instance's pack without symlinks, or "".
+	packDir string
 	// shared holds the variable files of a Levant template, which are the weakest.
 	shared []jobspec.Values
 	// own are the job's own values, weakest first.
@@ -66,7 +68,28 @@ func openJobValues(fsys fs.FS, opts Options, target, file string) (*jobValues, e
 		return nil, describer{}.first(diags)
 	}
 	j.declared = jobspec.Declarations(body)
-	return j, nil
+	return j, describer{}.first(j.declareDependencies())
+}
+
+// declareDependencies adds the variables of a pack's dependencies, as ALIAS.NAME.
+func (j *jobValues) declareDependencies() hcl.Diagnostics {
+	if j.packDir == "" {
+		return nil
+	}
+	p, diags := j.loader.packs.Open(j.loader.tree, j.packDir)
+	if p == nil {
+		return diags
+	}
+	for prefix, file := range p.DependencyVariables() {
+		body, diags := j.parse(file)
+		if diags.HasErrors() {
+			return diags
+		}
+		for name, d := range jobspec.Declarations(body) {
+			j.declared[prefix+name] = d
+		}
+	}
+	return nil
 }
 
 func (j *jobValues) parse(file string) (*hclsyntax.Body, hcl.Diagnostics) {
@@ -127,7 +150,8 @@ func (j *jobValues) openInstance(name string, body *hclsyntax.Body) (_ *hclsynta
 	}
 	j.declaredIn = path.Join(j.unit.Folder, j.instance.source.text)
 	parse := func(f *sharedFile) (jobspec.Values, hcl.Diagnostics) { return f.values() }
-	if _, info, err := j.loader.tree.Resolve(".", j.declaredIn); err == nil && info.IsDir() {
+	if dir, info, err := j.loader.tree.Resolve(".", j.declaredIn); err == nil && info.IsDir() {
+		j.packDir = dir
 		j.declaredIn = path.Join(j.declaredIn, "variables.hcl")
 		parse = func(f *sharedFile) (jobspec.Values, hcl.Diagnostics) { return f.packValues() }
 	}
@@ -139,11 +163,13 @@ func (j *jobValues) openInstance(name string, body *hclsyntax.Body) (_ *hclsynta
 
 func (j *jobValues) declaration(name string) (jobspec.Declaration, error) {
 	d, ok := j.declared[name]
+	whole, _, _ := strings.Cut(name, ".")
+	_, isPart := j.declared[whole]
 	switch {
 	case ok:
 		return d, nil
-	case strings.Contains(name, "."):
-		return d, fmt.Errorf("set changes a whole variable of the job, and %q is a part of one, or a dependency's; give the whole value, or edit it by hand", name)
+	case isPart:
+		return d, fmt.Errorf("set changes a whole variable of the job, and %q is a part of one; give the whole value, or edit it by hand", name)
 	}
 	return d, fmt.Errorf("%s declares no variable %q%s", j.declaredIn, name, syntax.Suggest(name, maps.Keys(j.declared)))
 }

@@ -57,7 +57,7 @@ func InstanceVar(filename string, data []byte, target, name string, value cty.Va
 	if diags != nil {
 		return nil, diags
 	}
-	vars := "vars = {\n" + indented(step+name+" = "+Text(value), step) + "\n}"
+	vars := "vars = {\n" + indented(step+keyText(name)+" = "+Text(value), step) + "\n}"
 	body := f.body
 	i := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return slices.Equal(b.Labels, []string{target}) })
 	switch {
@@ -79,6 +79,14 @@ func InstanceVar(filename string, data []byte, target, name string, value cty.Va
 
 // Text writes a value as HCL, in which ${ and quotes stay text.
 func Text(value cty.Value) string { return string(hclwrite.TokensForValue(value).Bytes()) }
+
+// keyText quotes a name such as db.image, which would be a reference in an object.
+func keyText(name string) string {
+	if hclsyntax.ValidIdentifier(name) {
+		return name
+	}
+	return Text(cty.StringVal(name))
+}
 
 func indented(text, indent string) string { return strings.ReplaceAll(text, "\n", "\n"+indent) }
 
@@ -159,6 +167,7 @@ func (f *file) setItem(object *hclsyntax.ObjectConsExpr, name string, value cty.
 		}
 	}
 	open, end := object.OpenRange.End.Byte, object.SrcRange.End.Byte-1
+	name = keyText(name)
 	text := name + " = " + Text(value)
 	if len(object.Items) == 0 && !f.startsLine(end) {
 		return f.splice(open, open, " "+indented(text, f.indentAt(open))+" ")

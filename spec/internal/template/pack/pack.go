@@ -59,6 +59,18 @@ type part struct {
 // Sum changes when a file of the pack does.
 func (p *Pack) Sum() [sha256.Size]byte { return p.sum }
 
+// DependencyVariables returns the variables.hcl of each dependency that declares any, by
+// the prefix of their names, such as "db.".
+func (p *Pack) DependencyVariables() map[string]string {
+	files := map[string]string{}
+	for _, part := range p.parts {
+		if part != p.root && len(part.variables) > 0 {
+			files[part.prefix] = path.Join(part.dir, "variables.hcl")
+		}
+	}
+	return files
+}
+
 // A reader builds a Pack.
 type reader struct {
 	tree  *tree.Tree

@@ -60,7 +60,7 @@ func openCache(from remote, opts Options, tip bool) (*Snapshot, error) {
 	if _, ok := repo.reference(ref); !ok {
 		return nil, fmt.Errorf("%s of %s has not been fetched into %s", cmp.Or(opts.Ref, "HEAD"), from, dir)
 	}
-	s, err := openCommit(repo, ref, from.name(), opts.Path)
+	s, err := openCommit(repo, ref, from.origin(), opts.Path)
 	if err != nil {
 		return nil, err
 	}

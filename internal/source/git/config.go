@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,28 +9,95 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 )
 
 var byteOrderMark = []byte("\xef\xbb\xbf")
 
-// readConfig merges the files that exist; a later one wins. It stays with the
-// raw form because go-git's typed one refuses settings that Git accepts.
-func readConfig(files ...string) (*config.Config, error) {
+// maxIncludeDepth is Git's.
+const maxIncludeDepth = 10
+
+// readConfig merges the files that exist, and those that they include; a later one wins.
+func readConfig(gitDir string, files ...string) (*config.Config, error) {
 	merged := config.New()
 	for _, file := range files {
-		data, err := os.ReadFile(file)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err == nil {
-			err = config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, byteOrderMark))).Decode(merged)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", file, err)
+		if err := mergeConfig(merged, gitDir, file, 0); err != nil {
+			return nil, err
 		}
 	}
 	return merged, nil
+}
+
+func mergeConfig(merged *config.Config, gitDir, file string, depth int) error {
+	data, err := os.ReadFile(file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case depth > maxIncludeDepth:
+		return fmt.Errorf("%s is included more than %d levels deep; check for a circle of include.path", file, maxIncludeDepth)
+	}
+	settings, err := parseConfig(string(data))
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", file, err)
+	}
+	for _, s := range settings {
+		merged.AddOption(s.section, s.subsection, s.key, s.value)
+		if !s.includes(gitDir, file) {
+			continue
+		}
+		included := expandHome(s.value)
+		if !filepath.IsAbs(included) {
+			included = filepath.Join(filepath.Dir(file), included)
+		}
+		if err := mergeConfig(merged, gitDir, included, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// includes reports whether a setting of file names another file that is to be read.
+func (s setting) includes(gitDir, file string) bool {
+	if s.key != "path" || s.value == "" {
+		return false
+	}
+	if s.section != "includeif" {
+		return s.section == "include"
+	}
+	condition, pattern, _ := strings.Cut(s.subsection, ":")
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	if condition == "onbranch" {
+		head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD"))
+		branch, attached := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+		return attached && doublestar.MatchUnvalidated(pattern, branch)
+	}
+	pattern = expandHome(pattern)
+	if strings.HasPrefix(pattern, "./") {
+		pattern = filepath.Join(filepath.Dir(file), pattern)
+	} else if !filepath.IsAbs(pattern) {
+		pattern = "**/" + pattern
+	}
+	pattern, gitDir = filepath.ToSlash(pattern), filepath.ToSlash(gitDir)
+	switch condition {
+	case "gitdir":
+		return doublestar.MatchUnvalidated(pattern, gitDir)
+	case "gitdir/i":
+		return doublestar.MatchUnvalidated(strings.ToLower(pattern), strings.ToLower(gitDir))
+	}
+	return false
+}
+
+func expandHome(name string) string {
+	home, err := os.UserHomeDir()
+	if rest, ok := strings.CutPrefix(name, "~/"); ok && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return name
 }
 
 func checkFormat(gitDir string, cfg *config.Config) error {
@@ -45,19 +111,19 @@ func checkFormat(gitDir string, cfg *config.Config) error {
 	return nil
 }
 
-// originName names the remote "origin", or else the only remote.
-func (r *repository) originName(root string) string {
+// origin describes the remote "origin", or else the only remote.
+func (r *repository) origin(root string) origin {
 	remotes := r.config.Section("remote").Subsections
 	at := slices.IndexFunc(remotes, func(s *config.Subsection) bool { return s.Name == "origin" })
 	if len(remotes) == 1 {
 		at = 0
 	}
 	if at < 0 {
-		return ""
+		return origin{}
 	}
 	urls := remotes[at].OptionAll("url")
 	if len(urls) == 0 {
-		return ""
+		return origin{}
 	}
 	url := urls[0]
 	if strings.HasPrefix(url, ".") {
@@ -65,9 +131,9 @@ func (r *repository) originName(root string) string {
 	}
 	from, err := parseRemote(url)
 	if err != nil {
-		return ""
+		return origin{}
 	}
-	return from.name()
+	return from.origin()
 }
 
 func (r *repository) sparseSetting() bool {
@@ -87,14 +153,11 @@ func (r *repository) excludeFiles() []string {
 		xdg = filepath.Join(home, ".config")
 	}
 	file := r.config.Section("core").Option("excludesfile")
-	if user, err := readConfig(filepath.Join(xdg, "git", "config"), filepath.Join(home, ".gitconfig")); file == "" && err == nil {
+	if user, err := readConfig(r.gitDir, filepath.Join(xdg, "git", "config"), filepath.Join(home, ".gitconfig")); file == "" && err == nil {
 		file = user.Section("core").Option("excludesfile")
-	}
-	if rest, ok := strings.CutPrefix(file, "~/"); ok {
-		file = filepath.Join(home, rest)
 	}
 	if file == "" {
 		file = filepath.Join(xdg, "git", "ignore")
 	}
-	return []string{file, local}
+	return []string{expandHome(file), local}
 }

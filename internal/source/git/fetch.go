@@ -70,7 +70,11 @@ func fetch(ctx context.Context, from remote, opts Options) (tip bool, warning st
 		return false, "", fmt.Errorf("fetching %s: %w", from, context.Cause(ctx))
 	}
 	if err != nil {
-		return false, "", fmt.Errorf("fetching %s: %s", from, f.explain(err))
+		reason := f.explain(err)
+		if from.ssh.warning != "" {
+			reason += "; " + from.ssh.warning
+		}
+		return false, "", fmt.Errorf("fetching %s: %s", from, reason)
 	}
 	return tip, f.warning, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 )
 
@@ -16,14 +17,14 @@ const (
 	answerTimeout  = time.Minute
 )
 
-// One client serves all fetches, so that a daemon keeps its connection.
-var httpClient = githttp.NewClient(&http.Client{Transport: &http.Transport{
+// One transport serves all fetches, so that a daemon keeps its connection.
+var httpTransport = &http.Transport{
 	Proxy:                 http.ProxyFromEnvironment,
 	DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
 	TLSHandshakeTimeout:   connectTimeout,
 	ResponseHeaderTimeout: answerTimeout,
 	IdleConnTimeout:       90 * time.Second,
-}})
+}
 
 func (f *fetcher) connectHTTP() (session, error) {
 	token := ""
@@ -39,11 +40,18 @@ func (f *fetcher) connectHTTP() (session, error) {
 	// In https://TOKEN@host the user name is the secret.
 	secret := cmp.Or(auth.Password, f.from.user)
 	if secret == "" {
-		return httpClient.NewUploadPackSession(&endpoint, nil)
+		return newHTTPSession(&endpoint, nil)
 	}
 	f.secrets = append(f.secrets, secret)
 	auth.Username = cmp.Or(auth.Username, tokenUser(endpoint.Host))
-	return httpClient.NewUploadPackSession(&endpoint, auth)
+	return newHTTPSession(&endpoint, auth)
+}
+
+func newHTTPSession(endpoint *transport.Endpoint, auth transport.AuthMethod) (session, error) {
+	s := &httpSession{}
+	var err error
+	s.session, err = githttp.NewClient(&http.Client{Transport: s}).NewUploadPackSession(endpoint, auth)
+	return s, err
 }
 
 // tokenUser is the name that goes with a token. GitHub's apps need this one, and

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +57,7 @@ func Open(ctx context.Context, opts Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Warning = warning
+	s.Warning = cmp.Or(warning, s.Warning)
 	return s, nil
 }
 
@@ -105,7 +106,7 @@ func openDir(opts Options) (*Snapshot, error) {
 	if opts.Ref == "" && root != gitDir {
 		return openWorktree(repo, root, folder)
 	}
-	return openCommit(repo, opts.Ref, repo.originName(root), folder)
+	return openCommit(repo, opts.Ref, repo.origin(root), folder)
 }
 
 func openLocalRemote(from remote, opts Options, fresh bool) (*Snapshot, error) {
@@ -121,7 +122,7 @@ func openLocalRemote(from remote, opts Options, fresh bool) (*Snapshot, error) {
 		return nil, err
 	}
 	_, named := repo.reference(opts.Ref)
-	s, err := openCommit(repo, opts.Ref, from.name(), opts.Path)
+	s, err := openCommit(repo, opts.Ref, from.origin(), opts.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +150,7 @@ func realPath(dir string) (string, error) {
 }
 
 // enter sets the project's folder, and the name that follows from it.
-func (s *Snapshot) enter(files linkFS, origin, folder string) error {
+func (s *Snapshot) enter(files linkFS, from origin, folder string) error {
 	folder = path.Clean(filepath.ToSlash(folder))
 	if !fs.ValidPath(folder) {
 		return fmt.Errorf("folder %q is outside the repository; give --path as a relative path inside it", folder)
@@ -165,9 +166,13 @@ func (s *Snapshot) enter(files linkFS, origin, folder string) error {
 	case !info.IsDir():
 		return fmt.Errorf("%q is a file; --path takes a folder", folder)
 	}
-	s.FS, s.Dir, s.origin = files, dir, origin
-	if origin != "" {
-		s.Project = path.Join(origin, dir)
+	s.FS, s.Dir, s.origin = files, dir, from
+	if from.name != "" {
+		s.Project = path.Join(from.name, dir)
 	}
+	if from.alias != from.name {
+		s.AliasProject = path.Join(from.alias, dir)
+	}
+	s.Warning = cmp.Or(s.Warning, from.warning)
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/kevinburke/ssh_config"
 )
 
 // remote is a repository's address. Its credentials are kept out of the
@@ -16,6 +15,8 @@ import (
 type remote struct {
 	transport.Endpoint
 	user, password string
+	// ssh is empty for other protocols.
+	ssh sshConfig
 }
 
 func parseRemote(url string) (remote, error) {
@@ -32,8 +33,9 @@ func parseRemote(url string) (remote, error) {
 		if resolved, err := filepath.EvalSymlinks(r.Path); err == nil {
 			r.Path = resolved
 		}
-	case "git+ssh", "ssh+git":
+	case "ssh", "git+ssh", "ssh+git":
 		r.Protocol = "ssh"
+		r.ssh = readSSHConfig(r.host(), r.user)
 	case "http", "https":
 		r.Path, _, _ = strings.Cut(r.Path, "?")
 		r.Path = strings.TrimRight(r.Path, "/")
@@ -51,21 +53,28 @@ func (r remote) String() string {
 	return r.Endpoint.String()
 }
 
-// hostname sees through an alias in ~/.ssh/config.
-func (r remote) hostname() string {
-	host := strings.Trim(r.Host, "[]")
-	if r.Protocol != "ssh" {
-		return host
-	}
-	return strings.ReplaceAll(cmp.Or(ssh_config.Get(host, "HostName"), host), "%h", host)
+// host is as the URL has it, which may be an alias in ~/.ssh/config.
+func (r remote) host() string { return strings.Trim(r.Host, "[]") }
+
+// An origin is what a snapshot keeps of its remote.
+type origin struct {
+	// alias is the name by the host as the URL has it.
+	name, alias string
+	warning     string
+}
+
+func (r remote) origin() origin {
+	return origin{name: r.name(), alias: r.nameAt(r.host()), warning: r.ssh.warning}
 }
 
 // name is the same for every way to reach one repository.
-func (r remote) name() string {
+func (r remote) name() string { return r.nameAt(cmp.Or(r.ssh.hostname, r.host())) }
+
+func (r remote) nameAt(host string) string {
 	if r.local() {
 		return trimGitSuffix(filepath.ToSlash(r.Path))
 	}
-	host := strings.ToLower(r.hostname())
+	host = strings.ToLower(host)
 	path := trimGitSuffix(strings.ToLower(strings.TrimLeft(r.Path, "/")))
 	switch host {
 	case "ssh.github.com", "altssh.gitlab.com", "altssh.bitbucket.org":

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
@@ -34,9 +33,10 @@ type repository struct {
 	commonDir string // differs from gitDir in a linked worktree
 	config    *config.Config
 
-	mu     sync.Mutex // go-git's storage is not safe for concurrent use
-	store  *filesystem.Storage
-	closed bool
+	mu      sync.Mutex // go-git's storage is not safe for concurrent use
+	store   *filesystem.Storage
+	skipped error // why the store lacks some objects, if that is known
+	closed  bool
 }
 
 func openRepository(gitDir string) (*repository, error) {
@@ -46,7 +46,7 @@ func openRepository(gitDir string) (*repository, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	cfg, err := readConfig(filepath.Join(commonDir, "config"), filepath.Join(gitDir, "config.worktree"))
+	cfg, err := readConfig(gitDir, filepath.Join(commonDir, "config"), filepath.Join(gitDir, "config.worktree"))
 	if err != nil {
 		return nil, err
 	}
@@ -59,14 +59,10 @@ func openRepository(gitDir string) (*repository, error) {
 }
 
 func (r *repository) newStore() *filesystem.Storage {
-	return filesystem.NewStorageWithOptions(
-		dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir)),
-		cache.NewObjectLRU(objectCacheSize),
-		filesystem.Options{
-			KeepDescriptors:      true,
-			LargeObjectThreshold: largeObjectSize,
-			AlternatesFS:         osfs.New(filepath.VolumeName(r.commonDir) + string(filepath.Separator)),
-		})
+	files := newObjectFS(dotgit.NewRepositoryFilesystem(newFolderFS(r.gitDir), newFolderFS(r.commonDir)), filepath.Join(r.commonDir, "objects"))
+	r.skipped = files.skipped
+	return filesystem.NewStorageWithOptions(files, cache.NewObjectLRU(objectCacheSize),
+		filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: largeObjectSize})
 }
 
 func (r *repository) close() error {
@@ -91,7 +87,11 @@ func read[T any](r *repository, get func(*filesystem.Storage) (T, error)) (T, er
 	}
 	_ = r.store.Close() // only read-only files
 	r.store = r.newStore()
-	return get(r.store)
+	value, err = get(r.store)
+	if errors.Is(err, plumbing.ErrObjectNotFound) && r.skipped != nil {
+		return value, r.skipped
+	}
+	return value, err
 }
 
 func (r *repository) commit(hash plumbing.Hash) (*object.Commit, error) {

@@ -25,6 +25,9 @@ type Snapshot struct {
 	Start string
 	// Project is the default project name, or "" without a remote.
 	Project string
+	// AliasProject is the name that the project has where the remote's host is not looked up
+	// in the SSH configuration, or "" if that is the same.
+	AliasProject string
 
 	// Commit is the full hash: HEAD's for a working tree, "" if there is none.
 	Commit string
@@ -39,10 +42,11 @@ type Snapshot struct {
 	Sparse bool
 	// Tip reports that Commit was just read from a branch or tag of the remote.
 	Tip bool
-	// Warning says that the ref could also mean another commit, or is "".
+	// Warning says that the ref could also mean another commit, or that a part of the SSH
+	// configuration was skipped, or is "".
 	Warning string
 
-	origin  string      // the remote's name for the repository
+	origin  origin
 	repo    *repository // nil outside Git
 	work    *worktree   // nil for a commit
 	history *history    // nil without a commit
@@ -97,12 +101,12 @@ func (s *Snapshot) describe(commit *object.Commit, ref string) {
 }
 
 // openCommit takes over repo, and closes it on failure.
-func openCommit(repo *repository, ref, origin, folder string) (*Snapshot, error) {
+func openCommit(repo *repository, ref string, from origin, folder string) (*Snapshot, error) {
 	s := &Snapshot{repo: repo, Warning: repo.ambiguity(ref)}
 	commit, err := repo.resolve(ref)
 	if err == nil {
 		s.describe(commit, ref)
-		err = s.enter(linkFS{newCommitTree(repo, commit)}, origin, folder)
+		err = s.enter(linkFS{newCommitTree(repo, commit)}, from, folder)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -14,8 +14,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/kevinburke/ssh_config"
 	"golang.org/x/crypto/ssh"
 )
 
@@ -35,10 +35,10 @@ type sshSession struct {
 func connectSSH(ctx context.Context, from remote, opts Options) (session, error) {
 	port := strconv.Itoa(cmp.Or(from.Port, defaultSSHPort))
 	if from.Port == 0 || from.Port == defaultSSHPort {
-		port = cmp.Or(ssh_config.Get(from.Host, "Port"), port)
+		port = cmp.Or(from.ssh.port, port)
 	}
-	address := net.JoinHostPort(from.hostname(), port)
-	config := &ssh.ClientConfig{User: cmp.Or(from.user, opts.Username, ssh_config.Get(from.Host, "User"), "git")}
+	address := net.JoinHostPort(from.ssh.hostname, port)
+	config := &ssh.ClientConfig{User: cmp.Or(from.user, opts.Username, from.ssh.user, "git")}
 	if err := checkHostKeys(config, address, opts.KnownHosts); err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (s *sshSession) AdvertisedReferencesContext(context.Context) (*packp.AdvRef
 	if err != nil {
 		return nil, err
 	}
-	transport.FilterUnsupportedCapabilities(offer.Capabilities)
+	offer.Capabilities.Delete(capability.ThinPack) // the cache keeps a pack as it comes
 	return offer, s.conn.SetDeadline(time.Time{})
 }
 

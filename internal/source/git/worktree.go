@@ -36,13 +36,13 @@ func openWorktree(repo *repository, dir, folder string) (*Snapshot, error) {
 	w := &worktree{root: root}
 	s := &Snapshot{Root: dir, repo: repo, work: w}
 	w.dirty = sync.OnceValues(func() (bool, error) { return changes{w, s.Dir, s.Sparse}.within(".") })
-	origin := ""
+	var from origin
 	if repo != nil {
-		origin = repo.originName(dir)
+		from = repo.origin(dir)
 		err = s.readGitState()
 	}
 	if err == nil {
-		err = s.enter(linkFS{w}, origin, folder)
+		err = s.enter(linkFS{w}, from, folder)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -68,28 +68,22 @@ func (s *Snapshot) readGitState() error {
 }
 
 func (w *worktree) readIndex(name string) error {
-	file, err := os.Open(name)
+	info, err := os.Stat(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	info, err := file.Stat()
+	// HEAD makes up for the entries that a sparse index leaves out.
+	entries, err := indexEntries(name)
 	if err != nil {
 		return err
 	}
-	// A sparse or split index has an extension that go-git refuses, after it has
-	// read the entries. HEAD makes up for those that such an index leaves out.
-	var decoded index.Index
-	if err := index.NewDecoder(file).Decode(&decoded); err != nil && !errors.Is(err, index.ErrUnknownExtension) {
-		return err
-	}
 	w.indexTime = info.ModTime()
-	w.index = make(map[string]*index.Entry, len(decoded.Entries))
+	w.index = make(map[string]*index.Entry, len(entries))
 	w.indexedDirs = map[string]bool{}
-	for _, e := range decoded.Entries {
+	for _, e := range entries {
 		name := strings.TrimSuffix(e.Name, "/")
 		w.index[name] = e
 		for dir := path.Dir(name); !w.indexedDirs[dir]; dir = path.Dir(dir) {

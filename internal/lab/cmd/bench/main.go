@@ -54,7 +54,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 	fmt.Print("| Work | jobctl | Baseline | Result | Target | Met |\n|---|---|---|---|---|---|\n")
 	scenarios := []func(context.Context) error{b.objects}
 	if !b.onlyObjects {
-		scenarios = append([]func(context.Context) error{b.version, b.rollout, b.fleet, b.largeFleet}, scenarios...)
+		scenarios = append([]func(context.Context) error{b.version, b.firstFetch, b.rollout, b.fleet, b.largeFleet}, scenarios...)
 	}
 	for _, scenario := range scenarios {
 		if err := scenario(ctx); err != nil {

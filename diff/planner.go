@@ -140,7 +140,7 @@ func (a *assessor) unloaded(regions []string) (subjects []subject) {
 	for _, region := range regions {
 		keys, _ := a.cluster.Book.Keys(region)
 		for _, k := range keys {
-			if record, _ := a.cluster.Book.Cached(k); a.broken[record.File] && record.Owner == a.goals.Owner {
+			if record, _ := a.cluster.Book.Cached(k); a.broken[record.File] && a.goals.Owns(record.Owner) {
 				subjects = append(subjects, subject{key: Key(k)})
 			}
 		}

@@ -44,7 +44,7 @@ func (a *assessor) removed(region string) removal {
 		if err != nil {
 			r.unreadable = append(r.unreadable, err)
 		}
-		if err != nil || stored.Owner != a.goals.Owner || stored.Project == "" {
+		if err != nil || !a.goals.Owns(stored.Owner) || stored.Project == "" {
 			continue
 		}
 		r.behind = cmp.Or(r.behind, a.goals.BehindRecord(stored))

@@ -178,7 +178,7 @@ func (f freezer) jobs() (keys []job.Key) {
 	}
 	recorded, _ := f.book.Keys(f.scope.Region)
 	for _, k := range recorded {
-		if r, err := f.book.Cached(k); err == nil && r.Owner == f.goals.Owner && r.Applied.Outcome != record.Pruned {
+		if r, err := f.book.Cached(k); err == nil && f.goals.Owns(r.Owner) && r.Applied.Outcome != record.Pruned {
 			keys = append(keys, k)
 		}
 	}

@@ -46,6 +46,9 @@ func NewGoals(s Source, shared decide.Goal) *Goals {
 	if g.hasAncestry() {
 		g.head.Parents, g.head.Branch = s.Ancestry.snapshot.Parents, s.Ancestry.snapshot.Branch
 	}
+	if s.Ancestry.checkout != nil && g.Owner.Project == s.Ancestry.snapshot.Project {
+		g.AliasProject = s.Ancestry.snapshot.AliasProject
+	}
 	return g
 }
 
@@ -68,9 +71,9 @@ func (g *Goals) For(command decide.Command, id string, want *spec.Spec, r record
 		goal.GivenVars = len(checkout.options.Vars)+len(checkout.options.VarFiles) > 0
 	}
 	if want != nil {
-		goal.Origin = g.originOf(want)
+		goal.Origin = g.originOf(want, g.OwnerFor(r))
 	} else if command == decide.Prune {
-		goal.Origin = policy.CommitOrigin(g.head, g.Owner, r.File)
+		goal.Origin = policy.CommitOrigin(g.head, g.OwnerFor(r), r.File)
 	}
 	return goal
 }
@@ -115,7 +118,7 @@ func (g *Goals) standing(recorded record.Commit) policy.Standing {
 }
 
 // originOf returns no note for a spec that spec.Load did not make.
-func (g *Goals) originOf(want *spec.Spec) record.Origin {
+func (g *Goals) originOf(want *spec.Spec, owner record.Owner) record.Origin {
 	project := g.identities()
 	if project == nil {
 		return record.Origin{}
@@ -124,7 +127,7 @@ func (g *Goals) originOf(want *spec.Spec) record.Origin {
 	if !found {
 		return record.Origin{}
 	}
-	origin := policy.JobOrigin(policy.CommitOrigin(g.head, g.Owner, want.File), project, j)
+	origin := policy.JobOrigin(policy.CommitOrigin(g.head, owner, want.File), project, j)
 	origin.Uncommitted = g.hasAncestry() && g.source.Ancestry.uncommitted(j)
 	return origin
 }

@@ -50,14 +50,14 @@ func CheckTargetChosen(ctx context.Context, client *api.Client, s Source) error 
 	if len(refusal.Targets) == 0 {
 		return nil
 	}
-	c, owner := cluster.New(client), NewGoals(s, decide.Goal{}).Owner
+	c, goals := cluster.New(client), NewGoals(s, decide.Goal{})
 	for _, region := range regionsOf(s.Project) {
 		if _, _, err := c.Refresh(ctx, region, cluster.Variables, 0); err != nil {
 			return err
 		}
 		keys, _ := c.Book.Keys(region)
 		for _, k := range keys {
-			if r, err := c.Book.Cached(k); err == nil && r.Owner == owner && r.File != "" {
+			if r, err := c.Book.Cached(k); err == nil && goals.Owns(r.Owner) && r.File != "" {
 				return nil
 			}
 		}

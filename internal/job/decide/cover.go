@@ -2,10 +2,25 @@ package decide
 
 import "github.com/jobctl/jobctl/internal/job/record"
 
+// Owns reports whether a record's owner is this project and target, by either of its names.
+func (g Goal) Owns(o record.Owner) bool {
+	alias := record.Owner{Project: g.AliasProject, Target: g.Owner.Target}
+	return o == g.Owner || (g.AliasProject != "" && o == alias)
+}
+
+// OwnerFor returns the owner that this run writes into a record. A record keeps the project's
+// alias until it is adopted, since whoever wrote it may know the project by no other name.
+func (g Goal) OwnerFor(r record.Record) record.Owner {
+	if g.Owns(r.Owner) && !g.Adopt {
+		return r.Owner
+	}
+	return g.Owner
+}
+
 // Foreign reports whether a record belongs to another project or target.
 func (g Goal) Foreign(r record.Record) bool {
 	unnamed := r.Project == "" && r.Target == g.Owner.Target
-	return r.Owner != g.Owner && r.Owner != (record.Owner{}) && !unnamed && r.Applied.Outcome != record.Pruned
+	return !g.Owns(r.Owner) && r.Owner != (record.Owner{}) && !unnamed && r.Applied.Outcome != record.Pruned
 }
 
 // Cover returns the record as this run leaves it for every job that it covers.
@@ -13,7 +28,7 @@ func (g Goal) Cover(r record.Record, file string) record.Record {
 	if (g.Foreign(r) && !g.Adopt) || g.Behind != "" {
 		return r
 	}
-	r.Owner, r.File = g.Owner, file
+	r.Owner, r.File = g.OwnerFor(r), file
 	if g.Commit.ID != "" {
 		r.Seen = g.Commit
 	}

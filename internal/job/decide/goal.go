@@ -41,8 +41,10 @@ type Goal struct {
 	Desired  *state.Desired
 	Settings spec.Settings
 
-	Owner  record.Owner
-	Commit record.Commit
+	Owner record.Owner
+	// AliasProject is another name under which the project may have recorded jobs, or "".
+	AliasProject string
+	Commit       record.Commit
 	// Behind says why Commit may not overwrite the one in the observed record, or is "".
 	Behind string
 	// Clean says that the files are those of Commit, and GivenVars that the caller has set variables.

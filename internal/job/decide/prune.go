@@ -11,7 +11,7 @@ import (
 func (p *pass) prune() Step {
 	p.catchUpIntent()
 	r := p.Record
-	if r.Owner != p.goal.Owner {
+	if !p.goal.Owns(r.Owner) {
 		return finish(Blocked, "the job is no longer this project's, so it is not pruned")
 	}
 	if step, refused := p.refuse(); refused {

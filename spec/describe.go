@@ -16,7 +16,6 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/jobctl/jobctl/internal/text/printable"
-	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 )
 
@@ -34,10 +33,20 @@ type describer struct {
 	job       string
 	values    []jobspec.Values
 	sensitive []string
+	secrets   *fileSecrets // of src
+}
+
+// withSecrets looks for them once, however many errors there are.
+func (d describer) withSecrets() describer {
+	if d.secrets == nil {
+		d.secrets = findSecrets(d.src, d.sensitive)
+	}
+	return d
 }
 
 func (d describer) all(diags hcl.Diagnostics) (errs, warnings []*Error) {
 	for _, diag := range diags {
+		d = d.withSecrets()
 		if diag.Severity == hcl.DiagError {
 			errs = append(errs, d.one(diag))
 		} else {
@@ -82,17 +91,33 @@ func (d describer) one(diag *hcl.Diagnostic) *Error {
 }
 
 func (d describer) message(diag *hcl.Diagnostic) string {
-	if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag); ok && call.FunctionCallError() != nil {
-		cause := call.FunctionCallError().Error()
-		if errors.As(call.FunctionCallError(), new(function.PanicError)) {
-			cause = "it cannot work with these arguments"
+	d = d.withSecrets()
+	inSource := d.src != nil && diag.Subject != nil && diag.Subject.Filename == d.file
+	hide := func(text string) string {
+		text = d.hide(text)
+		if inSource {
+			text = d.secrets.hideLiterals(text, *diag.Subject)
 		}
-		return call.CalledFunctionName() + "(): " + oneLine(d.hide(cause))
+		return oneLine(text)
+	}
+	if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag); ok && call.FunctionCallError() != nil {
+		name, cause := call.CalledFunctionName(), call.FunctionCallError().Error()
+		switch {
+		case errors.As(call.FunctionCallError(), new(function.PanicError)):
+			cause = "it cannot work with these arguments"
+		case strings.HasPrefix(name, "file"): // its argument is a path
+			cause = oneLine(d.hide(cause))
+		case !inSource || d.secrets.callHasSecret(diag):
+			cause = hideQuoted(hide(cause))
+		default:
+			cause = hide(cause)
+		}
+		return name + "(): " + cause
 	}
 	if diag.Detail == "" {
 		return diag.Summary
 	}
-	return diag.Summary + ": " + oneLine(d.hide(diag.Detail))
+	return diag.Summary + ": " + hide(diag.Detail)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -117,7 +142,7 @@ func (d describer) hide(text string) string {
 			continue
 		}
 		// A short value may also be a part of one of the message's own words.
-		if word, err := regexp.Compile(`(^|[^A-Za-z])` + regexp.QuoteMeta(s.value) + `($|[^A-Za-z])`); err == nil && len(s.value) < 6 {
+		if word, err := regexp.Compile(`(^|[^A-Za-z])` + regexp.QuoteMeta(s.value) + `($|[^A-Za-z])`); err == nil && len(s.value) < shortestDistinct {
 			text = word.ReplaceAllString(text, "${1}$${var."+s.name+"}${2}")
 		} else {
 			text = strings.ReplaceAll(text, s.value, "${var."+s.name+"}")
@@ -148,7 +173,11 @@ func (d describer) excerpt(at hcl.Range) string {
 	if strings.TrimSpace(line) == "" {
 		return ""
 	}
-	if masked := redact.New(d.sensitive).Text(line); masked != line {
+	lines, number := d.withSecrets().secrets.lines, bytes.Count(d.src[:from], []byte("\n"))
+	if number >= len(lines) {
+		return ""
+	}
+	if masked := strings.TrimRight(lines[number], "\r"); masked != line {
 		return shown(masked[:min(len(masked), 2*excerptSide)]) // the place is no longer known
 	}
 	start = min(start-from, len(line))

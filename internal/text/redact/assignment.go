@@ -13,35 +13,51 @@ type assignment struct {
 	start     int  // of the name
 	end       int  // of the name
 	opensLine bool // nothing but indentation, a list's dash or "export" comes first
+	// quotedOpensLine says the same of a name in quotes.
+	quotedOpensLine bool
 }
 
 // findAssigned returns the values that follow secret names.
 func (r *Redactor) findAssigned(s string) []span {
 	var spans []span
-	opensLine := true
+	opensLine, afterQuote := true, false
 	for i := 0; i < len(s); {
 		if !nameByte(s[i]) {
+			afterQuote = opensLine && (s[i] == '"' || s[i] == '\'')
 			opensLine = s[i] == '\n' || (opensLine && strings.IndexByte(" \t#", s[i]) >= 0)
 			i++
 			continue
 		}
-		a := assignment{text: s, start: i, opensLine: opensLine}
+		a := assignment{text: s, start: i, opensLine: opensLine, quotedOpensLine: afterQuote}
 		for i < len(s) && nameByte(s[i]) {
 			i++
 		}
 		a.name, a.end = s[a.start:i], i
 		opensLine = opensLine && (a.name == "-" || a.name == "export")
-		if !r.Secret(strings.TrimLeft(a.name, "-")) {
+		name := strings.TrimLeft(a.name, "-")
+		if !r.Secret(name) {
 			continue
 		}
-		if value := a.value(); value.end > value.start {
-			if !harmless(s[value.start:value.end]) {
-				spans = append(spans, value)
-			}
-			i = value.end
+		if pair, ok := a.paired(a.end); ok {
+			a = pair
 		}
+		spans = append(spans, r.findBelow(a)...)
+		value := a.value()
+		if value.end <= value.start || a.labelsPair(value) {
+			continue
+		}
+		if r.hides(name, s[value.start:value.end]) {
+			spans = append(spans, value)
+		}
+		i = value.end
 	}
 	return spans
+}
+
+// labelsPair reports whether the value is itself a name, as in key="Theme" value="dark".
+func (a assignment) labelsPair(value span) bool {
+	_, paired := a.paired(value.end)
+	return paired && strings.EqualFold(a.name, "key")
 }
 
 func nameByte(c byte) bool {
@@ -71,13 +87,18 @@ func (a assignment) value() span {
 			return span{a.end + 1, a.end + 1 + len(content)}
 		}
 	}
-	if m := nextInList.FindString(rest); m != "" && flag && !strings.HasPrefix(rest[len(m):], "--") {
+	if m := nextInList.FindString(rest); m != "" && (flag || a.firstArgument()) && !strings.HasPrefix(rest[len(m):], "--") {
 		return a.valueAt(a.end + len(m) - 1)
 	}
 	if gap := len(rest) - len(strings.TrimLeft(rest, " \t")); gap > 0 {
 		return a.afterSpace(a.end+gap, flag)
 	}
 	return span{}
+}
+
+// firstArgument reports whether the name opens a call, as in define('DB_PASSWORD', 'x').
+func (a assignment) firstArgument() bool {
+	return a.start > 0 && strings.HasSuffix(strings.TrimRight(a.text[:a.start-1], " "), "(")
 }
 
 func (a assignment) before() byte {
@@ -113,6 +134,7 @@ func (a assignment) afterSpace(at int, flag bool) span {
 	case strings.HasPrefix(rest, "-") || startsMessage(rest):
 		return span{}
 	case flag:
+		at += len(continuation.FindString(rest))
 		a.opensLine = false
 		return a.valueAt(at)
 	case strings.HasPrefix(rest, "'") && strings.EqualFold(a.name, "password"): // SQL

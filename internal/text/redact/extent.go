@@ -6,9 +6,11 @@ import (
 )
 
 var (
-	blockScalar = regexp.MustCompile(`^[|>][+-]?\d?[ \t]*\r?\n`)
-	heredoc     = regexp.MustCompile(`^<<-?["']?(\w+)["']?\r?\n`)
-	stringList  = regexp.MustCompile(`^\[\s*((?:"(?:[^"\\]|\\.)*"|'[^']*')(?:\s*,\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'))*)`)
+	blockScalar  = regexp.MustCompile(`^[|>][+-]?\d?[ \t]*\r?\n`)
+	heredoc      = regexp.MustCompile(`^<<-?["']?(\w+)["']?\r?\n`)
+	continuation = regexp.MustCompile(`^\\\r?\n[ \t]*`)
+	gluedOn      = regexp.MustCompile(`^[\w!@#$%^*+~][^\s"']*["']`)
+	stringList   = regexp.MustCompile(`^\[\s*((?:"(?:[^"\\]|\\.)*"|'[^']*')(?:\s*,\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'))*)`)
 )
 
 // valueAt returns the extent of the value that starts at the given offset.
@@ -44,6 +46,10 @@ func (a assignment) quoted(at int, quote string) span {
 		}
 		end = a.step(end)
 	}
+	// A quote that was not escaped, as in "ab"cd", ends nothing.
+	if rest := gluedOn.FindString(a.text[min(end+len(quote), len(a.text)):]); strings.HasSuffix(rest, quote) {
+		end += len(rest)
+	}
 	return span{at, end}
 }
 
@@ -64,6 +70,9 @@ func (a assignment) bare(at int) span {
 	}
 	end := at
 	for end < len(a.text) && strings.IndexByte(stops, a.text[end]) < 0 {
+		if a.text[end] == '\\' {
+			end += max(0, len(continuation.FindString(a.text[end:]))-1)
+		}
 		end = a.step(end)
 	}
 	return span{at, end}
@@ -85,9 +94,9 @@ func (a assignment) step(at int) int {
 
 // indented covers the lines of a YAML block scalar.
 func (a assignment) indented(at int) span {
-	depth := a.start - strings.LastIndexByte(a.text[:a.start], '\n') - 1
+	depth := a.depth()
 	return a.lines(at, func(line string) bool {
-		return strings.TrimSpace(line) == "" || len(line)-len(strings.TrimLeft(line, " \t")) > depth
+		return strings.TrimSpace(line) == "" || indentation(line) > depth
 	})
 }
 

@@ -2,7 +2,6 @@ package redact
 
 import (
 	"maps"
-	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
@@ -30,33 +29,21 @@ func (r *Redactor) With(jobs ...*api.Job) *Redactor {
 	return &Redactor{globs: r.globs, values: r.values, literals: slices.Sorted(maps.Keys(c.found))}
 }
 
+// WithSecrets is With for values that are known to be secret.
+func (r *Redactor) WithSecrets(secrets ...string) *Redactor {
+	return r.With(&api.Job{Meta: map[string]string{"secret": strings.Join(secrets, "\n")}})
+}
+
 func (r *Redactor) findLiterals(s string) []span {
+	if len(r.literals) == 0 {
+		return nil
+	}
 	var spans []span
+	text := unwrap(s)
 	for _, literal := range r.literals {
-		spans = append(spans, occurrences(s, literal)...)
+		spans = append(spans, text.occurrences(literal)...)
 	}
 	return spans
-}
-
-func occurrences(s, literal string) (spans []span) {
-	for at := 0; ; {
-		i := strings.Index(s[at:], literal)
-		if i < 0 {
-			return spans
-		}
-		spans = append(spans, span{at + i, at + i + len(literal)})
-		at += i + len(literal)
-	}
-}
-
-// spellings returns a line as written, and as a quoted string or a URL would carry it.
-func spellings(line string) []string {
-	quoted := strconv.Quote(line)
-	all := []string{line, quoted[1 : len(quoted)-1], url.QueryEscape(line)}
-	if plain, err := url.PathUnescape(line); err == nil && len(plain) >= shortestLiteral {
-		all = append(all, plain)
-	}
-	return all
 }
 
 type collector struct {
@@ -110,7 +97,7 @@ func (c collector) text(name, value string) {
 }
 
 func (c collector) named(name, value string) {
-	if c.redactor.Secret(name) && !harmless(value) {
+	if c.redactor.hides(name, value) {
 		c.add(value)
 		c.add(strings.TrimPrefix(value, authScheme.FindString(value)))
 	}
@@ -120,18 +107,12 @@ func (c collector) named(name, value string) {
 func (c collector) add(secret string) {
 	for line := range strings.Lines(secret) {
 		line = strings.TrimSpace(line)
-		if len(line) < shortestLiteral || location(line) || harmless(line) {
+		frame := strings.HasPrefix(line, "-----") // of a PEM block
+		if len(line) < shortestLiteral || frame || harmless(line) || setting("", line) {
 			continue
 		}
 		for _, spelling := range spellings(line) {
 			c.found[spelling] = true
 		}
 	}
-}
-
-// location reports whether a value such as that of TLS_KEY_FILE only says where
-// a secret is kept. An error about that file has to stay readable.
-func location(value string) bool {
-	return slices.ContainsFunc([]string{"/etc/", "/run/", "/var/", "/local/", "/secrets/", "local/", "secrets/", "${NOMAD_", "-----"},
-		func(prefix string) bool { return strings.HasPrefix(value, prefix) })
 }

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -43,9 +44,9 @@ func (r *Redactor) Text(s string) string {
 
 // Value masks the whole value when its name is secret, and otherwise the
 // secrets within it. A value that only says where a secret comes from, such as
-// ${secret.db.password}, stays readable.
+// ${secret.db.password}, stays readable, as do paths, quantities and switches.
 func (r *Redactor) Value(name, value string) string {
-	if r.Secret(name) && !harmless(value) {
+	if r.hides(name, value) {
 		return Mask
 	}
 	return r.Text(value)
@@ -60,8 +61,17 @@ func (r *Redactor) Args(args []string) []string {
 	return out
 }
 
+// MySQL's clients take -pPASSWORD. Their name may be in another field than their arguments.
+var (
+	gluedPassword = regexp.MustCompile(`^-p\S*[^\s=]$`)
+	mysqlArgument = regexp.MustCompile(`^(?:(?:\S*/)?(?:mysql|mariadb)[\w-]*|-u|-uroot|--user(?:=.*)?)$`)
+)
+
 // flagBefore returns the flag whose value is args[i], if there is one.
 func flagBefore(args []string, i int) string {
+	if gluedPassword.MatchString(args[i]) && slices.ContainsFunc(args, mysqlArgument.MatchString) {
+		return "password"
+	}
 	if i == 0 || !strings.HasPrefix(args[i-1], "-") || strings.ContainsAny(args[i-1], "= \n") || strings.HasPrefix(args[i], "--") {
 		return ""
 	}

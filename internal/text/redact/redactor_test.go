@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"encoding/base64"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/nomad/api"
@@ -17,6 +19,12 @@ func TestValue(t *testing.T) {
 		{"TOKEN_FILE", "${NOMAD_SECRETS_DIR}/token", "${NOMAD_SECRETS_DIR}/token"},
 		{"DB_URL", "mysql://app:abc@db", "mysql://app:" + Mask + "@db"},
 		{"PORT", "80", "80"},
+		{"TOKEN_TTL", "1h30m", "1h30m"},
+		{"TLS_KEY", "/certs/web.pem", "/certs/web.pem"},
+		{"REQUIRE_TOKEN", "Off", "Off"},
+		{"DB_PASSWORD", "123456", Mask},
+		{"PORT_FORWARD_TOKEN", "123456", Mask},
+		{"FILE_STORE_SECRET", "Xk3/9dJq2", Mask},
 	} {
 		if got := New(nil).Value(tc.name, tc.value); got != tc.want {
 			t.Errorf("%s=%q gives %q, want %q", tc.name, tc.value, got, tc.want)
@@ -53,6 +61,46 @@ func TestWithHidesAJobsSecretsWithoutTheirNames(t *testing.T) {
 	}
 	if text := "production: exit 123, cannot read /etc/tls/web.pem"; r.Text(text) != text {
 		t.Errorf("%q became %q", text, r.Text(text))
+	}
+}
+
+func TestAListedNameHidesASettingToo(t *testing.T) {
+	if got := New([]string{"licen?e"}).Value("LICENSE", "/etc/4711"); got != Mask {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMySQLsPasswordAmongArguments(t *testing.T) {
+	if got := New(nil).Args([]string{"-uroot", "-pplum", "shop"}); !slices.Equal(got, []string{"-uroot", Mask, "shop"}) {
+		t.Errorf("got %q", got)
+	}
+	if args := []string{"-update", "-prune"}; !slices.Equal(New(nil).Args(args), args) {
+		t.Errorf("got %q", New(nil).Args(args))
+	}
+}
+
+func TestAKnownSecretIsHiddenInItsEncodings(t *testing.T) {
+	const secret = `p<ü>/"m"&???~~~`
+	long := strings.Repeat("plum-pear-", 9)
+	encode := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
+	var values Values
+	values.Add(secret, long)
+	ofJob := New(nil).With(&api.Job{Meta: map[string]string{"token": secret, "secret": long}})
+	for _, r := range []*Redactor{ofJob, New(nil).WithValues(&values)} {
+		for text, want := range map[string]string{
+			encode(secret): "@@",
+			base64.URLEncoding.EncodeToString([]byte(secret)):       "@@",
+			encode("ann:" + secret + "\n"):                          "YW5uOn@@4K",
+			encode("anna:" + secret):                                "YW5uYTp@@",
+			encode(long)[:76] + "\r\n" + encode(long)[76:] + "\nok": "@@\r\n@@\nok",
+			`p\u003cü\u003e/\"m\"\u0026???~~~`:                      "@@",
+			`p<\u00fc>/\"m\"&???~~~`:                                "@@",
+			`p<\u00fc>\/\"m\"&???~~~`:                               "@@",
+		} {
+			if got, want := r.Text("a\nsaw "+text), "a\nsaw "+strings.ReplaceAll(want, "@@", Mask); got != want {
+				t.Errorf("%q gives %q, want %q", text, got, want)
+			}
+		}
 	}
 }
 

@@ -12,6 +12,11 @@ type shape struct {
 	pattern *regexp.Regexp
 }
 
+// shellWord is one argument of a command, in quotes or not.
+const shellWord = `('[^'\n]*'|"[^"\n]*"|[^\s"']+)`
+
+var passwordOfMySQL = regexp.MustCompile(`(?:^|[\s"'/])(?:mysql|mariadb)[\w-]* (?:(?:[^\n|;&]|\\\n)*?\s)?-p` + shellWord)
+
 var shapes = []shape{
 	// A log may be cut inside a key, so the end of the text closes one too.
 	{"private key", regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END |\z)`)},
@@ -22,6 +27,14 @@ var shapes = []shape{
 	{"@", regexp.MustCompile(`[\w.-]+:([^\s"']+)@(?:tcp[46]?\(|unix\(|/\w)`)},
 	{"bearer ", regexp.MustCompile(`(?i)\bbearer +([\w.~+/=-]*[\d_][\w.~+/=-]*[\w=]|[\w.~+/=-]{16,})`)},
 	{"curl ", regexp.MustCompile(`\bcurl [^\n]*?(?:-u|--user)[ =]+["']?[^\s:"']+:([^\s"']+)`)},
+	{"mysql", passwordOfMySQL},
+	{"mariadb", passwordOfMySQL},
+	{"sshpass", regexp.MustCompile(`\bsshpass +-p *` + shellWord)},
+	{"redis-cli", regexp.MustCompile(`\bredis-cli\b[^\n|;&]*? -a +` + shellWord)},
+	{"password", regexp.MustCompile(`\b(?:machine\s+\S+\s+(?:login\s+\S+\s+)?|default\s+login\s+\S+\s+)password\s+(\S+)`)}, // .netrc
+	// The hashes of htpasswd and crypt, whose dollars some files double.
+	{"$", regexp.MustCompile(`(\$+(?:apr1|2[abxy]|[156y]\$+[\w./=]{3,}|argon2\w+\$+v=\d+\$+[\w=,]+)\$[\w./$+]{6,})`)},
+	{"{sha}", regexp.MustCompile(`\{SHA\}([\w+/=]{20,})`)},
 	{"identified by", regexp.MustCompile(`(?i)\bidentified by '([^'\n]+)'`)},
 	{"hooks", regexp.MustCompile(`(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)`)},
 	{"eyj", regexp.MustCompile(`\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)},
@@ -40,29 +53,10 @@ func (r *Redactor) find(s string) []span {
 			continue
 		}
 		for _, m := range shape.pattern.FindAllStringSubmatchIndex(s, -1) {
-			if !harmless(s[m[2]:m[3]]) {
+			if !harmless(strings.Trim(s[m[2]:m[3]], `\"'`)) {
 				spans = append(spans, span{m[2], m[3]})
 			}
 		}
 	}
 	return spans
-}
-
-var (
-	reference = regexp.MustCompile(`\{\{.*?\}\}|\$\{NOMAD_\w+_DIR\}/[\w./-]+|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b`)
-	// The quoted argument of these template functions is a path, not a value.
-	lookup = regexp.MustCompile(`\b(?:secret|key|env|mustEnv|file|nomadVar|index +[$.\w]+) +"[^"]*"`)
-)
-
-// harmless reports whether a value holds no secret whatever its name: it is
-// empty, masked already, or only refers to something that is filled in later.
-func harmless(value string) bool {
-	value = strings.TrimSpace(value)
-	if value == "" || value == Mask {
-		return true
-	}
-	if !strings.ContainsAny(value, "${") || strings.ContainsAny(lookup.ReplaceAllString(value, ""), "\"`") {
-		return false
-	}
-	return strings.TrimSpace(reference.ReplaceAllString(value, "")) == ""
 }

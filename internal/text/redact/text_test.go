@@ -27,6 +27,13 @@ var forms = []string{
 	`amqp://{{ env "USER" }}:@@@queue/`, "Authorization: Bearer @@", "login failed with password=@@ for app",
 	"-----BEGIN RSA PRIVATE KEY-----\n@@\n@@\n-----END RSA PRIVATE KEY-----", "-----BEGIN PRIVATE KEY-----\n@@",
 	"@@\n-----END EC PRIVATE KEY-----", "https://hooks.slack.com/services/@@",
+	"- name: SMTP_PASSWORD\n  value: @@\n- name: MODE\n  value: fast", `{"name": "API_TOKEN", "value": "@@"}`, "key: token\nvalue: @@",
+	`<add key="ApiKey" value="@@"/><add key="Theme" value="dark"/>`, "<name>db.password</name>\n<value>@@</value>",
+	"variable \"token\" {\n  type = string\n  default = \"@@\"\n}", "define( 'AUTH_SALT', '@@' );", `getenv("TOKEN", "@@")`,
+	"tokens:\n  - @@\n  - \"@@\"\nport: 80", "tokens:\r\n- @@\r\nhosts:\r\n- web", "  passphrase:\n    @@\n  user: app",
+	"passwords:\n  ann: @@\n  ttl: 30s\n  strict: true\nuser: app", "{\n  \"token\":\n    \"@@\",\n  \"user\": \"app\"\n}", "password: @@\n  @@\nuser: app",
+	"app --token \\\n  @@ \\\n  --verbose", "machine ftp.example.com login ci password @@ account a",
+	"mysqldump -h db -p@@ shop", "mariadb -p@@", "sshpass -p @@ ssh -p 22 host", "redis-cli -h cache -a @@ ping",
 }
 
 func TestEachFormLosesItsSecretAndNothingElse(t *testing.T) {
@@ -48,18 +55,23 @@ func TestEachFormLosesItsSecretAndNothingElse(t *testing.T) {
 func TestAwkwardSecrets(t *testing.T) {
 	long := strings.Repeat("a1", 12)
 	for in, want := range map[string]string{
-		`tokens = ["a", "b"]`:                  "tokens = [@@]",
-		"postgres://app:/9j+@db/shop":          "postgres://app:@@@db/shop",
-		"password=two words":                   "password=@@",
-		`password = "a \" b" # set by ops`:     `password = "@@" # set by ops`,
-		`token="cut short`:                     `token="@@`,
-		"postgres://app:p@ss/w0rd@db/shop":     "postgres://app:@@@db/shop",
-		"postgres://app:12345@db/shop":         "postgres://app:@@@db/shop",
-		"https://" + long + "@example.com/r":   "https://@@@example.com/r",
-		`password={{ or (env "A") "plain" }}`:  "password=@@",
-		"password=pre${NOMAD_ALLOC_ID}":        "password=@@",
-		"got ghp_" + long + " and hvs." + long: "got @@ and @@",
-		"eyJ" + long + "." + long + ".x":       "@@",
+		`tokens = ["a", "b"]`:                                     "tokens = [@@]",
+		"postgres://app:/9j+@db/shop":                             "postgres://app:@@@db/shop",
+		`password = "ab"cd" # x`:                                  `password = "@@" # x`,
+		"users=ann:$2y$05$" + long + ",bob:$$apr1$$salt$$" + long: "users=ann:@@,bob:@@",
+		"PASSWORD=4711":                                           "PASSWORD=@@",
+		"PASSWORD=ab\\\n  cd\nA=1":                                "PASSWORD=@@\n  @@\nA=1",
+		"SECRET_KEY=/Xk3/9dJq2":                                   "SECRET_KEY=@@",
+		"password=two words":                                      "password=@@",
+		`password = "a \" b" # set by ops`:                        `password = "@@" # set by ops`,
+		`token="cut short`:                                        `token="@@`,
+		"postgres://app:p@ss/w0rd@db/shop":                        "postgres://app:@@@db/shop",
+		"postgres://app:12345@db/shop":                            "postgres://app:@@@db/shop",
+		"https://" + long + "@example.com/r":                      "https://@@@example.com/r",
+		`password={{ or (env "A") "plain" }}`:                     "password=@@",
+		"password=pre${NOMAD_ALLOC_ID}":                           "password=@@",
+		"got ghp_" + long + " and hvs." + long:                    "got @@ and @@",
+		"eyJ" + long + "." + long + ".x":                          "@@",
 	} {
 		if got, want := New(nil).Text(in), strings.ReplaceAll(want, "@@", Mask); got != want {
 			t.Errorf("%q gives %q, want %q", in, got, want)
@@ -74,6 +86,10 @@ func TestOrdinaryTextStays(t *testing.T) {
 		`postgres://app:{{ .Data.password }}@db/shop`, "https://example.com:8443/a@b", "git@example.com:shop/jobs.git",
 		"/run/secrets:/secrets", "proxy_pass http://web;", "secret {", "use_token: true",
 		"Nomad refused the token: set NOMAD_TOKEN", "read the key: permission denied", "ACL token not found",
+		"ssl_key /etc/tls/web.key;", "server_tokens off;", "TOKEN_TTL=3600", "key_buffer_size = 16M", "max_tokens: 4096", "USE_AUTH=0",
+		"PASSWORD_FILE=conf/db.txt", "tls_key: ./web.pem", "DB_PASSWORD = var.db_password", "token = local.tokens.ci\n        ^^^^^",
+		"mysql -h db -P3306 -p shop", `mysql -p"$DB_PASSWORD"`, "mkdir /var/lib/mysql && cp -pr a b", "rewrite ^ /$1$2$3$4$5;", "login with password failed",
+		"could not read the token:\n  permission denied", "PASSWORD=\nPORT=80",
 		"-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
 	} {
 		if got := New(nil).Text(text); got != text {

@@ -44,8 +44,9 @@ func (v *Values) find(s string) (spans []span) {
 	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
+	text := unwrap(s)
 	for spelling := range v.spellings {
-		for _, at := range occurrences(s, spelling) {
+		for _, at := range text.occurrences(spelling) {
 			if len(spelling) >= shortestLiteral || wholeWord(s, at) {
 				spans = append(spans, at)
 			}

@@ -32,7 +32,7 @@ func (a *assessor) addChanges(ctx context.Context, j *Job, s *state.State, d *st
 	placeless := a.objects.lacksPlace(j.Key)
 	if s.Job == nil && !placeless {
 		var err error
-		if run, err = a.cluster.Client.DryRun(ctx, s.Key, d.Job); err != nil && !errors.Is(err, nomad.ErrForbidden) {
+		if run, err = a.cluster.Client.DryRun(nomad.WithTokensOf(ctx, j.Spec), s.Key, d.Job); err != nil && !errors.Is(err, nomad.ErrForbidden) {
 			return err
 		}
 	} else if s.Job != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job/compare"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
@@ -23,9 +24,23 @@ func (a *assessor) warn(ctx context.Context, j *Job, s *state.State, d *state.De
 	if s.Job != nil && !a.options.RetryFailed {
 		warnings = append(warnings, broughtBack(j, s, d)...)
 	}
+	warnings = append(warnings, a.unsentTokens(ctx, j)...)
 	for _, warning := range warnings {
 		j.Warnings = append(j.Warnings, a.redactor.Text(warning))
 	}
+}
+
+func (a *assessor) unsentTokens(ctx context.Context, j *Job) []string {
+	if j.Spec == nil {
+		return nil
+	}
+	if consul, vault := j.Spec.Tokens(); consul+vault == "" {
+		return nil
+	}
+	if servers, err := a.cluster.Client.Servers(ctx, j.Region); err != nil || !servers.AnyFrom(nomad.TokensDropped) {
+		return nil
+	}
+	return []string{"consul_token and vault_token are not sent, since Nomad takes neither from 1.10 on; remove them, and use workload identities"}
 }
 
 func keepsRunning(s *state.State) bool { return s.Kind() == state.Service || s.Kind() == state.System }

@@ -54,6 +54,7 @@ func (l *loop) mayWrite(ctx context.Context) error {
 // act makes the step's write. Each carries the index, version or deployment that was observed.
 func (l *loop) act(ctx context.Context, s *state.State, step decide.Step) error {
 	c, k := l.engine.cluster.Client, l.key
+	ctx = nomad.WithTokensOf(ctx, l.spec)
 	do := step.Do
 	if do == decide.Revert && step.Job != nil {
 		do = decide.Submit

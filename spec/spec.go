@@ -5,6 +5,7 @@ import (
 
 	"github.com/jobctl/jobctl/spec/internal/digest"
 	"github.com/jobctl/jobctl/spec/internal/eval"
+	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/volatile"
 )
 
@@ -33,6 +34,7 @@ type Spec struct {
 	samples []*api.Job
 	bcrypts []eval.Bcrypt
 	needs   []*Spec
+	tokens  jobspec.Tokens
 
 	// inexact says that Nomad would not make this job from Source: it reads files, or
 	// has another name.
@@ -77,6 +79,12 @@ func (s *Spec) KeepLive(live *api.Job) *api.Job {
 
 // Rendered reports whether Source is what a template gave, and not the text of a file.
 func (s *Spec) Rendered() bool { return s.rendered }
+
+// Tokens returns the jobspec's consul_token and vault_token, which Nomad takes up to 1.9.
+// They are no part of Job or Hash.
+func (s *Spec) Tokens() (consul, vault string) {
+	return deref(s.tokens.ConsulToken), deref(s.tokens.VaultToken)
+}
 
 // Needs returns the jobs that Settings.DependsOn names.
 func (s *Spec) Needs() []*Spec { return s.needs }

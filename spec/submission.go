@@ -15,6 +15,9 @@ func (s *Spec) Submission(job *api.Job, secret func(name, value string) bool) *a
 	if s.inexact || s.Volatile() || s.fromPack && !maps.Equal(job.Meta, s.Job.Meta) {
 		return nil
 	}
+	if s.tokens.Written() {
+		return nil
+	}
 	for _, values := range []map[string]string{s.Variables, s.templateValues} {
 		for name, value := range values {
 			if secret(name, value) {

@@ -182,7 +182,7 @@ func (o *outcome) setSpec(file string, res jobspec.Result, source, format string
 	o.id = *res.Job.ID
 	o.spec = &Spec{File: file, ID: o.id, Job: res.Job, Source: source, Format: format, Variables: res.Given}
 	o.spec.samples, o.spec.bcrypts = res.Samples, res.Bcrypts
-	o.spec.literals = res.Literals
+	o.spec.literals, o.spec.tokens = res.Literals, res.Tokens
 	o.spec.hash = o.spec.Hash()
 }
 
@@ -204,7 +204,7 @@ func (l *loader) evaluate(u *unit, in *jobspec.Input, own []ownFile) (res jobspe
 	case jobspec.IsHCLJSON(in.Source):
 		in.Body, diags = jobspec.ParseHCLJSON(u.Name, in.Source)
 	default:
-		res.Job, diags = jobspec.DecodeAPI(u.Name, in.Source)
+		res, diags = jobspec.DecodeAPI(u.Name, in.Source)
 		return res, "json", diags
 	}
 	if in.Body == nil {

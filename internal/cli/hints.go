@@ -150,6 +150,9 @@ func (h *hints) showable(name, value string) bool {
 	}
 	var jobs []*api.Job
 	for _, s := range slices.Concat(h.project.Specs, h.project.Others) {
+		if consul, vault := s.Tokens(); value != "" && strings.Contains(consul+vault, value) {
+			return false
+		}
 		jobs = append(jobs, s.Job)
 	}
 	secrets := redact.New(h.project.Sensitive).With(jobs...)

@@ -16,7 +16,7 @@ import (
 func writeSources(w io.Writer, project *spec.Project, secrets *redact.Redactor) error {
 	var texts []string
 	for _, s := range project.Specs {
-		texts = append(texts, headed(s.File, s.SourceFile, secrets.With(s.Job).Text(s.Source)))
+		texts = append(texts, headed(s.File, s.SourceFile, secrets.With(s.Job).WithSecrets(s.Tokens()).Text(s.Source)))
 	}
 	for _, r := range project.Unloaded {
 		// With no job to learn the secrets from, the template's values stand in for one.

@@ -37,13 +37,13 @@ Exit codes: 0 done, 1 error, 2 something to do (with --detailed-exitcode),
 
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Deploy",
-		newPlanCmd(t),
-		newApplyCmd(t),
-		newSyncCmd(t),
+		withPolicyOverride(newPlanCmd(t)),
+		withPolicyOverride(newApplyCmd(t)),
+		withPolicyOverride(newSyncCmd(t)),
 		newFreezeCmd(t),
 		newUnfreezeCmd(t),
 	)
-	addGroup(root, "Steer a job", slices.Concat([]*cobra.Command{newForceCmd(t)}, newSteeringCmds(t))...)
+	addGroup(root, "Steer a job", slices.Concat([]*cobra.Command{withPolicyOverride(newForceCmd(t))}, newSteeringCmds(t))...)
 	addGroup(root, "Look",
 		newStatusCmd(t),
 		newLogsCmd(t),

@@ -147,7 +147,7 @@ func (c *Cluster) confirmMissing(ctx context.Context, s *state.State) error {
 		return nil
 	}
 	run, err := c.Client.DryRun(ctx, s.Key, s.Job)
-	if errors.Is(err, nomad.ErrForbidden) {
+	if errors.Is(err, nomad.ErrForbidden) || errors.Is(err, nomad.ErrSubmitterToken) {
 		return nil
 	} else if err != nil || run.Annotations == nil {
 		return err

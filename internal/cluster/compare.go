@@ -25,7 +25,7 @@ func (c *Cluster) Compare(ctx context.Context, s *state.State, want *spec.Spec) 
 	if was, is := state.KindOf(s.Job), state.KindOf(d.Job); was != is {
 		return nil, fmt.Errorf("it is a %s job in Nomad and a %s job here, and Nomad cannot change that; give it a new name, or run `nomad job stop -purge` on it first", was, is)
 	}
-	run, err := c.Client.DryRun(ctx, s.Key, withOwnMeta(d.Job, s.Job))
+	run, err := c.Client.DryRun(nomad.WithTokensOf(ctx, want), s.Key, withOwnMeta(d.Job, s.Job))
 	switch {
 	case errors.Is(err, nomad.ErrForbidden):
 		d.Live = compare.Equal(s.Job, compare.AsStored(s.Job, d.Job, nil))

@@ -131,6 +131,12 @@ func (c *Consul) Cluster(t testing.TB) *Cluster {
 	return New(t, Options{Version: Oldest, Clients: 1, ClientHCL: fmt.Sprintf(clientWithConsul, c.address, c.Token)})
 }
 
+// DemandingCluster starts a Nomad server that takes a job only with a token that this Consul accepts for it.
+func (c *Consul) DemandingCluster(t testing.TB) *Cluster {
+	t.Helper()
+	return New(t, Options{Version: Oldest, ServerHCL: fmt.Sprintf("consul {\naddress = %q\ntoken = %q\nallow_unauthenticated = false\n}\n", c.address, c.Token)})
+}
+
 // Env returns the CONSUL_* variables that lead a command to this Consul, as NAME=value.
 func (c *Consul) Env() []string {
 	return []string{"CONSUL_HTTP_ADDR=" + c.Addr, "CONSUL_HTTP_TOKEN=" + c.Token}

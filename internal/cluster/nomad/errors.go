@@ -85,6 +85,8 @@ func (c *Client) explain(doing string, err error) error {
 	return &failure{ErrConnection, fmt.Sprintf("%s: cannot read the answer of %s: %v; check that NOMAD_ADDR names a Nomad agent", doing, c.Address(), err)}
 }
 
+const adviceOnNomadToken = "; check that NOMAD_TOKEN is a valid ACL token whose policy allows this"
+
 func explainResponse(doing string, status int, body string) error {
 	body = strings.ReplaceAll(strings.Join(strings.Fields(body), " "), "rpc error: ", "")
 	message := doing + ": " + withoutListHeads(body)
@@ -92,7 +94,7 @@ func explainResponse(doing string, status int, body string) error {
 	case invalid(body):
 		return errors.New(message)
 	case status == http.StatusForbidden || status == http.StatusUnauthorized || mentions(body, badTokens):
-		return &failure{ErrForbidden, message + "; check that NOMAD_TOKEN is a valid ACL token whose policy allows this"}
+		return &failure{ErrForbidden, message + adviceOnNomadToken}
 	case strings.Contains(body, "HTTP request to an HTTPS server"):
 		return &failure{ErrConnection, "Nomad expects TLS at this address; use https:// in NOMAD_ADDR"}
 	case status == http.StatusNotFound && slices.Contains(notFound, body):

@@ -116,12 +116,3 @@ func (c *Client) Node(ctx context.Context, region, id string) (*api.Node, error)
 	node, _, err := get[*api.Node](ctx, c, "reading a node", job.Scope{Region: region}, "/v1/node/"+url.PathEscape(id))
 	return node, absent(err)
 }
-
-// DryRun asks the scheduler what registering job would do.
-func (c *Client) DryRun(ctx context.Context, k job.Key, job *api.Job) (out *api.JobPlanResponse, err error) {
-	err = c.retry(ctx, "Nomad refuses the job", func(ctx context.Context) error {
-		out, _, err = c.api.Jobs().Plan(job, true, writeIn(ctx, k.Scope()))
-		return err
-	})
-	return out, err
-}

@@ -15,33 +15,12 @@ func (c *Client) write(ctx context.Context, doing string, k job.Key, call func(*
 	return c.once(ctx, doing, 0, func(ctx context.Context) error { return call(writeIn(ctx, k.Scope())) })
 }
 
-// Register submits job if its JobModifyIndex is still index, which is 0 for a new
-// job. It returns Nomad's warnings.
-func (c *Client) Register(ctx context.Context, k job.Key, job *api.Job, index uint64, source *api.JobSubmission) (warnings string, err error) {
-	err = c.write(ctx, "Nomad refuses the job", k, func(w *api.WriteOptions) error {
-		r, _, err := c.api.Jobs().RegisterOpts(job, &api.RegisterOptions{EnforceIndex: true, ModifyIndex: index, Submission: source}, w)
-		if err == nil {
-			warnings = r.Warnings
-		}
-		return err
-	})
-	return warnings, mayNotSubmit(err, k.Namespace, job)
-}
-
 // Warnings splits the warnings of a registration or a dry run, which come as one list.
 func Warnings(text string) (warnings []string) {
 	for _, item := range strings.Split(text, "\n* ")[1:] {
 		warnings = append(warnings, withoutListHeads(strings.Join(strings.Fields(item), " ")))
 	}
 	return warnings
-}
-
-// Revert registers the spec of version to again, if the job is still at version from.
-func (c *Client) Revert(ctx context.Context, k job.Key, from, to uint64) error {
-	return c.write(ctx, "reverting the job", k, func(w *api.WriteOptions) error {
-		_, _, err := c.api.Jobs().Revert(k.ID, to, &from, w, "", "")
-		return err
-	})
 }
 
 // Rescale scales a group to the count it has, which makes a version with no diff.

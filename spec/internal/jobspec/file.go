@@ -31,8 +31,9 @@ type Input struct {
 
 // Result is what could be learnt from a jobspec, also when it has errors.
 type Result struct {
-	Job   *api.Job // nil after an error
-	Label string
+	Job    *api.Job // nil after an error
+	Tokens Tokens
+	Label  string
 	// Identity is what the job's ID, namespace and region are made from.
 	Identity identity.Inputs
 	// Declared names the variables, and Given holds the value of each that does not
@@ -65,6 +66,7 @@ type file struct {
 	files    *currentFiles
 	instance string
 	naming   naming
+	tokens   Tokens
 }
 
 // currentFiles lets each evaluation bring its own files to functions that are bound once.
@@ -103,6 +105,7 @@ func (f *file) decode(in Input) (res Result, diags hcl.Diagnostics) {
 		diags = f.evaluateVolatile(&res)
 	}
 	if res.Job != nil {
+		res.Tokens = f.tokens
 		diags = slices.Concat(diags, f.scope.RepeatedBrace, warnOfPlaceholders(in, res.Job), syntax.WarnOfCRLF(in.Name, in.Source))
 	}
 	return res, diags
@@ -167,7 +170,8 @@ func (f *file) evaluate() (*api.Job, hcl.Diagnostics) {
 	if d.diags.HasErrors() {
 		return nil, d.diags
 	}
-	job := d.job(f.job)
+	job, tokens := d.job(f.job)
+	f.tokens = tokens
 	f.name(job, &d)
 	if d.errors > 0 {
 		return nil, d.diags

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 )
 
-func (d *decoder) job(b *hclsyntax.Block) *api.Job {
+func (d *decoder) job(b *hclsyntax.Block) (*api.Job, Tokens) {
 	var j jobBlock
 	d.fields(block{b, d.scope.Context()}, jobSchema(), reflect.ValueOf(&j).Elem())
 	job := new(j.Job)
@@ -32,7 +32,7 @@ func (d *decoder) job(b *hclsyntax.Block) *api.Job {
 			t.Secrets = slices.Concat(t.Secrets, j.Secrets)
 		}
 	}
-	return job
+	return job, j.Tokens
 }
 
 func (d *decoder) finishGroup(b block, g *groupBlock) {

@@ -29,11 +29,21 @@ func (f *field) labels() int {
 	return 0
 }
 
+// Tokens are the fields that a job had up to Nomad 1.9 for its submitter's tokens.
+type Tokens struct {
+	ConsulToken *string `hcl:"consul_token,optional"`
+	VaultToken  *string `hcl:"vault_token,optional"`
+}
+
+// Written reports whether the jobspec has either field, be it empty.
+func (t Tokens) Written() bool { return t != Tokens{} }
+
 // The blocks below differ from the structs of the API. An outer field hides the
 // embedded one with the same name in HCL.
 
 type jobBlock struct {
 	api.Job
+	Tokens
 	Meta    map[string]string `hcl:"meta,either"`
 	Groups  []*groupBlock     `hcl:"group,block"`
 	Tasks   []*taskBlock      `hcl:"task,block"`

@@ -72,7 +72,7 @@ func TestPolicyOverrideReachesEveryDryRunAndRegistration(t *testing.T) {
 		{[]string{"apply"}, false},
 		{[]string{"plan", "--policy-override"}, true},
 		{[]string{"apply", "--policy-override"}, true},
-		{[]string{"force", "web", "--policy-override"}, true},
+		{[]string{"force", "web", "--replace", "--policy-override"}, true},
 		{[]string{"sync", "--once", "--ref", "HEAD", "--policy-override"}, true},
 	} {
 		p.repo.Write("web.nomad.hcl", idleService(fmt.Sprint(i), ""))

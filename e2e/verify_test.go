@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -304,7 +306,7 @@ func TestOnlyOneNumberIsEvidence(t *testing.T) {
 	web.ID = `we"b.(1`
 	p.jobctl = p.jobctl.With(p.cluster.Prometheus(t).Env()...)
 	var blocks string
-	for name, query := range map[string]string{
+	queries := map[string]string{
 		"nothing": `no_such_metric`,
 		"nan":     `vector(0) / 0`,
 		"several": `vector(1) or label_replace(vector(2), "a", "b", "", "")`,
@@ -313,8 +315,10 @@ func TestOnlyOneNumberIsEvidence(t *testing.T) {
 		"scalar":  `0.5`,
 		// This gives a series only if the job's name arrives as it is.
 		"name": `label_replace(vector(1), "a", "$job", "", "") and label_replace(vector(1), "a", 'we"b.(1', "", "") unless up{a=~"$job"}`,
-	} {
-		blocks += "verify \"" + name + "\" {\nmax = 1\ninterval = \"1s\"\nduration = \"1h\"\nquery = <<EOT\n" + query + "\nEOT\n}\n"
+	}
+	// The order is fixed, since the monitor shows only the first six.
+	for _, name := range slices.Sorted(maps.Keys(queries)) {
+		blocks += "verify \"" + name + "\" {\nmax = 1\ninterval = \"1s\"\nduration = \"1h\"\nquery = <<EOT\n" + queries[name] + "\nEOT\n}\n"
 	}
 	p.settings("rollout \"*\" {\n" + blocks + "}")
 	p.repo.Write("web.nomad.hcl", web.HCL())

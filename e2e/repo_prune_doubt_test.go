@@ -2,8 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jobctl/jobctl/internal/lab"
 )
 
 func TestAFileThatGitIgnoresRemovesNoJob(t *testing.T) {
@@ -52,9 +55,13 @@ func TestTwoSyncsWithOtherVariablesSettleAndAlert(t *testing.T) {
 	for _, tag := range []string{"tag=1", "tag=2"} {
 		p.startSync("--var", tag, "--notify-url", chat.url)
 	}
-	chat.want("failed web")
-	const twoTriesEachAfterTheFirst = 6
-	if version := p.version("web"); version >= twoTriesEachAfterTheFirst {
+	lab.Eventually(t, "one of them alerts", func() bool {
+		chat.mu.Lock()
+		defer chat.mu.Unlock()
+		return slices.Contains(chat.told, "failed web")
+	})
+	// Each has a first try and two more, and one more if its status lagged.
+	if version := p.version("web"); version >= 8 {
 		t.Errorf("the job is at version %d", version)
 	}
 }

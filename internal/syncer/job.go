@@ -31,6 +31,8 @@ type job struct {
 	wasSynced bool
 	// overwritten counts how often the goal was put back over the spec of another jobctl.
 	overwritten int
+	// sawDisplaced says that a status has shown such a spec since the last time.
+	sawDisplaced bool
 
 	// views are of the job and then of those that it depends on.
 	views     []view
@@ -53,9 +55,8 @@ type lastRun struct {
 	commit string
 	views  []view
 	// restores says that the job had the goal before, and someone changed it.
-	// overwrites says that that was another jobctl.
-	restores, overwrites bool
-	submitted, healed    bool
+	restores          bool
+	submitted, healed bool
 	// began is when it first submitted or healed.
 	began, ended time.Time
 	result       rollout.Result
@@ -101,7 +102,7 @@ func withHeal(s *diff.Job) *diff.Job {
 func (j *job) observe(status *diff.Job, views []view, stored record.Record, now time.Time) {
 	j.age(now)
 	if !unloaded(status) && !sameSpec(status.Spec, j.goal) {
-		j.wasSynced, j.overwritten, j.last = false, 0, lastRun{}
+		j.wasSynced, j.sawDisplaced, j.overwritten, j.last = false, false, 0, lastRun{}
 	}
 	if !unloaded(status) {
 		j.goal = status.Spec
@@ -122,6 +123,7 @@ func (j *job) observe(status *diff.Job, views []view, stored record.Record, now 
 	}
 	j.status, j.views = status, views
 	j.wasSynced = j.wasSynced || status.Sync == diff.Synced
+	j.sawDisplaced = j.sawDisplaced || j.displaced()
 	if status.Health == diff.Failing {
 		j.failing, j.sawChecks = true, status.UnseenChecks == ""
 	}
@@ -161,9 +163,11 @@ func (j *job) age(now time.Time) {
 func (j *job) condition(now time.Time) policy.Condition {
 	s := j.status
 	return policy.Condition{
-		Kind: state.Kind(s.Type), Health: state.Health(s.Health), Cause: s.Cause, Contested: j.contested(),
-		Failed: j.last.result.Outcome == rollout.Failed && s.Sync == diff.Synced && s.Action == diff.Hold,
-		Done:   s.Settled && s.Sync == diff.Synced && j.last.errors == 0, WellFor: j.wellFor(now), Heals: j.heals,
+		Kind: state.Kind(s.Type), Health: state.Health(s.Health), Cause: s.Cause,
+		// Right after its own last try, the status may still show the other spec.
+		Contested: j.contested() && now.Sub(j.changed) >= policy.Steady,
+		Failed:    j.last.result.Outcome == rollout.Failed && s.Sync == diff.Synced && s.Action == diff.Hold,
+		Done:      s.Settled && s.Sync == diff.Synced && j.last.errors == 0, WellFor: j.wellFor(now), Heals: j.heals,
 	}
 }
 
@@ -240,8 +244,8 @@ func (j *job) start(p *pass) {
 	if j.upToDate(p.commit) {
 		next.repeats = j.last.repeats + 1
 	}
-	next.overwrites = j.displaced()
-	next.restores = j.status.Sync == diff.Drifted || next.overwrites
+	// The status lags, so any run may find the goal replaced.
+	next.restores = j.status.Sync == diff.Drifted || j.wasSynced
 	j.pass, j.last = p, next
 }
 
@@ -268,8 +272,8 @@ func (j *job) interrupt(now time.Time) {
 func (j *job) countHeal(exhausted bool, now time.Time) {
 	// The spec may be replaced again before any status shows it.
 	j.wasSynced = j.wasSynced || j.last.submitted
-	if j.last.submitted && j.last.overwrites {
-		j.overwritten++
+	if j.last.submitted && j.last.restores && j.sawDisplaced {
+		j.overwritten, j.sawDisplaced = j.overwritten+1, false
 	}
 	if exhausted || j.last.healed || (j.last.submitted && j.last.restores) {
 		j.heals = policy.CountHeal(j.heals, j.hash, exhausted, now)

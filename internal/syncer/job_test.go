@@ -195,7 +195,7 @@ func TestASpecThatAnotherCommitKeepsReplacingIsGivenUp(t *testing.T) {
 		s.sees(settled).sees(changed).waits(pause).runs(rollout.Succeeded)
 	}
 	s.sees(settled).sees(changed).waits(never)
-	if alert, reason := s.condition(s.now).Alert(); alert != policy.AlertFailed || reason != policy.ContestedReason {
+	if alert, reason := s.condition(s.now.Add(policy.Steady)).Alert(); alert != policy.AlertFailed || reason != policy.ContestedReason {
 		t.Errorf("the alert is %q: %s", alert, reason)
 	}
 }

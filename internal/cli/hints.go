@@ -156,7 +156,7 @@ func (h *hints) showable(name, value string) bool {
 		jobs = append(jobs, s.Job)
 	}
 	secrets := redact.New(h.project.Sensitive).With(jobs...)
-	return secrets.Value(name, value) == value && secrets.Text(value) == value
+	return secrets.Value(name, value) == value && secrets.Text(value) == value && !secrets.HeldAsSecret(value, jobs...)
 }
 
 var (

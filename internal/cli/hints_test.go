@@ -47,3 +47,17 @@ job "web" {
 		}
 	}
 }
+
+func TestSuggestedCommandHidesAShortSecret(t *testing.T) {
+	project, err := spec.Load(fstest.MapFS{"web.nomad": {Data: []byte(`job "web" {
+  meta = { db_password = "ab1", api_token = "live-x9z", n = 1 }
+}`)}}, spec.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for value, want := range map[string]bool{"ab1": false, "x9z": false, "1": true, "web:2": true} {
+		if got := (&hints{project: project}).showable("p", value); got != want {
+			t.Errorf("%q is shown: %v, want %v", value, got, want)
+		}
+	}
+}

@@ -84,7 +84,12 @@ func (o *setOptions) set(ctx context.Context, a spec.Assignment) (result report.
 	if err != nil {
 		return result, err
 	}
-	secrets := o.secretsOf(edit)
+	// The jobs tell which values are secret by where they are put.
+	var jobs []*api.Job
+	for _, s := range slices.Concat(edit.Before, edit.After) {
+		jobs = append(jobs, s.Job)
+	}
+	secrets := redactorOf(&spec.Project{Sensitive: edit.Sensitive}, o.showSecrets).With(jobs...)
 	var check report.Check
 	if checkJobs(&check, edit.After, secrets); len(check.Errors) > 0 {
 		return result, fmt.Errorf("nothing was changed, since Nomad would refuse %s", check.Errors[0].Message)
@@ -100,25 +105,22 @@ func (o *setOptions) set(ctx context.Context, a spec.Assignment) (result report.
 	}
 	for _, v := range edit.Values {
 		result.Values = append(result.Values, report.Assignment{
-			Name: v.Name, File: v.File, Old: maskValue(secrets, v.Name, v.Old), New: maskValue(secrets, v.Name, v.New), Changed: v.Changed,
+			Name: v.Name, File: v.File, Old: maskValue(secrets, jobs, v.Name, v.Old), New: maskValue(secrets, jobs, v.Name, v.New), Changed: v.Changed,
 		})
 	}
 	return result, nil
 }
 
-// secretsOf also knows a value that is secret by where the job puts it.
-func (o *setOptions) secretsOf(edit *spec.Edit) *redact.Redactor {
-	var jobs []*api.Job
-	for _, s := range slices.Concat(edit.Before, edit.After) {
-		jobs = append(jobs, s.Job)
-	}
-	return redactorOf(&spec.Project{Sensitive: edit.Sensitive}, o.showSecrets).With(jobs...)
-}
-
 // maskValue looks inside a string's quotes, where escapes would hide a secret from the redactor.
-func maskValue(secrets *redact.Redactor, name, hcl string) string {
-	if text, err := strconv.Unquote(hcl); err == nil {
-		return strconv.Quote(secrets.Value(name, text))
+func maskValue(secrets *redact.Redactor, jobs []*api.Job, name, hcl string) string {
+	mask := func(text string) string {
+		if secrets.HeldAsSecret(text, jobs...) {
+			return redact.Mask
+		}
+		return secrets.Value(name, text)
 	}
-	return secrets.Value(name, hcl)
+	if text, err := strconv.Unquote(hcl); err == nil {
+		return strconv.Quote(mask(text))
+	}
+	return mask(hcl)
 }

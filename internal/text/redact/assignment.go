@@ -150,7 +150,7 @@ func (a assignment) afterSpace(at int, flag bool) span {
 }
 
 // messageWords start what follows a colon in an error message, and no real secret.
-var messageWords = set(`a an the is are was has have no not none null nil yes true false set use pass give run to or and for if in of
+var messageWords = set(`a an the it is are was has have no not none null nil yes true false set use pass give run to or and for if in of
 	with from cannot can't could must missing invalid expired required empty unknown unexpected unable failed error
 	permission denied forbidden unauthorized incorrect wrong bad context connection open read get put post dial
 	rpc acl eof timeout flag option changed updated rejected accepted ok`)

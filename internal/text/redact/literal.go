@@ -19,7 +19,7 @@ func (r *Redactor) With(jobs ...*api.Job) *Redactor {
 	if r == nil || r.valuesOnly {
 		return r
 	}
-	c := collector{r, map[string]bool{}}
+	c := collector{r, map[string]bool{}, shortestLiteral}
 	for _, literal := range r.literals {
 		c.found[literal] = true
 	}
@@ -32,6 +32,27 @@ func (r *Redactor) With(jobs ...*api.Job) *Redactor {
 // WithSecrets is With for values that are known to be secret.
 func (r *Redactor) WithSecrets(secrets ...string) *Redactor {
 	return r.With(&api.Job{Meta: map[string]string{"secret": strings.Join(secrets, "\n")}})
+}
+
+// shortestPart keeps a value such as 1 from being taken for a part of every secret with that digit.
+const shortestPart = 3
+
+// HeldAsSecret reports whether a value is a secret of one of the jobs, however short, or a part of one.
+func (r *Redactor) HeldAsSecret(value string, jobs ...*api.Job) bool {
+	if r == nil || r.valuesOnly {
+		return false
+	}
+	c := collector{r, map[string]bool{}, 1}
+	for _, job := range jobs {
+		c.walk(reflect.ValueOf(job), "")
+	}
+	value = strings.TrimSpace(value)
+	for secret := range c.found {
+		if secret == value || len(value) >= shortestPart && strings.Contains(secret, value) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Redactor) findLiterals(s string) []span {
@@ -49,6 +70,7 @@ func (r *Redactor) findLiterals(s string) []span {
 type collector struct {
 	redactor *Redactor
 	found    map[string]bool
+	shortest int
 }
 
 // walk visits every string. Only a map's keys count as names: the schema's own
@@ -108,7 +130,7 @@ func (c collector) add(secret string) {
 	for line := range strings.Lines(secret) {
 		line = strings.TrimSpace(line)
 		frame := strings.HasPrefix(line, "-----") // of a PEM block
-		if len(line) < shortestLiteral || frame || harmless(line) || setting("", line) {
+		if len(line) < c.shortest || frame || harmless(line) || setting("", line) {
 			continue
 		}
 		for _, spelling := range spellings(line) {

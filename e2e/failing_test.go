@@ -69,12 +69,13 @@ func TestAFailingCheckIsReportedAndHoldsNothingBack(t *testing.T) {
 			p.cluster.WaitCheck(t, "web", "ready", lab.CheckFails)
 			proxy.Reset()
 			p.run("plan", "--detailed-exitcode").Want(exitDone)
-			wantRequests(t, "reading checks and jobs for a plan", len(proxy.Matching(lab.Route(`/v1/(client|job)/`))), 0)
-			forPlan := len(proxy.Requests())
+			// The other requests depend on the namespaces of other tests.
+			ofOneJob := lab.Route(`/v1/(client|job|allocation)/`)
+			wantRequests(t, "reading checks and jobs for a plan", len(proxy.Matching(ofOneJob)), 0)
 			proxy.Reset()
 			p.run("status", "--detailed-exitcode").Want(exitChanges).
 				Says(`web +service +failing +2/2`, `check "ready" of service web-main fails on client. and in 1 more allocation: HTTP 503.*\(redacted\)`).Omits(`not ready`)
-			wantRequests(t, "the status", len(proxy.Requests()), forPlan+2)
+			wantRequests(t, "the status", len(proxy.Matching(ofOneJob)), 2)
 			p.run("status", "web", "--show-secrets").Want(exitDone).Says(`failing`, `not ready`)
 			p.run("apply").Want(exitDone).Says(`(?i)warning.*failing.*check "ready"`).Omits(`not ready`)
 

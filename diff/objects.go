@@ -3,14 +3,18 @@ package diff
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/hashicorp/nomad/api"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jobctl/jobctl/internal/cluster/cache"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/cluster/objects"
 	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
@@ -19,6 +23,7 @@ import (
 	"github.com/jobctl/jobctl/internal/job/validate"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
@@ -48,6 +53,8 @@ type objectAssessor struct {
 	listing objects.Listing
 	// unnamed says why a Variable's file may declare another path than it seems to, or is "".
 	unnamed string
+	// missingNamespaces says, by name, whether Nomad lacks one.
+	missingNamespaces cache.Map[string, bool]
 }
 
 // A candidate is a declared object, or the recorded one of a file that does not load.
@@ -253,12 +260,17 @@ func (o *objectAssessor) judgeObject(ctx context.Context, c *candidate) (_ *Obje
 	if err != nil {
 		return nil, err
 	}
+	if verdict.Action == decide.Create {
+		if err := o.checkNamespace(ctx, c); err != nil {
+			return nil, err
+		}
+	}
 	if !s.Equal() {
 		s.Sealed = cmp.Or(s.Sealed, c.sealed)
 	}
 	plan := &object.Planned{
 		Declared: c.Object, Needs: o.needs.OfObject(c.Object), Plugins: o.needs.Plugins(c.Object), Users: o.needs.Users(c.Key),
-		Fault: cmp.Or(s.Unread, s.Sealed), Nameless: c.nameless, Edition: o.editionOf(c.Object, goal),
+		Fault: cmp.Or(s.Unread, s.Sealed), Nameless: c.nameless, Edition: source.Edition(c.Object),
 	}
 	entry := &Object{
 		ObjectKey: ObjectKey(c.Key), File: c.File, Index: s.Index(), planned: hidden.To(plan),
@@ -280,20 +292,33 @@ func (o *objectAssessor) judgeObject(ctx context.Context, c *candidate) (_ *Obje
 	return entry, nil
 }
 
-// editionOf goes by the commit for a file that has no hash, or else by when it was saved.
-func (o *objectAssessor) editionOf(declared *object.Object, goal decide.Goal) string {
-	switch {
-	case declared.Hash != "":
-		return declared.Hash
-	case goal.Commit.ID != "" && !goal.Origin.Uncommitted:
-		return goal.Commit.ID
+// checkNamespace fails for an object whose namespace neither the project nor Nomad has. Nomad would
+// store a Variable there all the same, where no job can read it.
+func (o *objectAssessor) checkNamespace(ctx context.Context, c *candidate) error {
+	k := object.Key{Kind: object.Namespace, Name: c.Namespace}
+	if c.Namespace == "" || c.Namespace == api.DefaultNamespace || o.known[k] != nil {
+		return nil
 	}
-	return o.project.Files[declared.File].Modified.UTC().Format(time.RFC3339Nano)
+	always := func(bool, time.Duration) bool { return true }
+	missing, err := o.missingNamespaces.Get(ctx, k.Name, always, func() (bool, error) {
+		live, err := o.region.Stores[object.Namespace].Read(ctx, k, nil)
+		if errors.Is(err, nomad.ErrForbidden) {
+			return false, nil
+		}
+		return live == nil, err
+	})
+	if err == nil && missing {
+		return fmt.Errorf("the namespace %s does not exist; correct the name, or add a file for it to manage.namespaces", k.Name)
+	}
+	return err
 }
 
 func (o *objectAssessor) objectChanges(changes []object.Change) (shown []Change) {
 	for _, c := range changes {
 		change := compare.Text(c.Path, c.Old, c.New, o.redactor)
+		if c.Secret {
+			change.Old, change.New = c.Old, c.New // the same word, whatever the item's name
+		}
 		shown = append(shown, Change{change.Path, ChangeKind(change.Kind), change.Old, change.New, change.Unified, change.Redacted || c.Secret})
 	}
 	return shown

@@ -8,10 +8,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/cluster/objects"
 	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/job/validate"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
@@ -46,6 +49,9 @@ func (o *objectAssessor) addRemovedObjects(ctx context.Context) error {
 
 // removedObject returns nil if there is nothing to say, or only a warning.
 func (o *objectAssessor) removedObject(ctx context.Context, k object.Key, r object.Record, declared *identity.Project) (*Object, error) {
+	if k == (object.Key{Kind: object.Namespace, Name: api.DefaultNamespace}) {
+		return nil, nil // nobody can delete it
+	}
 	verdict := o.goals.ObjectRemoval(k, r, declared, o.deleteCommand(k))
 	if !verdict.Proven && (verdict.Doubt == "" || !k.Kind.Prunable()) {
 		return nil, nil
@@ -65,6 +71,9 @@ func (o *objectAssessor) removedObject(ctx context.Context, k object.Key, r obje
 	switch {
 	case over && verdict.Proven && o.options.Prune && k.Kind.Prunable():
 		entry.Reason = "it was removed from Git, and Nomad no longer has it"
+		if live != nil {
+			entry.Reason = "it was removed from Git, and someone has created it anew; only its record is pruned"
+		}
 		return entry, nil
 	case over:
 		return nil, nil
@@ -84,7 +93,7 @@ func (o *objectAssessor) removedObject(ctx context.Context, k object.Key, r obje
 	return entry, o.guardObject(ctx, entry, live)
 }
 
-// guardObject holds back an object that must not be pruned, and warns of jobs that still read it.
+// guardObject holds back an object that must not be pruned, and warns of jobs that read it if it exists.
 func (o *objectAssessor) guardObject(ctx context.Context, entry *Object, live *object.Live) error {
 	refusal, err := o.region.RefuseDelete(ctx, live)
 	if err != nil && !errors.Is(err, nomad.ErrForbidden) {
@@ -93,8 +102,9 @@ func (o *objectAssessor) guardObject(ctx context.Context, entry *Object, live *o
 	if entry.Kind == object.Variable {
 		refusal = cmp.Or(refusal, o.unnamed)
 	}
-	if refusal != "" {
+	if refusal = cmp.Or(refusal, o.stillNeeded(live.Key)); refusal != "" {
 		entry.Action, entry.Reason = Hold, notPruned+refusal
+		return nil
 	}
 	var readers []string
 	for _, reader := range o.needs.Readers(live.Key) {
@@ -104,6 +114,24 @@ func (o *objectAssessor) guardObject(ctx context.Context, entry *Object, live *o
 		entry.Warnings = append(entry.Warnings, "a template of "+words.List(readers)+" still reads it")
 	}
 	return nil
+}
+
+// stillNeeded says what in the project shows that an object's removal is a mistake, or returns "".
+func (o *objectAssessor) stillNeeded(k object.Key) string {
+	if _, has := o.project.Policies[k.Name]; has && k.Kind == object.Policy {
+		return "jobctl.hcl still has a policy block for it; remove or rename that too, or restore the file"
+	}
+	var readers []string
+	for _, j := range o.project.Jobs {
+		reads := func(read validate.Read) bool { return variableKey(read.Variable) == k && o.needs.InRegion(read.Region) }
+		if slices.Contains(o.needs.Users(k), j.Key) && slices.ContainsFunc(validate.Reads(j.Spec, j.Scope()), reads) {
+			readers = append(readers, j.String())
+		}
+	}
+	if len(readers) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("a template of %s still reads it; change that too, restore the file, or run `%s`", words.List(readers), o.deleteCommand(k))
 }
 
 const notPruned = "it was removed from Git, but is not pruned: "

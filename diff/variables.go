@@ -37,7 +37,8 @@ func (a *assessor) missingVariables(ctx context.Context, k job.Key, desired *api
 		case len(files) > 0 && found == nil && (err == nil || forbidden):
 			warnings = append(warnings, "could not check "+what+": it may be in "+words.List(files)+", where the path is encrypted")
 		case forbidden:
-			warnings = append(warnings, "could not check "+what+": it is missing, or the token may not list it")
+			warnings = append(warnings, "could not check "+what+": it is missing, or the token may not list it; this rule lets it: "+
+				nomad.VariableRule(read.Namespace, read.Path, "list"))
 		case err != nil:
 			warnings = append(warnings, "could not check "+what+": "+err.Error())
 		case found == nil:

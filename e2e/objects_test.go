@@ -287,6 +287,7 @@ func TestPruneDeletesOnlyRecordedVariablesAndPolicies(t *testing.T) {
 	for _, name := range []string{"api.nomad.hcl", "vars/db.nv.hcl", "vars/anew.nv.hcl", "cluster"} {
 		e.repo.Remove(name)
 	}
+	e.settings(manageAll)
 	e.run("apply", "--prune").Want(exitError).Says(`dirty`)
 	e.repo.Commit("Remove")
 	e.run("plan").Want(exitDone).Says("never deletes a namespace; to delete it, run `nomad namespace delete", "`nomad node pool delete", `3 to prune \(with --prune\)`)

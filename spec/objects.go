@@ -125,15 +125,14 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
 	}
 	namespace := cmp.Or(l.target.Namespace, objects.Caller.Namespace)
 	policies := l.config.policyFlags(namespace)
+	objects.Policies, objects.Unlisted = policies, newUnlistedFiles(l.tree, files.kinds, l.opts.Ignored).declaring
 	for _, name := range slices.Sorted(maps.Keys(files.kinds)) {
 		listed := object.Listed{Kind: files.kinds[name], Selected: l.selection.hasObjectFile(name)}
-		if _, info, err := l.tree.Resolve(".", name); err == nil {
-			listed.Modified = info.ModTime()
-		}
-		o, err := l.parseObject(listed.Kind, object.File{Name: name, Namespace: namespace, Policies: policies})
+		o, err := parseObject(l.tree, name, listed.Kind, object.File{Name: name, Namespace: namespace, Policies: policies})
 		if err != nil {
 			listed.Fault = faultOf(err)
 		} else {
+			o.CallersNamespace = o.CallersNamespace && l.target.Namespace == ""
 			objects.Objects = append(objects.Objects, o)
 		}
 		objects.Files[name] = listed
@@ -144,9 +143,10 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
 	p.managedObjects = hidden.To(objects)
 }
 
-func (l *loader) parseObject(kind object.Kind, file object.File) (o *object.Object, err error) {
+// parseObject reads the file at name as the contents of file.
+func parseObject(t *tree.Tree, name string, kind object.Kind, file object.File) (o *object.Object, err error) {
 	defer contain.Panic(&err)
-	data, err := l.tree.Read(file.Name, syntax.MaxFileSize)
+	data, err := t.Read(name, syntax.MaxFileSize)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the file: %w", tree.Cause(err))
 	}
@@ -154,8 +154,7 @@ func (l *loader) parseObject(kind object.Kind, file object.File) (o *object.Obje
 	if o, err = objectParsers[kind](file); err != nil {
 		return nil, err
 	}
-	o.File = file.Name
-	o.CallersNamespace = o.CallersNamespace && l.target.Namespace == ""
+	o.File = name
 	return o, nil
 }
 
@@ -208,8 +207,8 @@ func (p *Project) addPassedOver(more []PassedOver) {
 func (l *loader) idlePolicies(files objectFiles) (warnings []*Error) {
 	var names []string
 	for file, kind := range files.kinds {
-		if name, _, _ := strings.Cut(path.Base(file), "."); kind == object.Policy {
-			names = append(names, name)
+		if kind == object.Policy {
+			names = append(names, stemOf(file))
 		}
 	}
 	slices.Sort(names)

@@ -1,8 +1,6 @@
 package object
 
 import (
-	"time"
-
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job"
@@ -26,6 +24,10 @@ type Project struct {
 	Jobs []Job
 	// Gone reports whether the repository is known to lack a file.
 	Gone func(file string) bool
+	// Unlisted returns the files that are not listed, and to which a recorded object may have been moved.
+	Unlisted func(Key, Record) []string
+	// Policies holds the policy blocks of jobctl.hcl, by name.
+	Policies map[string]PolicyFlags
 }
 
 // Listed is what became of a file that the manage block lists.
@@ -33,8 +35,6 @@ type Listed struct {
 	Kind Kind
 	// Selected says that the run covers the file, and not only for a job that needs it.
 	Selected bool
-	// Modified is when the file was last saved, if it is on disk.
-	Modified time.Time
 	// Fault is nil if the file loaded.
 	Fault *Error
 }

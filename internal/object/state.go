@@ -40,7 +40,8 @@ func (s State) Index() uint64 {
 type Planned struct {
 	// Declared is nil for an object that was removed from Git, or whose file did not load.
 	Declared *Object
-	// Edition changes whenever the file does, and no secret can be guessed from it.
+	// Edition changes whenever what the file declares does. A secret can be guessed from it, so
+	// only a keyed digest of it is ever stored.
 	Edition string
 	// Needs and Plugins are the objects and the jobs that come first.
 	Needs   []Key

@@ -1,12 +1,16 @@
 package source
 
 import (
+	"fmt"
+	"io/fs"
+
 	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/source/git"
 )
 
 // Objects returns what the project's manage block lists, or nil if it has none.
@@ -36,9 +40,45 @@ func (g *Goals) ForObject(want *object.Object, r object.Record) decide.Goal {
 func (g *Goals) ObjectRemoval(k object.Key, r object.Record, declared *identity.Project, byHand string) policy.Removal {
 	project := g.Objects()
 	listed, isListed := project.Files[r.File]
-	if listed.Fault != nil || (!isListed && !project.Gone(r.File)) {
+	stillThere := listed.Fault != nil || (!isListed && !project.Gone(r.File))
+	if stillThere || len(project.Globs[k.Kind]) == 0 {
 		return policy.Removal{}
 	}
+	verdict := g.judgeObjectRemoval(k, r, declared, byHand)
+	if !verdict.Proven || r.Pruned {
+		return verdict
+	}
+	if moved := g.movedOutOfManage(k, r); moved != "" {
+		return policy.Removal{Doubt: fmt.Sprintf("%s, or delete it with `%s`", moved, byHand)}
+	}
+	return verdict
+}
+
+// movedOutOfManage says to which unlisted file an object may have been moved, or returns "". A file that
+// the recorded commit had too is a copy for another purpose, such as another target.
+func (g *Goals) movedOutOfManage(k object.Key, r object.Record) string {
+	files := g.Objects().Unlisted(k, r)
+	if len(files) == 0 {
+		return ""
+	}
+	var recorded *git.Snapshot
+	if g.hasAncestry() {
+		recorded, _ = g.source.Ancestry.snapshot.At(r.Seen.ID) // nil if the clone lacks it
+	}
+	if recorded == nil {
+		return fmt.Sprintf("its file may have been moved to %s; if so, list that in manage.%s. If not, run `git fetch --unshallow`", files[0], k.Kind.Setting())
+	}
+	defer recorded.Close()
+	for _, file := range files {
+		if _, err := fs.Stat(recorded.FS, file); err != nil {
+			return fmt.Sprintf("its file was moved to %s; list that in manage.%s to keep it, remove the file to prune it", file, k.Kind.Setting())
+		}
+	}
+	return ""
+}
+
+func (g *Goals) judgeObjectRemoval(k object.Key, r object.Record, declared *identity.Project, byHand string) policy.Removal {
+	project := g.Objects()
 	missing := policy.Missing{
 		Key: job.Key{Region: project.Region, Namespace: k.Namespace, ID: k.Name}, Record: r.Shared(),
 		Head: g.head, Standing: g.standing(r.Seen), Project: declared, ByHand: byHand,

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -51,6 +52,17 @@ func (g *Goals) WithCommitHashes(objects []*object.Object, records map[object.Ke
 		}
 	}
 	return all
+}
+
+// Edition returns the object.Planned.Edition of a declared object, which is the same in every commit that has it.
+func Edition(o *object.Object) string {
+	switch {
+	case volume.HoldsSecrets(o):
+		return volume.SecretDigest(o)
+	case o.Hash == "" || strings.HasPrefix(o.Hash, commitHash):
+		return object.Digest(fmt.Appendf(nil, "%q", variable.Items(o)))
+	}
+	return o.Hash
 }
 
 func withCommitHash(o *object.Object, recorded, head *git.Snapshot) *object.Object {

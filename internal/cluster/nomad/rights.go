@@ -38,6 +38,11 @@ func rule(block, name string, capabilities ...string) string {
 	return fmt.Sprintf("%s %q {\n  capabilities = [\"%s\"]\n}", block, name, strings.Join(capabilities, `", "`))
 }
 
+// VariableRule returns the rule, on one line, that gives those capabilities for a Variable.
+func VariableRule(namespace, path string, capabilities ...string) string {
+	return fmt.Sprintf(`namespace %q { variables { path %q { capabilities = ["%s"] } } }`, namespace, path, strings.Join(capabilities, `", "`))
+}
+
 // mayNotSubmit adds the rules that a job's volumes and plugins need. Nomad does not say which
 // is missing, and its dry run asks for none of them.
 func mayNotSubmit(err error, namespace string, job *api.Job) error {

@@ -3,7 +3,6 @@ package objects
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -103,7 +102,7 @@ func (s *variables) Write(ctx context.Context, want *object.Object, live *object
 	stored, won, err := s.client.SwapVariable(ctx, want.Scope(s.region), want.Name, items, index)
 	switch {
 	case err != nil:
-		return nil, withVariableRule(err, want.Key, "write")
+		return nil, withVariableRule(err, want.Key, "write", "write")
 	case !won:
 		return nil, fmt.Errorf("%s was %w", want.Key, nomad.ErrConflict)
 	}
@@ -116,12 +115,11 @@ func (s *variables) Delete(ctx context.Context, live *object.Live) error {
 	if changed != nil && changed.ModifyIndex != 0 {
 		return fmt.Errorf("%s was %w", live.Key, nomad.ErrConflict)
 	}
-	return withVariableRule(err, live.Key, "destroy")
+	return withVariableRule(err, live.Key, "delete", "destroy")
 }
 
-func withVariableRule(err error, k object.Key, capability string) error {
-	if !errors.Is(err, nomad.ErrForbidden) {
-		return err
-	}
-	return fmt.Errorf("%w: namespace %q { variables { path %q { capabilities = [%q] } } }", err, k.Namespace, k.Name, capability)
+// withVariableRule names all that it takes to do something, so that one change of the policy is enough.
+func withVariableRule(err error, k object.Key, do string, more ...string) error {
+	capabilities := append([]string{"list", "read"}, more...)
+	return nomad.NeedsRule(err, do+" "+k.String(), nomad.VariableRule(k.Namespace, k.Name, capabilities...))
 }

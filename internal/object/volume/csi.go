@@ -123,15 +123,17 @@ func HoldsSecrets(o *object.Object) bool {
 	return ok && (len(c.Secrets) > 0 || !slices.Equal(c.flags(), c.maskedFlags()))
 }
 
+// SecretDigest stands for all of a CSI volume. Its secrets can be guessed from it.
+func SecretDigest(o *object.Object) string {
+	c := o.Body.(CSI)
+	return object.Digest(fmt.Appendf(nil, "%s %q %q", c.Describe().Hash(), c.Secrets, c.MountFlags()))
+}
+
 // Same reports whether two files declare the same CSI volume, with the same secrets.
 func Same(a, b *object.Object) bool {
-	x, isCSI := a.Body.(CSI)
-	y, alsoCSI := b.Body.(CSI)
-	if !isCSI || !alsoCSI {
-		return false
-	}
-	sameSecrets := maps.Equal(x.Secrets, y.Secrets) && slices.Equal(x.MountFlags(), y.MountFlags())
-	return sameSecrets && x.Describe().Hash() == y.Describe().Hash()
+	_, isCSI := a.Body.(CSI)
+	_, alsoCSI := b.Body.(CSI)
+	return isCSI && alsoCSI && SecretDigest(a) == SecretDigest(b)
 }
 
 // CheckWritable fails for a file that still has the placeholder of an import.

@@ -162,12 +162,13 @@ func (r *reporter) troubles(ctx context.Context, s *state.State, step decide.Ste
 	}
 }
 
-func (r *reporter) trouble(ctx context.Context, a health.Alloc) {
+// trouble reports what ails an allocation. If it is of another job, that job has secrets of its own.
+func (r *reporter) trouble(ctx context.Context, a health.Alloc, other ...*api.Job) {
 	if a.Up() && len(a.Checks.Failing) > 0 {
 		r.checksOf(a)
 		return
 	}
-	t, mask := a.Trouble(), r.masker(r.state)
+	t, mask := a.Trouble(), r.masker(r.state).With(other...)
 	var details []string
 	for _, event := range t.Events {
 		details = append(details, mask.Text(event))
@@ -176,7 +177,7 @@ func (r *reporter) trouble(ctx context.Context, a health.Alloc) {
 	for _, line := range lines[max(0, len(lines)-stderrLines):] {
 		details = append(details, "stderr: "+strings.TrimRight(line, "\r\n"))
 	}
-	r.emit(Event{Kind: Trouble, Message: t.Summary + " (allocation " + a.Short() + ")", Details: details})
+	r.emit(Event{Kind: Trouble, Message: mask.Text(t.Summary) + " (allocation " + a.Short() + ")", Details: details})
 }
 
 func (r *reporter) acted(step decide.Step) {

@@ -39,8 +39,9 @@ func (r *reporter) rejection(ctx context.Context, s *state.State, step decide.St
 	r.emit(Event{Kind: Trouble, Message: step.Rejection})
 	switch b := step.Verification; verify.KindOf(b) {
 	case verify.Test:
-		if crashed := s.Tests[b.Name].With(state.Crashed); len(crashed) > 0 {
-			r.trouble(ctx, crashed[len(crashed)-1])
+		run := s.Tests[b.Name]
+		if crashed := run.With(state.Crashed); len(crashed) > 0 {
+			r.trouble(ctx, crashed[len(crashed)-1], run.Job)
 		}
 	case verify.Soak:
 		if a, how := s.Relapse(); how != "" && r.once(a.ID+a.Trouble().Summary) {

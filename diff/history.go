@@ -165,6 +165,13 @@ func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deploy
 	if v.Outcome == EndedFailed && deployment != nil && deployment.Status == api.DeploymentStatusFailed {
 		v.Note = deployment.StatusDescription
 	}
+	// Nomad knows nothing of a verification.
+	if v.Outcome == EndedFailed && r.Hold.Version == v.Version && r.Notes.Verification.Verdict == record.Rejected {
+		v.Note = r.Hold.Reason
+	}
+	if v.Outcome == EndedWell && recorded == record.Open && r.Unverified() {
+		v.Outcome, v.Note = NotEnded, "not verified yet"
+	}
 	return v
 }
 

@@ -90,6 +90,9 @@ func (r *Reader) Recent(ctx context.Context) error {
 		return err
 	}
 	sources := r.sources(l.current)
+	if len(l.all) == 0 && state.KindOf(r.versions[0]) == state.Parameterized {
+		return fmt.Errorf("job %q has no logs: it runs only when it is dispatched, and Nomad has no allocation of such a run", r.Key)
+	}
 	if len(sources) == 0 {
 		return fmt.Errorf("job %q has no logs: Nomad has no allocation of it in which the task has started; %s shows why", r.Key, r.Key.Command("status"))
 	}

@@ -144,8 +144,10 @@ func (p *pass) accepted(id state.SpecID) bool {
 // noteSubmission says in the record whether the candidate is to be verified.
 func (p *pass) noteSubmission(c candidate) {
 	live, noted := p.Verification()
-	note := record.Verification{Spec: record.ShortHash(c.hash), After: p.Index(), Auto: live.Auto}
+	note := record.Verification{Spec: record.ShortHash(c.hash), After: p.Index(), Auto: p.liveAutoPromotes()}
 	switch {
+	case len(p.goal.Settings.Verify) == 0 && !c.fromGit && !noted && note.Auto:
+		// Only the note can say that the new canaries are to be promoted.
 	case len(p.goal.Settings.Verify) == 0 && !c.fromGit:
 		// The run may not have the repository, so a verification stays open.
 		p.verifyAgain()
@@ -164,6 +166,18 @@ func (p *pass) noteSubmission(c candidate) {
 		note.Verdict = record.Skipped
 	}
 	p.Record.Notes.Verification = note
+}
+
+// liveAutoPromotes reports whether jobctl has left auto_promote out of the live spec. After
+// a return to an earlier spec, the note is still that of the one which was taken back.
+func (p *pass) liveAutoPromotes() bool {
+	if live, noted := p.Verification(); noted {
+		return live.Auto
+	}
+	if d := p.goal.Desired; d != nil && d.Matches[p.Version()] {
+		return d.AutoPromotes && len(p.goal.Settings.Verify) > 0
+	}
+	return p.Record.Notes.Verification.Auto && p.Job != nil && p.Returned(p.Record.Applied.Version)
 }
 
 // verifyAgain starts an open or failed verification from the beginning.

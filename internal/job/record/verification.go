@@ -48,6 +48,9 @@ func ShortHash(hash string) string { return hash[:min(12, len(hash))] }
 // Verification returns the note if it is about the applied spec.
 func (r Record) Verification() (Verification, bool) {
 	v := r.Notes.Verification
+	if v.Spec == "" && r.Applied.Hash == "" && v.Verdict == Skipped {
+		return v, true // a spec that was submitted again from Nomad's copy may have no known hash
+	}
 	if v.Spec == "" || !strings.HasPrefix(r.Applied.Hash, v.Spec) {
 		return Verification{}, false
 	}

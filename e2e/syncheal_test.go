@@ -135,7 +135,7 @@ func TestSyncRespectsARollbackAndASuspension(t *testing.T) {
 	p.run("rollback", "web").Want(exitDone)
 	untouched := p.untouched("web")
 	d.push()
-	d.waitIdle("web", "healthy held")
+	d.waitIdle("web", "healthy held held")
 	p.staysUntouched(untouched)
 
 	p.run("suspend", "web", "--reason", "an incident").Want(exitDone)

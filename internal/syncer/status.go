@@ -41,6 +41,14 @@ type jobStatus struct {
 	failing, exhausted bool
 }
 
+// shownOutcome keeps a deliberate rollback or abort from reading as a failure.
+func shownOutcome(result rollout.Result) rollout.Outcome {
+	if result.Held {
+		return "held"
+	}
+	return result.Outcome
+}
+
 // errors lists what keeps files or jobs from being applied.
 func (l *loop) errors() []diff.Problem {
 	problems := []diff.Problem{}
@@ -73,7 +81,7 @@ func (l *loop) publish(now time.Time) {
 		for i, entry := range plan.Jobs {
 			j := l.jobs[entry.Key]
 			s.Jobs[i] = jobStatus{
-				Job: j.status, Running: j.pass != nil, Outcome: j.last.result.Outcome, LastReason: j.last.result.Reason,
+				Job: j.status, Running: j.pass != nil, Outcome: shownOutcome(j.last.result), LastReason: j.last.result.Reason,
 				Heals: j.heals.Count, failing: j.failing, exhausted: j.exhausted || policy.Flapping(j.heals),
 			}
 			if at, ok := j.due(plan.Commit, l.arrived); ok && !l.o.DryRun {

@@ -132,13 +132,13 @@ func (f *follower) start(s Source, last int, alive bool, mask *redact.Redactor) 
 
 // read opens a log again whenever it breaks off. It returns what no other log would get past.
 func (f *follower) read(ctx context.Context, s Source, log *followed, last int, mask *redact.Redactor) error {
-	passed := false
-	emit := func(lines []string) {
-		passed = true
-		f.emit(s, lines)
+	c := &cursor{
+		client: f.Client, scope: f.Key.Scope(), log: s.log(), redactor: mask, last: last,
+		lines: func(lines []string) { f.emit(s, lines) },
+		gap:   func() { f.warnOf(s, errGap) },
 	}
 	for warned := false; ; {
-		err := followLast(ctx, f.Client, f.Key.Scope(), s.log(), last, mask, emit)
+		err := c.follow(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -147,9 +147,6 @@ func (f *follower) read(ctx context.Context, s Source, log *followed, last int, 
 		case err != nil && !warned:
 			f.warnOf(s, err)
 			warned = true
-		}
-		if passed {
-			last = 0
 		}
 		if nomad.Sleep(ctx, 2*lookEvery) != nil || log.ending.Load() {
 			return nil

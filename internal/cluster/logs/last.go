@@ -23,34 +23,17 @@ func readLast(ctx context.Context, client *nomad.Client, scope job.Scope, log no
 	}
 }
 
-// lastLines returns the last n lines of a log, with secrets masked.
-func lastLines(ctx context.Context, client *nomad.Client, scope job.Scope, log nomad.Log, n int, redactor *redact.Redactor) (all []string, err error) {
-	_, text, cut, err := readLast(ctx, client, scope, log, n)
+// readLines is readLast in whole lines, with secrets masked.
+func readLines(ctx context.Context, client *nomad.Client, scope job.Scope, log nomad.Log, n int, redactor *redact.Redactor) (_ nomad.Log, all []string, cut bool, err error) {
+	log, text, cut, err := readLast(ctx, client, scope, log, n)
 	if err == nil {
 		err = maskLines(strings.NewReader(text), cut, redactor, func(lines []string) { all = append(all, lines...) })
 	}
-	return all[max(0, len(all)-n):], err
+	return log, all, cut, err
 }
 
-// followLast is Follow from the last n lines on.
-func followLast(ctx context.Context, client *nomad.Client, scope job.Scope, log nomad.Log, n int, redactor *redact.Redactor, lines func([]string)) error {
-	log, text, cut, err := readLast(ctx, client, scope, log, n)
-	if err != nil {
-		return err
-	}
-	skip := strings.Count(text, "\n") - n
-	if cut {
-		skip--
-	}
-	// A log that is opened again would repeat a last line that has no end.
-	if n == 0 && text != "" && !strings.HasSuffix(text, "\n") {
-		skip++
-	}
-	return follow(ctx, client, scope, log, cut, redactor, func(arrived []string) {
-		skipped := max(0, min(skip, len(arrived)))
-		skip -= skipped
-		if skipped < len(arrived) {
-			lines(arrived[skipped:])
-		}
-	})
+// lastLines returns the last n lines of a log, with secrets masked.
+func lastLines(ctx context.Context, client *nomad.Client, scope job.Scope, log nomad.Log, n int, redactor *redact.Redactor) ([]string, error) {
+	_, all, _, err := readLines(ctx, client, scope, log, n, redactor)
+	return all[max(0, len(all)-n):], err
 }

@@ -106,3 +106,19 @@ func TestAPlanDoesNotAdviseDeletingWhatNomadKeeps(t *testing.T) {
 	p.repo.Commit("Remove the namespace")
 	p.run("plan").Want(exitDone).Omits(`namespace default`)
 }
+
+func TestObjectsThatWereAppliedWithoutATargetGoOnWithoutOne(t *testing.T) {
+	t.Parallel()
+	p := newSecretsProject(t, lab.Storage(t, lab.Latest))
+	const manage = `manage { variables = ["secrets/**"] }`
+	withTarget := manage + fmt.Sprintf("\ntarget \"prod\" { address = %q }", p.cluster.API.Address())
+	direct := lab.Jobctl(t, p.repo.Dir, p.cluster.Env()...)
+	p.plain("flags", "1")
+	p.settings(withTarget)
+	direct.Run("plan").Want(exitError).Says(`no target was chosen`)
+	p.settings(manage)
+	p.repo.Commit("Add a Variable")
+	direct.Run("apply").Want(exitDone)
+	p.settings(withTarget)
+	direct.Run("plan").Want(exitDone)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
@@ -36,7 +37,7 @@ func (e *NoTargetError) Error() string {
 }
 
 // CheckTargetChosen refuses a run without a target against a target's address, unless the
-// project has applied jobs there without one before.
+// project has applied jobs or objects there without one before.
 func CheckTargetChosen(ctx context.Context, client *api.Client, s Source) error {
 	if s.Project == nil || s.Project.Target.Name != "" {
 		return nil
@@ -58,6 +59,18 @@ func CheckTargetChosen(ctx context.Context, client *api.Client, s Source) error 
 		keys, _ := c.Book.Keys(region)
 		for _, k := range keys {
 			if r, err := c.Book.Cached(k); err == nil && goals.Owns(r.Owner) && r.File != "" {
+				return nil
+			}
+		}
+	}
+	if objects := hidden.Of(s.Project); objects != nil {
+		ledger := c.Objects(objects.Region).Ledger
+		if err := ledger.Load(ctx); err != nil {
+			return err
+		}
+		records, _ := ledger.Records()
+		for _, r := range records {
+			if goals.Owns(r.Owner) {
 				return nil
 			}
 		}

@@ -109,7 +109,7 @@ func isLiteral(tokens hclsyntax.Tokens, i int) bool {
 		return true
 	case hclsyntax.TokenIdent:
 		attribute := i > 0 && tokens[i-1].Type == hclsyntax.TokenDot
-		leads := i+1 < len(tokens) && strings.Contains(".(=", string(tokens[i+1].Bytes)) && len(tokens[i+1].Bytes) > 0
+		leads := i+1 < len(tokens) && slices.Contains([]string{".", "(", "="}, string(tokens[i+1].Bytes))
 		return !attribute && !leads
 	default:
 		return false

@@ -134,7 +134,7 @@ func (im *objectImport) kind(ctx context.Context, kind object.Kind) error {
 		return im.note(ctx, kind.Setting(), err)
 	}
 	listed = slices.DeleteFunc(listed, func(live *object.Live) bool { return !im.worthAFile(live) })
-	slices.SortFunc(listed, func(a, b *object.Live) int { return a.Key.Compare(b.Key) })
+	slices.SortFunc(listed, func(a, b *object.Live) int { return a.Compare(b.Key) })
 	skipped := 0
 	for i, live := range listed {
 		switch file := im.fileOf(live.Key); {
@@ -145,7 +145,7 @@ func (im *objectImport) kind(ctx context.Context, kind object.Kind) error {
 		case kind == object.Variable && !im.plain && len(im.encryptTo) == 0:
 			skipped++
 		default:
-			if err := im.note(ctx, live.Key.String(), im.write(ctx, live)); err != nil {
+			if err := im.note(ctx, live.String(), im.write(ctx, live)); err != nil {
 				return err
 			}
 		}

@@ -24,7 +24,9 @@ type Freeze struct {
 }
 
 // Covers reports whether the freeze is of this job.
-func (f Freeze) Covers(k job.Key) bool { return len(f.Jobs) == 0 || slices.ContainsFunc(f.Jobs, k.Matches) }
+func (f Freeze) Covers(k job.Key) bool {
+	return len(f.Jobs) == 0 || slices.ContainsFunc(f.Jobs, k.Matches)
+}
 
 // String says who froze, why and until when. It continues "the job is".
 func (f Freeze) String() string {

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-bareHostVolume = "type = \"host\"\nname = \"NAME\"\n"
-hostVolume = bareHostVolume + "plugin_id = \"mkdir\"\n"
+	bareHostVolume = "type = \"host\"\nname = \"NAME\"\n"
+	hostVolume     = bareHostVolume + "plugin_id = \"mkdir\"\n"
 )
 
 // wantRefusal checks that a change is neither offered nor made.

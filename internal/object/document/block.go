@@ -14,7 +14,7 @@ import (
 // A file holds what reading its blocks has found.
 type file struct {
 	json   bool
-	hcl2 bool
+	hcl2   bool
 	blocks []*Block
 	err    *object.Error
 }

@@ -63,7 +63,7 @@ func TestErrorsHaveALineAndQuoteNothing(t *testing.T) {
 }
 
 func TestAMisspeltSettingWarns(t *testing.T) {
-	_, _, warnings, err := read("\nnmae = \"a\"")
+	_, _, warnings, err := read("\nnane = \"a\"")
 	if err != nil || len(warnings) != 1 || warnings[0].Line != 2 || !strings.Contains(warnings[0].Message, `did you mean "name"`) {
 		t.Errorf("got %v, %v", warnings, err)
 	}

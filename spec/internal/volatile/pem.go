@@ -55,7 +55,9 @@ type request struct {
 }
 
 // sameCertificates reports whether the certificates in both texts were asked for alike.
-func sameCertificates(want, live string) bool { return reflect.DeepEqual(requests(want), requests(live)) }
+func sameCertificates(want, live string) bool {
+	return reflect.DeepEqual(requests(want), requests(live))
+}
 
 func requests(text string) (found []request) {
 	for _, block := range pemBlock().FindAllStringSubmatch(text, -1) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,4 +111,12 @@ func TestTheClusterExampleStartsFromNothingThoughKilledAfterEachWrite(t *testing
 		t.Errorf("a second apply wrote %v", writes)
 	}
 	p.wantNothingToDo()
+
+	// The lab knows tasks by their folder, and so cannot end one in a chroot.
+	_, _, err = c.API.Jobs().Deregister("api", false, &api.WriteOptions{Namespace: "shop"})
+	lab.Must(t, err)
+	lab.Eventually(t, "the task has stopped", func() bool {
+		allocs, _, err := c.API.Jobs().Allocations("api", true, inShop)
+		return err == nil && !slices.ContainsFunc(allocs, func(a *api.AllocationListStub) bool { return a.ClientStatus == api.AllocClientStatusRunning })
+	})
 }

@@ -145,7 +145,8 @@ func (s *State) diagnoseRun() Diagnosis {
 	switch {
 	case s.Applied() && recorded == record.Succeeded:
 		return Diagnosis{Health: Complete}
-	case t.Starting+t.Old > 0 || s.Busy():
+	case t.Starting+t.Old > 0 || s.Busy() || (s.Kind() == Sysbatch && t.Stopping > 0):
+		// A sysbatch allocation that is stopping may yet turn out to have been cut short.
 		return Diagnosis{Working, s.Explain(s.Progress())}
 	case t.Ready == t.Desired && !blocked && (t.Desired > 0 || s.Kind() == Batch):
 		return Diagnosis{Health: Complete}

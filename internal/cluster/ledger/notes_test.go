@@ -118,34 +118,24 @@ func troubled(r *record.Record) {
 
 func TestAFullPageOfRecordsWithNotes(t *testing.T) {
 	t.Parallel()
-	const notesSize = 250
 	for name, tc := range map[string]struct {
-		// byFirstRelease fills the page with 75 records, as the release that knew no notes did.
-		byFirstRelease, troubled bool
-		keepsPast, keepsNotes    bool
+		notesSize             int
+		troubled              bool
+		keepsPast, keepsNotes bool
 	}{
-		"it keeps everything": {keepsPast: true, keepsNotes: true},
-		// So the first release, which cannot drop notes, can write the same.
-		"at its worst it keeps the notes":           {troubled: true, keepsNotes: true},
-		"an old page keeps the notes":               {byFirstRelease: true, keepsNotes: true},
-		"an old page at its worst keeps the record": {byFirstRelease: true, troubled: true},
+		"with usual notes it keeps everything": {notesSize: 120, keepsPast: true, keepsNotes: true},
+		"with long notes it keeps the notes":   {notesSize: 250, keepsNotes: true},
+		"at its worst it keeps the record":     {notesSize: 250, troubled: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s, ids := newSite(t, lab.Latest), jobIDs(75)
-			if tc.byFirstRelease {
-				items := api.VariableItems{formatItem: "1", fullItem: "true"}
-				for _, id := range ids {
-					items[jobItem+id] = "{}"
-				}
-				s.store(rootPage, items)
-			}
+			s, ids := newSite(t, lab.Latest), jobIDs(100)
 			s.edit(s.book(), ids, owned)
 			items := s.items(rootPage)
 			var onPage []string
 			for _, id := range ids {
 				if items[jobItem+id] != "" {
-					items[notesItem+id], onPage = laterNotes(notesSize), append(onPage, id)
+					items[notesItem+id], onPage = laterNotes(tc.notesSize), append(onPage, id)
 				}
 			}
 			s.store(rootPage, items)
@@ -162,7 +152,7 @@ func TestAFullPageOfRecordsWithNotes(t *testing.T) {
 					t.Fatalf("job %q has lost what matters: %+v", id, r)
 				}
 				withPast += len(r.Past) / 5
-				withNotes += len(items[notesItem+id]) / notesSize
+				withNotes += len(items[notesItem+id]) / tc.notesSize
 			}
 			all := len(onPage)
 			if items[fullItem] == "" || (tc.keepsPast && withPast < all) || (tc.keepsNotes && withNotes < all) {

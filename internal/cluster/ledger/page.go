@@ -28,9 +28,9 @@ const (
 	notesItem  = "notes:"
 
 	variableLimit = 64 << 10
-	// recordRoom is what a record is given beside its names, to grow into. Its notes get
-	// notesRoom on top, because the first release cannot drop them to make a record fit.
-	recordRoom, notesRoom = 800, 300
+	// recordRoom is what a record and its notes are given beside their names, to grow into.
+	// More would mean more pages, and each costs every plan a request.
+	recordRoom = 800
 )
 
 // ErrUnreadable marks a record that is damaged or of a newer format. It is never overwritten.
@@ -168,9 +168,9 @@ func (d *draft) remove(item string) {
 	}
 }
 
-// roomFor returns the bytes that a record reserves. The ID is in the names of both its items.
+// roomFor returns the bytes that a record reserves.
 func roomFor(id string, r record.Record) int {
-	return 2*len(id) + len(r.Project) + len(r.Target) + len(r.File) + recordRoom + notesRoom
+	return len(id) + len(r.Project) + len(r.Target) + len(r.File) + recordRoom
 }
 
 // admit reserves room for a new record, or marks the page full.

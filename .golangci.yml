@@ -70,24 +70,24 @@ linters:
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/lab, desc: "only for tests, the demo and benchmarks" }
         cli:
-          files: ["!$test", "${config-path}/{tui,rollout,diff,spec}/**", "${config-path}/internal/{syncer,report}/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,contain}/**"]
+          files: ["!$test", "${config-path}/{tui,rollout,diff,spec}/**", "${config-path}/internal/{syncer,report}/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,loaded,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/cli, desc: a higher layer }
         frontends:
-          files: ["!$test", "${config-path}/{rollout,diff,spec}/**", "${config-path}/internal/report/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,contain}/**"]
+          files: ["!$test", "${config-path}/{rollout,diff,spec}/**", "${config-path}/internal/report/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,loaded,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/tui, desc: a higher layer }
             - { pkg: github.com/jobctl/jobctl/internal/syncer, desc: a higher layer }
         report:
-          files: ["!$test", "${config-path}/{rollout,diff,spec}/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,contain}/**"]
+          files: ["!$test", "${config-path}/{rollout,diff,spec}/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,loaded,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/internal/report, desc: a higher layer }
         rollout:
-          files: ["!$test", "${config-path}/{diff,spec}/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,contain}/**"]
+          files: ["!$test", "${config-path}/{diff,spec}/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,loaded,contain}/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/rollout, desc: a higher layer }
         diff:
-          files: ["!$test", "${config-path}/spec/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,contain}/**", "!${config-path}/internal/source/reload/**"]
+          files: ["!$test", "${config-path}/spec/**", "${config-path}/internal/{source,cluster,policy,object,job,text,ptr,hidden,loaded,contain}/**", "!${config-path}/internal/source/reload/**"]
           deny:
             - { pkg: github.com/jobctl/jobctl/diff, desc: a higher layer }
         pure:

@@ -35,6 +35,10 @@ func (r *removal) add(more removal) {
 	maps.Copy(r.doubts, more.doubts)
 }
 
+func (r *removal) doubted() []Key {
+	return slices.SortedFunc(maps.Keys(r.doubts), func(x, y Key) int { return cmp.Compare(x.String(), y.String()) })
+}
+
 // removed finds this project's records whose jobs were removed from Git, in the cached ledger.
 func (a *assessor) removed(region string) removal {
 	keys, unreadable := a.cluster.Book.Keys(region)
@@ -82,8 +86,7 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 		return err
 	}
 	var jobs []*Job
-	doubted := slices.SortedFunc(maps.Keys(all.doubts), func(x, y Key) int { return cmp.Compare(x.String(), y.String()) })
-	for _, k := range slices.Concat(all.keys, doubted) {
+	for _, k := range slices.Concat(all.keys, all.doubted()) {
 		s, err := a.cluster.Observe(ctx, job.Key(k))
 		switch {
 		case err != nil && fatal(ctx, err):
@@ -91,9 +94,8 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 		case err != nil:
 			plan.Errors = append(plan.Errors, a.problem(k, nil, err))
 		case all.doubts[k] != "":
-			if s.Job != nil && !s.Stopped() && !a.source.Project.SettingsFor(k.ID).Protected {
-				message := fmt.Sprintf("job %q is not in this run's files, but is not pruned: %s", k.String(), a.hint(all.doubts[k]))
-				plan.Warnings = append(plan.Warnings, Problem{Namespace: k.Namespace, Job: k.ID, Message: message})
+			if s.Job != nil && !s.Stopped() {
+				a.warnOfDoubt(plan, k, all.doubts[k])
 			}
 		default:
 			if j := a.toPrune(s, freezes.Over(s.Key)); j != nil {
@@ -105,6 +107,14 @@ func (a *assessor) addRemoved(ctx context.Context, plan *Plan, surveys map[strin
 	a.guardPruning(plan, jobs, all)
 	plan.Jobs = append(plan.Jobs, jobs...)
 	return nil
+}
+
+// warnOfDoubt says why a job that still runs, and that the run does not define, is not pruned.
+func (a *assessor) warnOfDoubt(plan *Plan, k Key, doubt string) {
+	if !a.source.Project.SettingsFor(k.ID).Protected {
+		message := fmt.Sprintf("job %q is not in this run's files, but is not pruned: %s", k.String(), a.hint(doubt))
+		plan.Warnings = append(plan.Warnings, Problem{Namespace: k.Namespace, Job: k.ID, Message: message})
+	}
 }
 
 // toPrune describes a job that was removed from Git. It is nil if there is nothing to say:

@@ -108,12 +108,21 @@ func (r *roster) review(ctx context.Context, in findings) (out review) {
 	}
 	r.objects.addTo(plan)
 	if r.whole() {
+		r.warnOfDoubts(plan, in.surveys)
 		r.guardPruning(plan, removed, r.left)
 	}
 	plan.Jobs = append(plan.Jobs, removed...)
 	out.err = cmp.Or(r.addUnchecked(ctx, plan), r.addFreezes(ctx, plan))
 	arrange(plan)
 	return out
+}
+
+func (r *roster) warnOfDoubts(plan *Plan, surveys map[string]*cluster.Survey) {
+	for _, k := range r.left.doubted() {
+		if survey := surveys[k.Region]; survey != nil && survey.Jobs[job.Key(k)] != nil && !survey.Jobs[job.Key(k)].Stop {
+			r.warnOfDoubt(plan, k, r.left.doubts[k])
+		}
+	}
 }
 
 // A member is a job on the roster.

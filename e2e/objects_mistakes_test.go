@@ -11,7 +11,7 @@ import (
 func TestAVariableWhoseFileLeftItsGlobIsNotPruned(t *testing.T) {
 	t.Parallel()
 	p := newSecretsProject(t, lab.Shared(t, lab.Latest))
-	for _, name := range []string{"moved", "renamed", "removed", "stays"} {
+	for _, name := range []string{"moved", "renamed", "both", "removed", "stays"} {
 		p.plain(name, "1")
 	}
 	p.seal("sealed", "sealed", "1")
@@ -21,13 +21,14 @@ func TestAVariableWhoseFileLeftItsGlobIsNotPruned(t *testing.T) {
 
 	p.repo.Git("mv", "secrets/moved.hcl", "secrets/sealed.sops.yaml", "staging")
 	p.repo.Git("mv", "secrets/renamed.hcl", "secrets/old.bak")
+	p.repo.Git("mv", "secrets/both.hcl", "staging/other.hcl")
 	p.repo.Remove("secrets/removed.hcl")
 	p.repo.Commit("Tidy up")
 	clone := t.TempDir()
 	p.repo.Git("clone", "--depth", "1", "file://"+p.repo.Dir, clone)
 	p.wantActions(p.keyless.In(clone), "", "--prune")
 	p.wantActions(p.jobctl, "removed=prune", "--prune")
-	p.run("apply", "--prune").Want(exitDone).Says(`staging/moved\.hcl`, `staging/sealed\.sops\.yaml`, `secrets/old\.bak`)
+	p.run("apply", "--prune").Want(exitDone).Says(`staging/moved\.hcl`, `staging/sealed\.sops\.yaml`, `secrets/old\.bak`, `staging/other\.hcl`)
 
 	p.settings(`manage { policies = ["policies/*"] }`)
 	p.repo.Remove("secrets")
@@ -35,7 +36,7 @@ func TestAVariableWhoseFileLeftItsGlobIsNotPruned(t *testing.T) {
 	p.repo.WriteJob(lab.Job{ID: "web", Count: lab.Zero})
 	p.repo.Commit("Leave Variables to another tool")
 	p.run("apply", "--prune").Want(exitDone).Omits(`Variable`)
-	for _, name := range []string{"moved", "renamed", "sealed", "stays"} {
+	for _, name := range []string{"moved", "renamed", "both", "sealed", "stays"} {
 		p.wantValue(name, "1")
 	}
 }

@@ -65,3 +65,19 @@ func TestTwoSyncsWithOtherVariablesSettleAndAlert(t *testing.T) {
 		t.Errorf("the job is at version %d", version)
 	}
 }
+
+func TestARunningSyncLogsItsDoubtsAboutPruning(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	p.writeIdle("web")
+	p.writeIdle("old")
+	d := p.sync("--prune")
+	d.waitSynced("web", "old")
+
+	p.settings(`exclude = ["attic"]`)
+	p.repo.Remove("old.nomad.hcl")
+	p.repo.Write("attic/retired.nomad.hcl", idleSpec("old", ""))
+	d.push()
+	d.WaitFor(`WARN.*old.* is not pruned: .*attic/retired\.nomad\.hcl`)
+	p.wantLive("old", "web")
+}

@@ -174,3 +174,35 @@ func TestSyncRemembersAFailedRunUntilAGoodOne(t *testing.T) {
 	p.run("force", "backup").Want(exitDone)
 	chat.want("failing backup", "recovered backup")
 }
+
+func TestALoneSyncWhoseMirrorLagsBehindCIUndoesNothingAndAlerts(t *testing.T) {
+	t.Parallel()
+	p, chat := serverProject(t), newChat(t)
+	web := lab.Job{ID: "web", Count: lab.Zero}
+	first := p.repo.CommitJob(web)
+	p.repo.Push()
+	p.repo.CommitJob(web.At("v2"), lab.Job{ID: "extra", Count: lab.Zero})
+	p.run("apply").Want(exitDone)
+	// The mirror has the commit, but not yet on the branch.
+	p.repo.Git("push", p.repo.Origin, "main:feature")
+
+	fromMirror := []string{"--prune", "--repo", p.repo.Origin, "--ref", "main"}
+	p.run(append([]string{"sync", "--once"}, fromMirror...)...).Want(exitBlocked)
+	p.run(append([]string{"apply"}, fromMirror...)...).Want(exitBlocked).Says(`wait for the mirror`, `--allow-older`)
+	d := p.startSync("--prune", "--notify-url", chat.url)
+	chat.want("failed the project")
+	wantRegistered(p, "web", "v2")
+	p.wantLive("extra", "web")
+
+	p.repo.Push()
+	d.wake(p.repo.Git("rev-parse", "HEAD"))
+	d.waitSynced("web", "extra")
+	chat.want("failed the project", "recovered the project")
+
+	// Now the branch has had the commit, so going back is a force-push.
+	p.repo.Git("reset", "--hard", first)
+	p.repo.Push()
+	d.wake(first)
+	lab.Eventually(t, "extra is pruned", func() bool { return *p.cluster.Job(t, "extra").Stop })
+	wantRegistered(p, "web", "v1")
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/objects"
 	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job/decide"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
 )
@@ -71,7 +72,7 @@ func (r *run) newObjectOrder(plan *diff.Plan) *objectOrder {
 
 // hasObjects reports whether the plan's objects still know what Git declares.
 func hasObjects(plan *diff.Plan) bool {
-	if len(plan.Objects) > 0 && (plan.Source.Project == nil || hidden.Of(plan.Source.Project) == nil) {
+	if len(plan.Objects) > 0 && (plan.Source.Project == nil || loaded.Of(plan.Source.Project).Objects == nil) {
 		return false
 	}
 	return !slices.ContainsFunc(plan.Objects, func(o *diff.Object) bool { return hidden.Of(o) == nil })

@@ -12,10 +12,7 @@ import (
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 )
 
-// identities gives package source the identities of a Project's jobs.
-type identities = identity.Link
-
-func (l *loader) identities(units []*unit) identities {
+func (l *loader) identities(units []*unit) *identity.Project {
 	var jobs []identity.Job
 	for _, u := range units {
 		if s := u.spec; s != nil {
@@ -27,7 +24,7 @@ func (l *loader) identities(units []*unit) identities {
 	}
 	caller := identity.Caller{Dir: l.dir, Namespace: cmp.Or(l.opts.Namespace, "default"), Region: l.opts.Region, Values: l.callersValues()}
 	caller.ReadIgnored = l.tree.ReadIgnored.Load()
-	return identity.LinkTo(identity.NewProject(caller, declaredVariables(units), jobs))
+	return identity.NewProject(caller, declaredVariables(units), jobs)
 }
 
 // plainValue is the shape of a name. Anything else may hide a secret.
@@ -40,7 +37,7 @@ func (l *loader) callersValues() map[string]identity.Value {
 		for name, v := range from.ByName {
 			text := textOf(v)
 			secret := !plainValue.MatchString(text) || secrets.Secret(name) || secrets.Text(text) != text
-			values[name] = identity.Value{Text: text, FromEnvironment: fromEnvironment, Secret: secret}
+			values[name] = identity.Value{Text: text, File: v.At.Filename, FromEnvironment: fromEnvironment, Secret: secret}
 		}
 	}
 	add(l.values.environment, true)

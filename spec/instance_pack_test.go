@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -82,7 +82,7 @@ func TestOnlyACommitTakesAJobFromAPack(t *testing.T) {
 
 func TestPackJobDependsOnTheCallersValuesOnlyIfTheyMakeIt(t *testing.T) {
 	repo := withPack(files{shopInstance: fromPack + "vars = { worker = false }"})
-	jobs := identity.Of(load(t, repo, spec.Options{Vars: []string{"worker=true"}}))
+	jobs := loaded.Of(load(t, repo, spec.Options{Vars: []string{"worker=true"}})).Identities
 	web, _ := jobs.Find("default", "shop-web")
 	worker, _ := jobs.Find("default", "shop-worker")
 	equal(t, [][]string{web.IDVars, worker.IDVars}, [][]string{nil, {"worker"}})

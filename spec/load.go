@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/spec/internal/discover"
 	"github.com/jobctl/jobctl/spec/internal/template/pack"
 	"github.com/jobctl/jobctl/spec/internal/tree"
@@ -58,8 +60,11 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 	}
 	l.selection.fill(p, units)
 	l.nameTargetsWithValues(p)
-	p.identities = l.identities(units)
-	l.loadObjects(p, l.selection.objects, units)
+	files, passedOver := l.tree, slices.Clone(p.PassedOver)
+	p.internals = hidden.To(&loaded.Project{
+		Identities: l.identities(units), Objects: l.loadObjects(p, l.selection.objects, units),
+		OutOfScope: sync.OnceValue(func() []loaded.File { return outOfScope(files, passedOver) }),
+	})
 	if !p.Narrowed {
 		p.Warnings = append(p.Warnings, l.config.idleRollouts(units, p.Excluded)...)
 		p.Warnings = append(p.Warnings, l.config.idleFreezes(units, p.Excluded)...)

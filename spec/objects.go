@@ -12,7 +12,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/jobctl/jobctl/internal/contain"
-	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/internal/object"
@@ -20,9 +19,6 @@ import (
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
-
-// managedObjects gives the internal packages the objects of a Project.
-type managedObjects = hidden.Link[object.Project]
 
 // objectFiles are the files that the manage block lists.
 type objectFiles struct {
@@ -110,13 +106,13 @@ func (l *loader) whyNoObject(relative string) string {
 	return ""
 }
 
-// loadObjects gives the project its objects, and the faults of the selected ones.
-func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
+// loadObjects returns the objects, and gives the project the faults of the selected ones.
+func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) *object.Project {
 	if !p.Narrowed {
 		p.Warnings = slices.Concat(p.Warnings, files.warnings, l.idlePolicies(files))
 	}
 	if l.config.managed == nil {
-		return
+		return nil
 	}
 	objects := &object.Project{
 		Region: cmp.Or(l.target.Region, l.opts.Region), CallersRegion: l.target.Region == "",
@@ -125,7 +121,7 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
 	}
 	namespace := cmp.Or(l.target.Namespace, objects.Caller.Namespace)
 	policies := l.config.policyFlags(namespace)
-	objects.Policies, objects.Unlisted = policies, newUnlistedFiles(l.tree, files.kinds, l.opts.Ignored).declaring
+	objects.Policies, objects.Unlisted = policies, newUnlistedFiles(l.tree, files.kinds).declaring
 	for _, name := range slices.Sorted(maps.Keys(files.kinds)) {
 		listed := object.Listed{Kind: files.kinds[name], Selected: l.selection.hasObjectFile(name)}
 		o, err := parseObject(l.tree, name, listed.Kind, object.File{Name: name, Namespace: namespace, Policies: policies})
@@ -140,7 +136,7 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) {
 	refuseDuplicates(objects)
 	p.addObjectFaults(objects)
 	p.addPassedOver(files.passedOver)
-	p.managedObjects = hidden.To(objects)
+	return objects
 }
 
 // parseObject reads the file at name as the contents of file.

@@ -1,7 +1,7 @@
 package spec
 
 import (
-	"io/fs"
+	"fmt"
 	"path"
 	"strings"
 	"sync"
@@ -12,41 +12,37 @@ import (
 
 // unlistedFiles are the repository's files that the manage block does not list.
 type unlistedFiles struct {
-	tree *tree.Tree
+	tree   *tree.Tree
+	listed map[string]object.Kind
 	// names walks the repository, which only a run with a removed object needs.
-	names func() []string
+	names  func() []string
+	parsed memo[*object.Object]
 }
 
-func newUnlistedFiles(t *tree.Tree, listed map[string]object.Kind, ignored func(string, bool) bool) unlistedFiles {
-	return unlistedFiles{t, sync.OnceValue(func() (names []string) {
-		// A folder that cannot be listed, such as a submodule, is skipped.
-		_ = fs.WalkDir(t.FS, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || name == "." {
-				return nil //nolint:nilerr // see above
-			}
-			skipped := tree.IsGitDir(entry.Name()) || (ignored != nil && ignored(name, entry.IsDir()))
-			if skipped && entry.IsDir() {
-				return fs.SkipDir
-			}
-			if !skipped && !entry.IsDir() && listed[name] == "" {
-				names = append(names, name)
-			}
-			return nil
-		})
-		return names
-	})}
+func newUnlistedFiles(t *tree.Tree, listed map[string]object.Kind) *unlistedFiles {
+	return &unlistedFiles{tree: t, listed: listed, names: sync.OnceValue(func() []string { return filesUnder(t, ".") })}
 }
 
-// declaring returns those that declare a recorded object, and have the name or the folder that its file had.
-func (u unlistedFiles) declaring(k object.Key, r object.Record) (files []string) {
+// declaring returns those that declare a recorded object, and have the name, the folder or the
+// extension that its file had.
+func (u *unlistedFiles) declaring(k object.Key, r object.Record) (files []string) {
+	// The old name says how to read a file that has another ending now.
+	format := fmt.Sprint(k.Kind, " ", k.Namespace, " ", strings.TrimPrefix(path.Base(r.File), stemOf(r.File)), " ")
 	for _, name := range u.names() {
 		sameStem := stemOf(name) == stemOf(r.File)
-		if !sameStem && path.Dir(name) != path.Dir(r.File) {
+		alike := sameStem || path.Dir(name) == path.Dir(r.File) || path.Ext(name) == path.Ext(r.File)
+		if !alike || u.listed[name] != "" {
 			continue
 		}
-		// The old name says how to read a file that has another ending now.
-		o, err := parseObject(u.tree, name, k.Kind, object.File{Name: r.File, Namespace: k.Namespace})
-		if err != nil {
+		readAs := format
+		if k.Kind == object.Policy {
+			readAs += k.Name // which is part of its hash
+		}
+		o := u.parsed.get(readAs+" "+name, func() *object.Object {
+			o, _ := parseObject(u.tree, name, k.Kind, object.File{Name: r.File, Namespace: k.Namespace})
+			return o
+		})
+		if o == nil {
 			continue
 		}
 		// A policy's contents do not name it, and those of a SOPS file may hide the name.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/spec"
 )
 
@@ -51,7 +51,7 @@ func describeObjects(p *spec.Project, err error) string {
 		return err.Error()
 	}
 	var parts []string
-	for _, o := range hidden.Of(p).Selected() {
+	for _, o := range loaded.Of(p).Objects.Selected() {
 		parts = append(parts, o.String())
 	}
 	for _, e := range append(p.Errors, p.Warnings...) {

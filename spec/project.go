@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
 
@@ -47,9 +49,11 @@ type Project struct {
 	defined  map[key]bool
 	doubtful map[string]bool
 	sound    map[string][]string
-	identities
-	managedObjects
+	internals
 }
+
+// internals gives jobctl's other packages what the API leaves out.
+type internals = hidden.Link[loaded.Project]
 
 // An Exclusion is a file of the project that a target's include or exclude keeps out of a Load.
 type Exclusion struct {

@@ -14,9 +14,9 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cli/importer"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
-	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/state"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/text/redact"
@@ -193,7 +193,7 @@ func (o *importOptions) unseen(ctx context.Context, imported report.Import) (war
 			warnings = append(warnings, diff.Problem{File: j.Files[0], Message: advice})
 		}
 	}
-	managed := cmp.Or(hidden.Of[object.Project](project), &object.Project{})
+	managed := cmp.Or(loaded.Of(project).Objects, &object.Project{})
 	for _, written := range imported.Objects {
 		if listed, ok := managed.Files[written.File]; !ok {
 			warnings = append(warnings, diff.Problem{File: written.File, Message: advice})

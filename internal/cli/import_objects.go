@@ -17,7 +17,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cli/importer"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/cluster/objects"
-	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/object/nodepool"
 	"github.com/jobctl/jobctl/internal/report"
@@ -83,7 +83,7 @@ func (o *importOptions) importObjects(ctx context.Context, w *workspace, into st
 	if err != nil {
 		return err
 	}
-	project := hidden.Of[object.Project](w.source.Project)
+	project := loaded.Of(w.source.Project).Objects
 	if project == nil {
 		project = &object.Project{Region: w.scope.Region}
 	}

@@ -4,18 +4,18 @@ import (
 	"slices"
 
 	"github.com/jobctl/jobctl/diff"
-	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // isEmpty reports whether a run's files hold no job and no object, not even a broken one.
 func isEmpty(project *spec.Project) bool {
-	return len(project.Specs)+len(project.Errors)+len(hidden.Of(project).Selected()) == 0
+	return len(project.Specs)+len(project.Errors)+len(loaded.Of(project).Objects.Selected()) == 0
 }
 
 func declaredObjects(project *spec.Project) (declared []report.DeclaredObject) {
-	for _, o := range hidden.Of(project).Selected() {
+	for _, o := range loaded.Of(project).Objects.Selected() {
 		declared = append(declared, report.DeclaredObject{ObjectKey: diff.ObjectKey(o.Key), File: o.File})
 	}
 	return declared

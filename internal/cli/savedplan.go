@@ -14,6 +14,7 @@ import (
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/report"
 	"github.com/jobctl/jobctl/internal/review"
@@ -81,7 +82,7 @@ func (w *workspace) inCheckout(name string) string {
 func (w *workspace) isProjectFile(name string) bool {
 	inside, project := w.inCheckout(name), w.source.Project
 	declares := func(s *spec.Spec) bool { return s.File == inside }
-	if _, listed := ptr.Value(hidden.Of(project)).Files[inside]; listed {
+	if _, listed := ptr.Value(loaded.Of(project).Objects).Files[inside]; listed {
 		return true
 	}
 	return strings.EqualFold(filepath.Ext(name), ".hcl") || slices.ContainsFunc(slices.Concat(project.Specs, project.Others), declares)

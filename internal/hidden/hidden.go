@@ -10,5 +10,8 @@ func To[T any](held *T) Link[T] { return Link[T]{held} }
 
 func (l Link[T]) value() *T { return l.held } //nolint:unused // Of calls it through an interface
 
+// A Holder is a struct that embeds a Link.
+type Holder[T any] interface{ value() *T }
+
 // Of returns what the Link in holder holds, which is nil for a zero Link.
-func Of[T any](holder interface{ value() *T }) *T { return holder.value() }
+func Of[T any](holder Holder[T]) *T { return holder.value() }

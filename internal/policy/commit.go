@@ -16,6 +16,8 @@ type Head struct {
 	Parents []string
 	// Branch is "" if it is not known.
 	Branch string
+	// Remote is a digest of the repository, if the commit was fetched as its tip.
+	Remote string
 }
 
 // A CommitOrder is where a run's commit stands relative to a recorded one.
@@ -46,6 +48,9 @@ const (
 	StaleTip
 	// LaggingTip is behind the recorded commit, which another daemon follows.
 	LaggingTip
+	// MirrorTip is of a repository that is not known ever to have had the recorded commit on its
+	// branch. It may be a mirror that lags, and so overrules nothing.
+	MirrorTip
 	// BeforeBrokenTip stands in for a tip that does not load.
 	BeforeBrokenTip
 )
@@ -88,6 +93,8 @@ func Behind(head Head, r record.Record, s Standing) string {
 	case order != OlderCommit && head.Time > r.Seen.Time:
 		// So a branch can be rebased, amended or squashed.
 		return ""
+	case s.Tip == MirrorTip:
+		return fmt.Sprintf("commit %s was applied, and the remote's tip (%s) is older; wait for the mirror if the remote is one; otherwise push a new commit, %s", theirs, ours, override)
 	}
 	origin, _ := r.Origin()
 	branchesKnown := origin.Branch != "" && head.Branch != ""

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,13 +23,18 @@ func CommitOrigin(head Head, owner record.Owner, file string) record.Origin {
 	for _, parent := range head.Parents[:min(notedParents, len(head.Parents))] {
 		parents = append(parents, decide.Short(parent))
 	}
-	return record.Origin{Of: record.Stamp(owner, file, head.ID), Parents: strings.Join(parents, " "), Branch: branchNote(head.Branch)}
+	return record.Origin{
+		Of: record.Stamp(owner, file, head.ID), Parents: strings.Join(parents, " "), Branch: branchNote(head.Branch), Remote: head.Remote,
+	}
 }
 
 // JobOrigin adds to a note what decides the identity of a job of the project.
 func JobOrigin(origin record.Origin, project *identity.Project, j identity.Job) record.Origin {
 	vars := j.Vars()
 	origin.Vars, origin.Values = strings.Join(vars, " "), digestValues(project, vars, j.Namespace, j.ID)
+	if origin.Values != "" {
+		origin.VarFiles = digestVarFiles(project, vars)
+	}
 	origin.CallersNamespace, origin.CallersRegion = j.CallersNamespace, j.CallersRegion
 	var beside []string
 	for _, other := range lookalikes(project, origin, j.File, j.Namespace, j.ID) {
@@ -57,6 +63,23 @@ func digestValues(project *identity.Project, vars []string, namespace, id string
 			return ""
 		}
 		parts = append(parts, name, v.Text, strconv.FormatBool(v.FromEnvironment))
+	}
+	return record.Digest(parts...)
+}
+
+// digestVarFiles stands for a command line, whatever its variable files hold. It returns ""
+// if none of them gave a value.
+func digestVarFiles(project *identity.Project, vars []string) string {
+	parts, fromFile := []string{project.Namespace, project.Region}, false
+	for _, name := range vars {
+		v := project.Values[name]
+		if v.File != "" {
+			v.Text, fromFile = path.Clean(v.File), true
+		}
+		parts = append(parts, name, v.Text)
+	}
+	if !fromFile {
+		return ""
 	}
 	return record.Digest(parts...)
 }

@@ -45,6 +45,8 @@ func JudgeRemoval(m Missing) Removal {
 	switch {
 	case m.Record.Applied.Outcome == record.Pruned && m.Record.Intent == record.Intent{}:
 		return Removal{Proven: true}
+	case differs != "" && m.hasVarFiles(origin):
+		return m.doubt("a --var-file now has another value for %s, which is no proof that a commit removed it; restore that value", strings.ReplaceAll(origin.Vars, " ", " or "))
 	case differs != "" && m.hasLookalike():
 		return Removal{}
 	case !m.inFolder():
@@ -101,6 +103,11 @@ func (m Missing) hasValues(origin record.Origin) bool {
 	return slices.ContainsFunc([]*identity.Project{m.Project, &asFlags}, func(project *identity.Project) bool {
 		return origin.Values == digestValues(project, strings.Fields(origin.Vars), m.Key.Namespace, m.Key.ID)
 	})
+}
+
+// hasVarFiles reports whether this run names the variable files that the job was applied with.
+func (m Missing) hasVarFiles(origin record.Origin) bool {
+	return origin.VarFiles != "" && origin.VarFiles == digestVarFiles(m.Project, strings.Fields(origin.Vars))
 }
 
 func (m Missing) inFolder() bool {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/object"
 )
 
@@ -80,7 +81,7 @@ func (r *Review) objectDifferences(plan *diff.Plan) (differences []Difference) {
 }
 
 func declares(plan *diff.Plan, k diff.ObjectKey) bool {
-	project := hidden.Of(plan.Source.Project)
+	project := loaded.Of(plan.Source.Project).Objects
 	return project == nil || slices.ContainsFunc(project.Objects, func(o *object.Object) bool { return o.Key == object.Key(k) })
 }
 

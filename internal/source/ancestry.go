@@ -7,8 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/source/git"
@@ -42,11 +43,11 @@ type checkout struct {
 
 func newAncestry(snapshot *git.Snapshot, options spec.Options, project *spec.Project) Ancestry {
 	c := &checkout{snapshot: snapshot, options: options, shallow: snapshot.Shallow(), earlier: map[string]*spec.Project{}}
-	files := slices.Collect(maps.Keys(ptr.Value(hidden.Of(project)).Files))
+	files := slices.Collect(maps.Keys(ptr.Value(loaded.Of(project).Objects).Files))
 	for _, s := range slices.Concat(project.Specs, project.Others) {
 		files = append(files, s.File)
 	}
-	c.readIgnored = identity.Of(project).ReadIgnored
+	c.readIgnored = loaded.Of(project).Identities.ReadIgnored
 	c.edited = sync.OnceValue(func() map[string]bool { return editedFiles(snapshot, files) })
 	return Ancestry{checkout: c}
 }
@@ -68,6 +69,23 @@ func (a Ancestry) standing(recorded string) policy.Standing {
 	return s
 }
 
+// remote identifies the repository in a record's note.
+func (c *checkout) remote() string { return record.Digest(c.snapshot.Project) }
+
+// hasShown reports whether the remote is known to have had a record's commit, so that only a
+// force-push can have taken it away. order is the clone's word on that commit.
+func (c *checkout) hasShown(r record.Record, order policy.CommitOrder) bool {
+	origin, noted := r.Origin()
+	switch {
+	case origin.Remote == c.remote():
+		return true
+	case order == policy.UnknownCommit:
+		return false
+	}
+	// A repository on disk also has the commits of its other branches. Without a note, that has to do.
+	return c.snapshot.Fetched || !noted
+}
+
 // uncommitted reports whether a job may owe its identity to changes that are not committed.
 func (c *checkout) uncommitted(j identity.Job) bool {
 	edited := c.edited()
@@ -85,15 +103,15 @@ func editedFiles(snapshot *git.Snapshot, files []string) map[string]bool {
 	}
 	edited := map[string]bool{}
 	for _, file := range files {
-		edited[file] = committed == nil || !sameFile(snapshot.FS, committed.FS, file)
+		edited[file] = committed == nil || !sameFile(snapshot.FS, file, committed.FS, file)
 	}
 	return edited
 }
 
 // sameFile overlooks line endings, which Git may change on checkout.
-func sameFile(a, b fs.FS, name string) bool {
-	x, errX := fs.ReadFile(a, name)
-	y, errY := fs.ReadFile(b, name)
+func sameFile(a fs.FS, nameInA string, b fs.FS, nameInB string) bool {
+	x, errX := fs.ReadFile(a, nameInA)
+	y, errY := fs.ReadFile(b, nameInB)
 	return errX == nil && errY == nil && bytes.Equal(bytes.ReplaceAll(x, []byte("\r"), nil), bytes.ReplaceAll(y, []byte("\r"), nil))
 }
 
@@ -104,7 +122,7 @@ func (c *checkout) at(commit, file string) *identity.Project {
 	if project == nil || slices.ContainsFunc(project.Errors, func(e *spec.Error) bool { return e.File == file }) {
 		return nil
 	}
-	return identity.Of(project)
+	return loaded.Of(project).Identities
 }
 
 func (c *checkout) projectAt(commit string) *spec.Project {

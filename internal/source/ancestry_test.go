@@ -49,7 +49,8 @@ func TestCommitsAreOrderedByTheirHistory(t *testing.T) {
 		"earlier than another branch":           {git.Options{Dir: repo.Dir, Ref: second}, side, future, "diverged.*git merge " + side[:8]},
 		"earlier than an unseen commit":         {git.Options{Dir: repo.Dir}, unseen, future, "older or has diverged"},
 		"later than an unseen commit":           {git.Options{Dir: repo.Dir}, unseen, past, no},
-		"a remote's tip":                        {git.Options{Repo: repo.Origin, Ref: "main"}, unseen, future, no},
+		"a remote's tip":                        {git.Options{Repo: repo.Origin, Ref: "main"}, second, future, "wait for the mirror"},
+		"a remote's later tip":                  {git.Options{Repo: repo.Origin, Ref: "main"}, unseen, past, no},
 		"a remote's commit":                     {git.Options{Repo: repo.Origin, Ref: first}, unseen, future, "older"},
 		"files outside Git":                     {git.Options{Dir: t.TempDir()}, unseen, future, no},
 	} {

@@ -2,13 +2,13 @@ package source
 
 import (
 	"cmp"
-	"sync"
 	"time"
 
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/internal/text/redact"
@@ -26,16 +26,14 @@ type Goals struct {
 	AllowOlder   bool
 	IgnoreFreeze bool
 
-	source     Source
-	head       policy.Head
-	calendar   calendarMemo
-	outOfScope func() map[string][]string
+	source   Source
+	head     policy.Head
+	calendar calendarMemo
 }
 
 // NewGoals returns the goals of a source. shared lacks the owner and the commit.
 func NewGoals(s Source, shared decide.Goal) *Goals {
 	g := &Goals{Goal: shared, Project: s.Project, source: s}
-	g.outOfScope = sync.OnceValue(g.filesOutOfScope)
 	if s.Project != nil {
 		g.Owner = record.Owner{Project: cmp.Or(s.Project.Name, s.Name), Target: s.Project.Target.Name}
 	}
@@ -45,6 +43,9 @@ func NewGoals(s Source, shared decide.Goal) *Goals {
 	g.head.Commit = g.Commit
 	if g.hasAncestry() {
 		g.head.Parents, g.head.Branch = s.Ancestry.snapshot.Parents, s.Ancestry.snapshot.Branch
+	}
+	if g.hasAncestry() && s.Ancestry.snapshot.Tip {
+		g.head.Remote = s.Ancestry.remote()
 	}
 	if s.Ancestry.checkout != nil && g.Owner.Project == s.Ancestry.snapshot.Project {
 		g.AliasProject = s.Ancestry.snapshot.AliasProject
@@ -94,15 +95,15 @@ func (g *Goals) BehindRecord(r record.Record) string {
 	if g.AllowOlder || g.Foreign(r) {
 		return ""
 	}
-	return policy.Behind(g.head, r, g.standing(r.Seen))
+	return policy.Behind(g.head, r, g.standing(r))
 }
 
-// standing asks the clone. Without one it takes the Go caller's word, or else the times.
-func (g *Goals) standing(recorded record.Commit) policy.Standing {
-	s := policy.Standing{Order: policy.UnknownCommit}
+// standing asks the clone about a record's commit. Without one it takes the Go caller's word, or else the times.
+func (g *Goals) standing(r record.Record) policy.Standing {
+	s, recorded := policy.Standing{Order: policy.UnknownCommit}, r.Seen
 	switch {
 	case g.source.Older == nil && g.hasAncestry():
-		return g.source.Ancestry.standing(recorded.ID)
+		return g.standingInClone(r)
 	case g.Commit.ID == "" || recorded.ID == "" || recorded.ID == g.Commit.ID:
 	case g.source.Older == nil:
 		untimed := g.source.Time.IsZero() && recorded.Time == g.Commit.Time
@@ -113,6 +114,17 @@ func (g *Goals) standing(recorded record.Commit) policy.Standing {
 		s.Order = policy.OlderCommit
 	default:
 		s.Order = policy.NewerCommit
+	}
+	return s
+}
+
+// standingInClone lets a fetched tip overrule only a commit that its own repository has dropped.
+func (g *Goals) standingInClone(r record.Record) policy.Standing {
+	s := g.source.Ancestry.standing(r.Seen.ID)
+	inHistory := s.Order == policy.SameCommit || s.Order == policy.NewerCommit
+	overrules := s.Tip == policy.FetchedTip && !inHistory && r.Seen.ID != ""
+	if overrules && !g.AllowOlder && !g.source.Ancestry.hasShown(r, s.Order) {
+		s.Tip = policy.MirrorTip
 	}
 	return s
 }
@@ -136,7 +148,7 @@ func (g *Goals) identities() *identity.Project {
 	if g.Project == nil {
 		return nil
 	}
-	return identity.Of(g.Project)
+	return loaded.Of(g.Project).Identities
 }
 
 // Removal judges whether a commit removed a job that this project has recorded.
@@ -149,10 +161,10 @@ func (g *Goals) Removal(k job.Key, r record.Record) policy.Removal {
 	}
 	missing := policy.Missing{Key: k, Record: r, Head: g.head, Project: g.identities()}
 	if !g.hasAncestry() {
-		missing.Standing = g.standing(r.Seen)
+		missing.Standing = g.standing(r)
 		return policy.JudgeRemoval(missing)
 	}
-	missing.Standing = g.source.Ancestry.standing(r.Seen.ID)
+	missing.Standing = g.standingInClone(r)
 	verdict := policy.JudgeRemoval(missing)
 	// Loading another commit is slow, so it is kept for what the record's note leaves open.
 	_, noted := r.Origin()
@@ -160,9 +172,11 @@ func (g *Goals) Removal(k job.Key, r record.Record) policy.Removal {
 		return verdict
 	}
 	// Seen may be of another branch, while the job itself came from this one.
-	for _, commit := range []string{r.Seen.ID, r.Applied.Commit} {
-		if commit != "" && g.source.Ancestry.standing(commit).Follows() {
-			missing.Earlier = g.source.Ancestry.at(commit, r.File)
+	asApplied := r
+	asApplied.Seen.ID = r.Applied.Commit
+	for _, earlier := range []record.Record{r, asApplied} {
+		if earlier.Seen.ID != "" && g.standingInClone(earlier).Follows() {
+			missing.Earlier = g.source.Ancestry.at(earlier.Seen.ID, r.File)
 			return policy.JudgeRemoval(missing)
 		}
 	}

@@ -188,3 +188,94 @@ func TestTheBranchOfASnapshot(t *testing.T) {
 		}
 	}
 }
+
+func TestATipOverrulesOnlyACommitThatItsRepositoryHasShown(t *testing.T) {
+	t.Parallel()
+	repo, mirror := lab.NewRepo(t), t.TempDir()
+	repo.Write("db.nomad", jobspec("db", ""))
+	first := repo.Commit("Add db")
+	repo.Git("clone", "--bare", repo.Dir, mirror)
+	repo.Write("web.nomad", jobspec("web", ""))
+	repo.Commit("Add web")
+	repo.Push()
+	fromOrigin, fromMirror := Options{Git: git.Options{Repo: repo.Origin}}, Options{Git: git.Options{Repo: mirror}}
+	key, byCI := applied(t, repo.Dir, Options{})
+	_, bySync := applied(t, "", fromOrigin)
+	unnoted := byCI
+	unnoted.Notes = record.Notes{}
+	repo.Git("reset", "--hard", first)
+	repo.Push()
+
+	for name, tc := range map[string]struct {
+		run        Options
+		record     record.Record
+		allowOlder bool
+		overrules  bool
+	}{
+		"a force-push":                      {fromOrigin, bySync, false, true},
+		"a force-push, with no note":        {fromOrigin, unnoted, false, true},
+		"a commit that it never saw there":  {fromOrigin, byCI, false, false},
+		"a mirror behind CI":                {fromMirror, byCI, false, false},
+		"a mirror behind another sync":      {fromMirror, bySync, false, false},
+		"a mirror behind the first release": {fromMirror, unnoted, false, false},
+		"--allow-older":                     {fromMirror, byCI, true, true},
+	} {
+		goals := NewGoals(open(t, tc.run), decide.Goal{Owner: tc.record.Owner})
+		goals.Owner, goals.AllowOlder = tc.record.Owner, tc.allowOlder
+		behind, removal := goals.BehindRecord(tc.record), goals.Removal(key, tc.record)
+		if (behind == "") != tc.overrules || removal.Proven != tc.overrules {
+			t.Errorf("%s: behind %q, removal %+v", name, behind, removal)
+		}
+	}
+}
+
+func TestAFileThatIsRenamedOutOfIncludeRemovesNoJob(t *testing.T) {
+	t.Parallel()
+	const hidden = "excludes attic/shop.nomad"
+	for name, tc := range map[string]struct {
+		before, after string
+		// want is for a full clone and a depth-1 one.
+		want [2]string
+	}{
+		"as it was":             {jobspec("web", ""), jobspec("web", ""), [2]string{hidden, hidden}},
+		"and edited":            {jobspec("web", ""), jobspec("web", "priority = 60"), [2]string{hidden, hidden}},
+		"with a variable ID":    {jobspec("web", "id = local.name"), jobspec("web", "id = local.name\npriority = 60"), [2]string{hidden, hidden}},
+		"with an ID of its own": {jobspec("x", `id = "web"`), jobspec("x", `id = "web"`), [2]string{hidden, hidden}},
+		"another job":           {jobspec("web", ""), jobspec("shop", ""), [2]string{pruned, pruned}},
+	} {
+		repo := lab.NewRepo(t)
+		repo.Write("jobctl.hcl", `include = ["*.nomad"]`)
+		repo.Write("web.nomad", tc.before)
+		repo.Commit("Before")
+		key, r := applied(t, repo.Dir, Options{})
+		repo.Remove("web.nomad")
+		repo.Write("attic/shop.nomad", tc.after)
+		repo.Commit("After")
+		for i, dir := range []string{repo.Dir, shallowClone(t, repo)} {
+			if got := verdict(t, dir, Options{}, key, r); !strings.Contains(got, tc.want[i]) {
+				t.Errorf("%s, case %d: got %q, want %q", name, i, got, tc.want[i])
+			}
+		}
+	}
+}
+
+func TestARenameInAVarFileWarns(t *testing.T) {
+	t.Parallel()
+	repo := lab.NewRepo(t)
+	repo.Write("web.nomad", jobspec("web", "id = local.name"))
+	repo.Write("prod.vars", `env = "prod"`)
+	repo.Write("staging.vars", `env = "staging"`)
+	repo.Commit("Before")
+	prod, staging := Options{VarFiles: []string{"prod.vars"}}, Options{VarFiles: []string{"staging.vars"}}
+	key, r := applied(t, repo.Dir, prod)
+	repo.Write("prod.vars", `env = "live"`)
+	repo.Commit("Rename the job")
+	for _, dir := range []string{repo.Dir, shallowClone(t, repo)} {
+		if got := verdict(t, dir, prod, key, r); !strings.Contains(got, "--var-file") {
+			t.Errorf("with the same file: got %q", got)
+		}
+		if got := verdict(t, dir, staging, key, r); got != kept {
+			t.Errorf("with another file: got %q", got)
+		}
+	}
+}

@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/policy"
-	"github.com/jobctl/jobctl/internal/source/git"
 )
 
 // Objects returns what the project's manage block lists, or nil if it has none.
@@ -18,7 +17,7 @@ func (g *Goals) Objects() *object.Project {
 	if g.Project == nil {
 		return nil
 	}
-	return hidden.Of(g.Project)
+	return loaded.Of(g.Project).Objects
 }
 
 // ForObject returns the goal for an object with that record. want is nil if it is not in Git.
@@ -61,10 +60,7 @@ func (g *Goals) movedOutOfManage(k object.Key, r object.Record) string {
 	if len(files) == 0 {
 		return ""
 	}
-	var recorded *git.Snapshot
-	if g.hasAncestry() {
-		recorded, _ = g.source.Ancestry.snapshot.At(r.Seen.ID) // nil if the clone lacks it
-	}
+	recorded := g.recordedFiles(r.Seen)
 	if recorded == nil {
 		return fmt.Sprintf("its file may have been moved to %s; if so, list that in manage.%s. If not, run `git fetch --unshallow`", files[0], k.Kind.Setting())
 	}
@@ -81,10 +77,10 @@ func (g *Goals) judgeObjectRemoval(k object.Key, r object.Record, declared *iden
 	project := g.Objects()
 	missing := policy.Missing{
 		Key: job.Key{Region: project.Region, Namespace: k.Namespace, ID: k.Name}, Record: r.Shared(),
-		Head: g.head, Standing: g.standing(r.Seen), Project: declared, ByHand: byHand,
+		Head: g.head, Standing: g.standing(r.Shared()), Project: declared, ByHand: byHand,
 	}
 	if g.hasAncestry() {
-		missing.Standing = g.source.Ancestry.standing(r.Seen.ID)
+		missing.Standing = g.standingInClone(r.Shared())
 	}
 	verdict := policy.JudgeRemoval(missing)
 	if verdict.Doubt == "" || !g.hasAncestry() || r.Seen.ID == "" || !missing.Standing.Follows() {
@@ -103,5 +99,5 @@ func (c *checkout) objectsAt(commit string) *object.Project {
 	if project == nil {
 		return nil
 	}
-	return hidden.Of(project)
+	return loaded.Of(project).Objects
 }

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -11,11 +10,12 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/cluster"
-	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/record"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/policy"
+	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -63,7 +63,7 @@ func CheckTargetChosen(ctx context.Context, client *api.Client, s Source) error 
 			}
 		}
 	}
-	if objects := hidden.Of(s.Project); objects != nil {
+	if objects := loaded.Of(s.Project).Objects; objects != nil {
 		ledger := c.Objects(objects.Region).Ledger
 		if err := ledger.Load(ctx); err != nil {
 			return err
@@ -90,25 +90,25 @@ func regionsOf(project *spec.Project) []string {
 
 // exclusion returns the verdict on a recorded job whose file the target leaves out, if it is one.
 func (g *Goals) exclusion(k job.Key, r record.Record) (policy.Removal, bool) {
-	file := g.excludedFile(k, r)
-	if file == "" || r.Applied.Outcome == record.Pruned {
+	if g.identities() == nil || r.Applied.Outcome == record.Pruned {
 		return policy.Removal{}, false
 	}
 	if _, defined := g.identities().Find(k.Namespace, k.ID); defined {
+		return policy.Removal{}, false
+	}
+	file := g.excludedFile(k, r)
+	if file == "" {
 		return policy.Removal{}, false
 	}
 	return policy.Excluded(k, g.Owner.Target, file), true
 }
 
 func (g *Goals) excludedFile(k job.Key, r record.Record) string {
-	if g.identities() == nil {
-		return ""
-	}
 	if g.Owner.Target == "" {
 		return g.movedOutOfScope(k, r)
 	}
 	for _, e := range g.Project.Excluded {
-		if e.File == r.File || g.movedTo(e, k, r) {
+		if e.File == r.File {
 			return e.File
 		}
 	}
@@ -126,64 +126,51 @@ func leftOutBySettings(skipped spec.PassedOver) bool {
 	return strings.HasSuffix(skipped.Reason, " in "+SettingsFile)
 }
 
-// movedOutOfScope finds a job's file where include or exclude hides it, as after its folder was renamed.
+// movedOutOfScope finds a job's file where include or exclude hides it, as after its folder was
+// renamed. A file that the recorded commit had too is another one, such as another target's.
 func (g *Goals) movedOutOfScope(k job.Key, r record.Record) string {
-	if !g.hasAncestry() || !g.Project.Left(r.File, k.Namespace, k.ID) {
+	if !g.Project.Left(r.File, k.Namespace, k.ID) {
 		return ""
 	}
-	snapshot := g.source.Ancestry.snapshot
-	if exists(snapshot.FS, r.File) {
+	files := loaded.Of(g.Project).OutOfScope()
+	gone := g.hasAncestry() && !exists(g.source.Ancestry.snapshot.FS, r.File)
+	named := func(file loaded.File) bool {
+		return mayDefine(file, k.ID, r) || (gone && path.Base(file.Name) == path.Base(r.File))
+	}
+	if len(files) == 0 || (!gone && !slices.ContainsFunc(files, named)) {
 		return ""
 	}
-	for _, file := range g.outOfScope()[path.Base(r.File)] {
-		if !g.source.Ancestry.had(r.Seen.ID, file) {
-			return file
+	recorded := g.recordedFiles(r.Seen)
+	if recorded != nil {
+		defer recorded.Close()
+	}
+	for _, file := range files {
+		switch {
+		case recorded != nil && exists(recorded.FS, file.Name):
+		case named(file):
+			return file.Name
+		case recorded != nil && sameFile(recorded.FS, r.File, g.source.Ancestry.snapshot.FS, file.Name):
+			return file.Name
 		}
 	}
 	return ""
 }
 
-// filesOutOfScope lists the files that include or exclude hides, by their base names.
-func (g *Goals) filesOutOfScope() map[string][]string {
-	snapshot, files := g.source.Ancestry.snapshot, map[string][]string{}
-	g.source.Ancestry.reading.Lock()
-	defer g.source.Ancestry.reading.Unlock()
-	for _, skipped := range g.Project.PassedOver {
-		if !leftOutBySettings(skipped) {
-			continue
-		}
-		_ = fs.WalkDir(snapshot.FS, skipped.File, func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-			case entry.IsDir() && snapshot.Ignored(name, true):
-				return fs.SkipDir
-			case !entry.IsDir() && !snapshot.Ignored(name, false):
-				files[entry.Name()] = append(files[entry.Name()], name)
-			}
-			return nil
-		})
+// recordedFiles opens a commit, or returns nil if the clone lacks it.
+func (g *Goals) recordedFiles(commit record.Commit) *git.Snapshot {
+	if !g.hasAncestry() {
+		return nil
 	}
-	return files
+	snapshot, _ := g.source.Ancestry.snapshot.At(commit.ID)
+	return snapshot
 }
 
-// movedTo tells a job's new file from another target's file for the same ID, which stood beside it.
-func (g *Goals) movedTo(e spec.Exclusion, k job.Key, r record.Record) bool {
-	if e.Job != k.ID || !g.Project.Left(r.File, k.Namespace, k.ID) {
-		return false
-	}
-	return !g.hasAncestry() || !g.source.Ancestry.had(r.Seen.ID, e.File)
-}
-
-// had reports whether a commit is in the clone, and has the file.
-func (c *checkout) had(commit, file string) bool {
-	c.reading.Lock()
-	defer c.reading.Unlock()
-	snapshot, err := c.snapshot.At(commit)
-	if err != nil {
-		return false
-	}
-	defer snapshot.Close()
-	return exists(snapshot.FS, file)
+// mayDefine goes by a file's text. An ID that is made from variables tends to contain the job's label.
+func mayDefine(file loaded.File, id string, r record.Record) bool {
+	origin, _ := r.Origin()
+	return slices.ContainsFunc(file.IDs, func(named string) bool {
+		return named == id || (origin.Vars != "" && strings.Contains(id, named))
+	})
 }
 
 // Hint adds the run's flags to the commands that a message suggests.

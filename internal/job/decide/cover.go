@@ -1,6 +1,10 @@
 package decide
 
-import "github.com/jobctl/jobctl/internal/job/record"
+import (
+	"cmp"
+
+	"github.com/jobctl/jobctl/internal/job/record"
+)
 
 // Owns reports whether a record's owner is this project and target, by either of its names.
 func (g Goal) Owns(o record.Owner) bool {
@@ -35,6 +39,7 @@ func (g Goal) Cover(r record.Record, file string) record.Record {
 	if !hasFinalOrigin(r) {
 		r.Notes.Origin = g.Origin
 	}
+	r.Notes.Origin.Remote = cmp.Or(r.Notes.Origin.Remote, g.Origin.Remote)
 	return r
 }
 

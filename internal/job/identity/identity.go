@@ -44,6 +44,8 @@ func (in Inputs) Vars() []string {
 // A Value is what the caller gives to a variable.
 type Value struct {
 	Text string
+	// File is the name of the --var-file that gave it, if one did.
+	File string
 	// FromEnvironment marks a value that those in Git beat.
 	FromEnvironment bool
 	// Secret marks a value of which not even a hash may be stored.
@@ -111,14 +113,3 @@ func (p *Project) Uses(scope job.Scope) bool { return p.scopes[scope] }
 
 // Variable reports whether the identity of any job depends on a variable.
 func (p *Project) Variable() bool { return p.variable }
-
-// A Link lets a spec.Project carry a Project. A struct that embeds one gains no exported name.
-type Link struct{ project *Project }
-
-// LinkTo returns a Link to p.
-func LinkTo(p *Project) Link { return Link{p} }
-
-func (l Link) linked() *Project { return l.project }
-
-// Of returns the Project of whatever embeds a Link. It is nil for a zero Link.
-func Of(holder interface{ linked() *Project }) *Project { return holder.linked() }

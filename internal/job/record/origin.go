@@ -13,6 +13,8 @@ type Origin struct {
 	// Parents holds the starts of the parents of that commit, and Branch its branch, if known.
 	Parents string `json:"up,omitempty"`
 	Branch  string `json:"on,omitempty"`
+	// Remote is a digest of the first repository from which a run fetched that commit as a tip.
+	Remote string `json:"from,omitempty"`
 	// Uncommitted says that the job may have come from changes that the commit lacks.
 	Uncommitted bool `json:"dirty,omitempty"`
 
@@ -20,6 +22,8 @@ type Origin struct {
 	Vars string `json:"vars,omitempty"`
 	// Values is a digest of what the caller gave to Vars, or "" if any of that may be secret.
 	Values string `json:"sum,omitempty"`
+	// VarFiles is the same with the name of each --var-file in place of what it gave, if any did.
+	VarFiles string `json:"files,omitempty"`
 	// CallersNamespace and CallersRegion say that nothing in Git named them.
 	CallersNamespace bool `json:"ns,omitempty"`
 	CallersRegion    bool `json:"rg,omitempty"`

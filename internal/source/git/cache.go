@@ -64,7 +64,7 @@ func openCache(from remote, opts Options, tip bool) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Tip = tip
+	s.Tip, s.Fetched = tip, true
 	if tip && opts.Ref != "HEAD" {
 		s.Branch = strings.TrimPrefix(opts.Ref, "refs/heads/")
 	}

@@ -42,6 +42,8 @@ type Snapshot struct {
 	Sparse bool
 	// Tip reports that Commit was just read from a branch or tag of the remote.
 	Tip bool
+	// Fetched reports that the repository is jobctl's cache, which has only what it fetched from the remote.
+	Fetched bool
 	// Warning says that the ref could also mean another commit, or that a part of the SSH
 	// configuration was skipped, or is "".
 	Warning string

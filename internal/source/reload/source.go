@@ -12,7 +12,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
-	"github.com/jobctl/jobctl/internal/hidden"
+	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/spec"
@@ -86,7 +86,7 @@ func sameSource(a, b diff.Source) bool {
 
 // sameObjects goes by when each file was saved, since a Variable's may have no hash.
 func sameObjects(p, q *spec.Project) bool {
-	x, y := ptr.Value(hidden.Of(p)), ptr.Value(hidden.Of(q))
+	x, y := ptr.Value(loaded.Of(p).Objects), ptr.Value(loaded.Of(q).Objects)
 	return reflect.DeepEqual(x.Files, y.Files) && slices.EqualFunc(x.Objects, y.Objects, func(a, b *object.Object) bool {
 		return a.Key == b.Key && a.Hash == b.Hash
 	})

@@ -15,6 +15,7 @@ var (
 	jobBody = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?m)^\s*task\s+"[^"\n]*"\s*\{[^{}]*\bdriver\s*=`)
 	})
+	setID  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*id\s*=\s*"([^"\\$]*)"`) })
 	jsonID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"ID"\s*:\s*"([^"\\]*)"`) })
 )
 
@@ -43,6 +44,18 @@ func GuessID(src []byte) string {
 		return string(m[1])
 	}
 	return ""
+}
+
+// GuessIDs adds the ID that the job sets, if any, to that of GuessID.
+func GuessIDs(src []byte) []string {
+	label := GuessID(src)
+	if label == "" {
+		return nil
+	}
+	if m := setID().FindSubmatch(src); m != nil {
+		return []string{label, string(m[1])}
+	}
+	return []string{label}
 }
 
 // NoJob is the reason to skip a file of no known kind.

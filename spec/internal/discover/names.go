@@ -44,6 +44,12 @@ func stem(name string) (string, bool) {
 	return rest, false
 }
 
+// MayHoldJob reports whether a file is named like a jobspec, or like a template of one.
+func MayHoldJob(name string) bool {
+	_, ok := stem(name)
+	return ok || namedAsTemplate(name)
+}
+
 func namedAsJob(name string) bool {
 	return hasSuffixFold(name, suffixes[0]) || hasSuffixFold(name, suffixes[1]) || hasSuffixFold(name, suffixes[2])
 }

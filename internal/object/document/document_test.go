@@ -52,6 +52,7 @@ func TestErrorsHaveALineAndQuoteNothing(t *testing.T) {
 		"{\n\"name\": hunter2}":                       {Line: 2, Message: "invalid JSON"},
 		"{\n\"name\": \"a\",\n\"size\": \"hunter2\"}": {Line: 3, Message: "must be a size"},
 		"\xff\xfen\x00":                               {Message: "UTF-8"},
+		"a = 1\r# note\rb = 2\r":                      {Message: "CR alone"},
 		"list = " + strings.Repeat("[", 1<<20):        {Message: "limit"},
 	} {
 		_, _, _, err := read(text)

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/hcl/parser"
 
 	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/text/newline"
 )
 
 // maxBrackets bounds how deep the parsers recurse. A policy for 1,000 namespaces has half as many.
@@ -42,6 +43,9 @@ type node struct {
 func Parse(data []byte) (*Block, error) {
 	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		return nil, object.Errorf(0, "the file is not UTF-8 text; save it with the encoding UTF-8")
+	}
+	if err := newline.Check(data); err != nil {
+		return nil, object.Errorf(0, "%v", err)
 	}
 	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > maxBrackets {
 		return nil, object.Errorf(0, "the file has more than the limit of %d blocks and lists; split it", maxBrackets)

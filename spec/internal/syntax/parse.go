@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/jobctl/jobctl/internal/text/newline"
 )
 
 // MaxFileSize is the size of the largest file that is parsed. It is also the most
@@ -51,9 +53,8 @@ func Parse(name string, src []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 	if diags := checkSize(name, src); diags != nil {
 		return nil, diags
 	}
-	// To HCL such a file is one line, so a comment would hide all that follows it.
-	if bytes.Count(src, []byte("\r")) > bytes.Count(src, []byte("\r\n")) && bytes.IndexByte(bytes.TrimSpace(src), '\n') < 0 {
-		return nil, Errorf(Whole(name), "the file's lines end in CR alone; save it with LF or CRLF line endings")
+	if err := newline.Check(src); err != nil {
+		return nil, Errorf(Whole(name), "%v", err)
 	}
 	if diags := checkShape(name, src, hclsyntax.LexConfig); diags != nil {
 		return nil, orEncoding(name, src, diags)

@@ -107,8 +107,6 @@ func (d describer) message(diag *hcl.Diagnostic) string {
 			cause = "it cannot work with these arguments"
 		case strings.HasPrefix(name, "file"): // its argument is a path
 			cause = oneLine(d.hide(cause))
-		case !inSource || d.secrets.callHasSecret(diag):
-			cause = hideQuoted(hide(cause))
 		default:
 			cause = hide(cause)
 		}

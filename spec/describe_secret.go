@@ -2,8 +2,6 @@ package spec
 
 import (
 	"bytes"
-	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -163,25 +161,3 @@ func (f *fileSecrets) hideLiterals(message string, at hcl.Range) string {
 
 // shortestDistinct is the length from which a value is hardly a part of a message's own words.
 const shortestDistinct = 6
-
-var (
-	referredName = regexp.MustCompile(`\b(?:var|local)\.([\w.-]+)`)
-	quotedText   = regexp.MustCompile(`(?s)(^|\s)(["'])(.*)(["'])`)
-)
-
-// callHasSecret reports whether a call makes a secret value, or refers to one.
-func (f *fileSecrets) callHasSecret(diag *hcl.Diagnostic) bool {
-	call := *cmp.Or(diag.Context, diag.Subject)
-	return f.valueAt(*diag.Subject) != nil || slices.ContainsFunc(referredName.FindAllSubmatch(call.SliceBytes(f.src), -1), func(m [][]byte) bool {
-		return f.redactor.Secret(string(m[1]))
-	})
-}
-
-// hideQuoted masks what a function's error quotes. That is computed, so the file need not have it.
-func hideQuoted(cause string) string {
-	m := quotedText.FindStringSubmatchIndex(cause)
-	if m == nil {
-		return cause
-	}
-	return cause[:m[6]] + redact.New(nil).Value("secret", cause[m[6]:m[7]]) + cause[m[7]:]
-}

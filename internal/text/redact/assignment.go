@@ -46,12 +46,19 @@ func (r *Redactor) findAssigned(s string) []span {
 		if value.end <= value.start || a.labelsPair(value) {
 			continue
 		}
-		if r.hides(name, s[value.start:value.end]) {
+		if r.hides(name, s[value.start:value.end]) && !a.refersInHCL(value) {
 			spans = append(spans, value)
 		}
 		i = value.end
 	}
 	return spans
+}
+
+var hclReference = regexp.MustCompile(`^ += +(?:var|local)(?:\.[\w-]+|\[\d+\])+,?\s*$`)
+
+// refersInHCL tells password = var.db from "var.db" in quotes, which is a value like any other.
+func (a assignment) refersInHCL(value span) bool {
+	return hclReference.MatchString(strings.TrimPrefix(a.text[a.end:value.end], `"`))
 }
 
 // labelsPair reports whether the value is itself a name, as in key="Theme" value="dark".
@@ -65,11 +72,12 @@ func nameByte(c byte) bool {
 }
 
 var (
-	equals     = regexp.MustCompile(`^(?:\\?["']\]?)?[ \t]*(?:=>|:=|=)[ \t]*`)
-	colon      = regexp.MustCompile(`^(\\?["'])?[ \t]*:[ \t]*`)
-	nextInList = regexp.MustCompile(`^["'],\s*["']`)
-	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token|digest) +`)
-	directive  = regexp.MustCompile(`^("[^"\n]*"|'[^'\n]*'|[^\s;]+);?[ \t]*(?:\r?\n|\z)`)
+	equals        = regexp.MustCompile(`^(?:\\?["']\]?)?[ \t]*(?:=>|:=|=)[ \t]*`)
+	colon         = regexp.MustCompile(`^(\\?["'])?[ \t]*:[ \t]*`)
+	nextInList    = regexp.MustCompile(`^["'],\s*["']`)
+	authScheme    = regexp.MustCompile(`^(?i:bearer|basic|token|digest) +`)
+	characterData = regexp.MustCompile(`(?s)^>\s*<!\[CDATA\[(.*?)(?:\]\]>|\z)`)
+	directive     = regexp.MustCompile(`^("[^"\n]*"|'[^'\n]*'|[^\s;]+);?[ \t]*(?:\r?\n|\z)`)
 )
 
 // value returns the value given to the name, or nothing if this is no assignment.
@@ -83,6 +91,9 @@ func (a assignment) value() span {
 		return a.afterColon(a.end+len(m[0]), m[1] != "")
 	}
 	if a.before() == '<' && strings.HasPrefix(rest, ">") {
+		if m := characterData.FindStringSubmatchIndex(rest); m != nil {
+			return span{a.end + m[2], a.end + m[3]}
+		}
 		if content, after, _ := strings.Cut(rest[1:], "<"); strings.HasPrefix(after, "/") {
 			return span{a.end + 1, a.end + 1 + len(content)}
 		}

@@ -17,15 +17,14 @@ func (r *Redactor) hides(name, value string) bool {
 var (
 	reference = regexp.MustCompile(`\{\{.*?\}\}|\$\{NOMAD_\w+_DIR\}/[\w./-]+|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b`)
 	// The quoted argument of these template functions is a path, not a value.
-	lookup       = regexp.MustCompile(`\b(?:secret|key|env|mustEnv|file|nomadVar|index +[$.\w]+) +"[^"]*"`)
-	hclReference = regexp.MustCompile(`^(?:var|local)(?:\.[\w-]+|\[\d+\])+,?$`)
+	lookup = regexp.MustCompile(`\b(?:secret|key|env|mustEnv|file|nomadVar|index +[$.\w]+) +"[^"]*"`)
 )
 
 // harmless reports whether a value holds no secret whatever its name: it is
 // empty, masked already, or only refers to something that is filled in later.
 func harmless(value string) bool {
 	value = strings.TrimSpace(value)
-	if value == "" || value == Mask || hclReference.MatchString(value) {
+	if value == "" || value == Mask {
 		return true
 	}
 	if !strings.ContainsAny(value, "${") || strings.ContainsAny(lookup.ReplaceAllString(value, ""), "\"`") {

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 )
 
@@ -38,7 +39,8 @@ func (s *Scope) noteRefusal(d *hcl.Diagnostic) {
 // An estimate says how much a call would cost, before it is made.
 type estimate func(args []cty.Value) float64
 
-// guarded refuses a call whose result could be far larger than its arguments.
+// guarded refuses a call whose result could be far larger than its arguments, and keeps
+// the arguments out of its error.
 func guarded(fn function.Function, cost estimate) function.Function {
 	return function.New(&function.Spec{
 		Params:   fn.Params(),
@@ -56,9 +58,30 @@ func guarded(fn function.Function, cost estimate) function.Function {
 			if cost != nil && cost(args) > budget {
 				return cty.DynamicVal, errTooLarge
 			}
-			return fn.Call(args)
+			result, err := fn.Call(args)
+			if err != nil {
+				return result, withoutArguments(err, args)
+			}
+			return result, nil
 		},
 	})
+}
+
+func withoutArguments(err error, args []cty.Value) error {
+	if errors.As(err, new(function.PanicError)) {
+		return err // its text is never shown
+	}
+	var texts []string
+	for _, arg := range args {
+		if arg.Type() == cty.String && !arg.IsNull() {
+			texts = append(texts, arg.AsString())
+		}
+	}
+	masked := errors.New(redact.Arguments(err.Error(), texts))
+	if wrong, ok := errors.AsType[function.ArgError](err); ok {
+		return function.NewArgError(wrong.Index, masked)
+	}
+	return masked
 }
 
 func length(v cty.Value) float64 {

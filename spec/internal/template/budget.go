@@ -113,6 +113,7 @@ func (r *Run) metered(name string, fn any) any {
 	}
 	return reflect.MakeFunc(f.Type(), func(args []reflect.Value) []reflect.Value {
 		must(r.chargeCall(name, args))
+		r.lastCall = functionCall{name, args}
 		results := call(args)
 		must(r.ChargeValue(results[0].Interface()))
 		return results

@@ -29,6 +29,7 @@ type Run struct {
 	spent, depth int
 	deadline     time.Time
 	current      *mark
+	lastCall     functionCall
 	warnings     hcl.Diagnostics
 	unset        []unsetRead
 }
@@ -119,7 +120,9 @@ func (r *Run) failure(err error) hcl.Diagnostics {
 		expression, cause := m[1], m[2]
 		message = expression + ": " + cause
 		if call, ok := strings.CutPrefix(cause, "error calling "); ok {
-			message = call
+			message = r.lastCall.hideArguments(call)
+		} else if strings.HasPrefix(cause, "range can't iterate over") { // and quotes the value
+			message = "range needs a list, a map or a number, and " + expression + " is none"
 		} else if strings.HasPrefix(expression, "{{") { // a whole action, with the wrong delimiters
 			message = cause
 		}

@@ -110,11 +110,11 @@ func incomplete(snapshot *git.Snapshot) string {
 	if snapshot.Sparse {
 		return "the checkout is sparse"
 	}
-	switch dirty, err := snapshot.Dirty(); {
+	switch changed, err := snapshot.Changed(); {
 	case err != nil:
 		return fmt.Sprintf("the checkout may be dirty (%v)", err)
-	case dirty:
-		return "the checkout is dirty: it has changes that are not committed"
+	case changed != "":
+		return fmt.Sprintf("the checkout is dirty: the change to %q is not committed", changed)
 	}
 	return ""
 }

@@ -100,10 +100,12 @@ func expandHome(name string) string {
 	return name
 }
 
+const onlySHA1 = "jobctl reads only SHA-1 repositories"
+
 func checkFormat(gitDir string, cfg *config.Config) error {
 	extensions := cfg.Section("extensions")
 	if format := extensions.Option("objectformat"); format != "" && format != "sha1" {
-		return fmt.Errorf("%s uses %s object names; jobctl reads only SHA-1 repositories", gitDir, format)
+		return fmt.Errorf("%s uses %s object names; %s", gitDir, format, onlySHA1)
 	}
 	if format := extensions.Option("refstorage"); format != "" && format != "files" {
 		return fmt.Errorf("%s keeps its refs as %s, which jobctl cannot read; run `git refs migrate --ref-format=files`", gitDir, format)
@@ -136,8 +138,9 @@ func (r *repository) origin(root string) origin {
 	return from.origin()
 }
 
-func (r *repository) sparseSetting() bool {
-	value := strings.ToLower(r.config.Section("core").Option("sparsecheckout"))
+// switchedOn reads a switch of the section "core".
+func (r *repository) switchedOn(key string) bool {
+	value := strings.ToLower(r.config.Section("core").Option(key))
 	return slices.Contains([]string{"true", "yes", "on", "1"}, value)
 }
 
@@ -153,7 +156,11 @@ func (r *repository) excludeFiles() []string {
 		xdg = filepath.Join(home, ".config")
 	}
 	file := r.config.Section("core").Option("excludesfile")
-	if user, err := readConfig(r.gitDir, filepath.Join(xdg, "git", "config"), filepath.Join(home, ".gitconfig")); file == "" && err == nil {
+	global := []string{filepath.Join(xdg, "git", "config"), filepath.Join(home, ".gitconfig")}
+	if named := os.Getenv("GIT_CONFIG_GLOBAL"); named != "" {
+		global = []string{named}
+	}
+	if user, err := readConfig(r.gitDir, global...); file == "" && err == nil {
 		file = user.Section("core").Option("excludesfile")
 	}
 	if file == "" {

@@ -23,32 +23,41 @@ type changes struct {
 	sparse  bool
 }
 
-func (c changes) within(dir string) (bool, error) {
+// within returns the first path under dir that differs, or "".
+func (c changes) within(dir string) (string, error) {
 	committed, err := c.head.list(dir)
 	if err != nil {
-		return false, pathError("compare", dir, err)
+		return "", pathError("compare", dir, err)
 	}
 	listed, err := linkFS{c.worktree}.ReadDir(dir)
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	onDisk := make(map[string]fs.DirEntry, len(listed))
 	for _, e := range listed {
 		onDisk[e.Name()] = e
 	}
 	for _, want := range committed {
-		changed, err := c.differs(path.Join(dir, want.Name()), want, onDisk[want.Name()])
-		if changed || err != nil {
-			return changed, err
-		}
+		name, got := path.Join(dir, want.Name()), onDisk[want.Name()]
 		delete(onDisk, want.Name())
-	}
-	for base, e := range onDisk {
-		if added, err := c.added(path.Join(dir, base), e); added || err != nil {
-			return added, err
+		if want.git.Mode == filemode.Dir && got != nil && got.IsDir() {
+			if changed, err := c.within(name); changed != "" || err != nil {
+				return changed, err
+			}
+		} else if differs, err := c.differs(name, want, got); differs || err != nil {
+			return name, err
 		}
 	}
-	return false, nil
+	for _, e := range listed {
+		if onDisk[e.Name()] == nil {
+			continue
+		}
+		name := path.Join(dir, e.Name())
+		if added, err := c.added(name, e); added || err != nil {
+			return name, err
+		}
+	}
+	return "", nil
 }
 
 func (c changes) differs(name string, want *entry, got fs.DirEntry) (bool, error) {
@@ -59,8 +68,6 @@ func (c changes) differs(name string, want *entry, got fs.DirEntry) (bool, error
 		return true, nil
 	case want.git.Mode == filemode.Submodule:
 		return c.submoduleDiffers(name, want.git.Hash)
-	case want.IsDir():
-		return c.within(name)
 	case got.Type() == fs.ModeSymlink:
 		target, err := c.readLink(name)
 		return blobHash([]byte(filepath.ToSlash(target))) != want.git.Hash, err
@@ -69,10 +76,12 @@ func (c changes) differs(name string, want *entry, got fs.DirEntry) (bool, error
 	if err != nil {
 		return false, err
 	}
-	// A file written in the index's own instant may have changed again unseen.
-	if e := c.index[name]; e != nil && int64(e.Size) == info.Size() &&
-		e.ModifiedAt.Equal(info.ModTime()) && e.ModifiedAt.Before(c.indexTime) {
-		return e.Hash != want.git.Hash, nil
+	if e := c.index[name]; e != nil && int64(e.Size) == info.Size() && e.ModifiedAt.Equal(info.ModTime()) {
+		// A file written in the index's own instant may have changed again unseen. But one
+		// that passed a filter, such as Git LFS, cannot be compared with what is stored.
+		if e.ModifiedAt.Before(c.indexTime) || want.Size() != info.Size() {
+			return e.Hash != want.git.Hash, nil
+		}
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxComparedSize {
 		return true, nil
@@ -107,7 +116,7 @@ func (c changes) added(name string, e fs.DirEntry) (bool, error) {
 		return false, nil
 	}
 	if !e.IsDir() {
-		return true, nil
+		return e.Type().IsRegular() || e.Type() == fs.ModeSymlink, nil // Git sees no pipes or sockets
 	}
 	children, err := linkFS{c.worktree}.ReadDir(name)
 	for _, child := range children {

@@ -132,7 +132,7 @@ func (f *fetcher) run(ctx context.Context) (tip bool, err error) {
 	if err := f.download(ctx, server, offer, wants); err != nil {
 		return false, err
 	}
-	if err := f.keep(ref); errors.Is(err, plumbing.ErrReferenceNotFound) {
+	if err := f.keep(ref); errors.Is(err, plumbing.ErrReferenceNotFound) || errors.Is(err, plumbing.ErrObjectNotFound) {
 		return false, unknownRef(f.opts.Ref, offer)
 	} else if err != nil {
 		return false, err
@@ -220,6 +220,10 @@ func (f *fetcher) explain(err error) string {
 		return "the server refused access; check that the token may read this repository, and --git-username"
 	case errors.Is(err, transport.ErrRepositoryNotFound):
 		return "the repository was not found; check the URL, and the token if it is private"
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return "the server's answer was cut short; try again"
+	case strings.Contains(err.Error(), "no space after hash"): // of 40 digits
+		return "it uses sha256 object names; " + onlySHA1
 	}
 	text := err.Error()
 	for _, secret := range f.secrets {

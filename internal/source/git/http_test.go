@@ -69,9 +69,10 @@ func TestRemoteRefs(t *testing.T) {
 	wantError(t, openError(t, s.opts), "no commits")
 	first, second := s.commit("v", "1"), s.commit("v", "2")
 	s.git("tag", "-a", "-m", "Second", "v2")
+	s.git("tag", "-a", "-m", "A tag of a tag", "stable", "v2")
 	s.git("branch", "release/2")
 	third := s.commit("v", "3")
-	for ref, want := range map[string]string{"": third, "main": third, "refs/heads/main": third, "v2": second, "release/2": second, first: first, first[:8]: first} {
+	for ref, want := range map[string]string{"": third, "main": third, "refs/heads/main": third, "v2": second, "stable": second, "release/2": second, first: first, first[:8]: first} {
 		opts := s.at(ref)
 		opts.CacheDir = t.TempDir()
 		if got := open(t, opts); got.Commit != want || got.Tip == isHex(ref) || got.Root != "" {
@@ -80,6 +81,19 @@ func TestRemoteRefs(t *testing.T) {
 	}
 	wantError(t, openError(t, s.at("master")), `"master"; name one with --ref (branches: main, release/2)`)
 	wantError(t, openError(t, s.at("abcdef12")), `no branch, tag or commit "abcdef12"`)
+}
+
+func TestRemotesThatCannotBeReadAreNamed(t *testing.T) {
+	t.Parallel()
+	s := serveHTTPS(t)
+	s.git("init", "-q", "--object-format=sha256", "new")
+	fixture{t, s.path("new")}.commit("v", "1")
+	s.opts.Repo += "/new"
+	wantError(t, openError(t, s.opts), "only SHA-1")
+
+	signIn := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in</html>") }))
+	defer signIn.Close()
+	wantError(t, openError(t, Options{Repo: signIn.URL + "/infra.git", CacheDir: t.TempDir()}), "sign-in page")
 }
 
 func TestFetchesAreIncrementalAndFollowAForcePush(t *testing.T) {

@@ -18,6 +18,8 @@ import (
 type ignoreRules struct {
 	files fs.FS
 	outer []ignoreRule
+	// anyCase is core.ignoreCase, which Git sets on macOS and Windows.
+	anyCase bool
 
 	mu      sync.Mutex
 	folders map[string]ignoreFolder
@@ -35,19 +37,20 @@ type ignoreRule struct {
 	glob    string
 	negated bool
 	dirOnly bool
+	anyCase bool
 }
 
-func newIgnoreRules(files fs.FS, excludeFiles []string) *ignoreRules {
-	r := &ignoreRules{files: files, folders: map[string]ignoreFolder{}}
+func newIgnoreRules(files fs.FS, excludeFiles []string, anyCase bool) *ignoreRules {
+	r := &ignoreRules{files: files, anyCase: anyCase, folders: map[string]ignoreFolder{}}
 	for _, name := range excludeFiles {
 		data, _ := os.ReadFile(name)
-		r.outer = append(r.outer, parseIgnoreFile("", data)...)
+		r.outer = append(r.outer, r.parse("", data)...)
 	}
 	return r
 }
 
 func (r *ignoreRules) match(name string, dir bool) bool {
-	if name == "." || !fs.ValidPath(name) {
+	if name == "." || !validPath(name) {
 		return false
 	}
 	r.mu.Lock()
@@ -65,7 +68,7 @@ func (r *ignoreRules) folder(dir string) ignoreFolder {
 		f, prefix = ignoreFolder{ignored: parent.match(dir, true), rules: parent.rules}, dir+"/"
 	}
 	if data, err := fs.ReadFile(r.files, prefix+".gitignore"); err == nil {
-		f.rules = slices.Concat(f.rules, parseIgnoreFile(prefix, data))
+		f.rules = slices.Concat(f.rules, r.parse(prefix, data))
 	}
 	r.folders[dir] = f
 	return f
@@ -76,17 +79,27 @@ func (f ignoreFolder) match(name string, dir bool) bool {
 		return true
 	}
 	for _, rule := range slices.Backward(f.rules) {
-		if (dir || !rule.dirOnly) && doublestar.MatchUnvalidated(rule.glob, strings.TrimPrefix(name, rule.prefix)) {
+		if rule.matches(name, dir) {
 			return !rule.negated
 		}
 	}
 	return false
 }
 
-// Braces are plain characters to Git.
-var escapeBraces = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+func (r ignoreRule) matches(name string, dir bool) bool {
+	glob, name := r.glob, strings.TrimPrefix(name, r.prefix)
+	if r.anyCase {
+		glob, name = strings.ToLower(glob), strings.ToLower(name)
+	}
+	return (dir || !r.dirOnly) && doublestar.MatchUnvalidated(glob, name)
+}
 
-func parseIgnoreFile(prefix string, data []byte) []ignoreRule {
+// toDoublestar translates a glob of Git's, where braces are plain characters and classes have names.
+var toDoublestar = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`,
+	"[:digit:]", "0-9", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:alpha:]", "a-zA-Z",
+	"[:alnum:]", "0-9a-zA-Z", "[:xdigit:]", "0-9a-fA-F", "[:space:]", " \t", "[:blank:]", " \t")
+
+func (r *ignoreRules) parse(prefix string, data []byte) []ignoreRule {
 	var rules []ignoreRule
 	for line := range strings.Lines(string(bytes.TrimPrefix(data, byteOrderMark))) {
 		line = strings.TrimRight(line, " \r\n")
@@ -96,7 +109,7 @@ func parseIgnoreFile(prefix string, data []byte) []ignoreRule {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		rule := ignoreRule{prefix: prefix}
+		rule := ignoreRule{prefix: prefix, anyCase: r.anyCase}
 		line, rule.negated = strings.CutPrefix(line, "!")
 		line, rule.dirOnly = strings.CutSuffix(line, "/")
 		if !strings.Contains(line, "/") {
@@ -104,7 +117,7 @@ func parseIgnoreFile(prefix string, data []byte) []ignoreRule {
 		} else if strings.HasSuffix(line, "/**") {
 			line += "/*" // what is inside, and not the folder itself
 		}
-		rule.glob = escapeBraces.Replace(strings.TrimPrefix(line, "/"))
+		rule.glob = toDoublestar.Replace(strings.TrimPrefix(line, "/"))
 		if doublestar.ValidatePattern(rule.glob) {
 			rules = append(rules, rule)
 		}

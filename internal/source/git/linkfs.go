@@ -41,10 +41,13 @@ type tree interface {
 // linkFS follows symlinks, so that a commit and its checkout read the same.
 type linkFS struct{ tree tree }
 
+// validPath is fs.ValidPath for names in any encoding.
+func validPath(name string) bool { return fs.ValidPath(strings.ToValidUTF8(name, "_")) }
+
 // resolve returns name with no symlink in it; unless follow is set, the last
 // element may still be one.
 func (l linkFS) resolve(name string, follow bool) (string, fs.FileInfo, error) {
-	if !fs.ValidPath(name) {
+	if !validPath(name) {
 		return "", nil, fs.ErrInvalid
 	}
 	var info fs.FileInfo

@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -20,6 +21,8 @@ type httpSession struct {
 	session
 	// start is the first bytes of the server's offer, where the capabilities are.
 	start []byte
+	// foreign says that the request for the offer succeeded, with another type of content.
+	foreign bool
 }
 
 func (s *httpSession) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -27,6 +30,7 @@ func (s *httpSession) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil || request.Method != http.MethodGet {
 		return response, err
 	}
+	s.foreign = response.StatusCode/100 == 2 && !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-")
 	if s.start, err = io.ReadAll(io.LimitReader(response.Body, pktline.MaxPayloadSize)); err != nil {
 		_ = response.Body.Close()
 		return nil, err
@@ -40,6 +44,9 @@ func (s *httpSession) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (s *httpSession) AdvertisedReferencesContext(ctx context.Context) (*packp.AdvRefs, error) {
 	offer, err := s.session.AdvertisedReferencesContext(ctx)
+	if err != nil && s.foreign {
+		return nil, errors.New(`the answer is not Git's: it may be a sign-in page, or come from a "dumb" HTTP server; check the URL and the token`)
+	}
 	if err != nil {
 		return nil, err
 	}

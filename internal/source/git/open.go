@@ -85,6 +85,9 @@ func openDir(opts Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	if gitDir == "" && opts.Ref != "" && os.Getenv("GIT_DIR") != "" {
+		return nil, errors.New("jobctl does not read GIT_DIR; give that repository with --repo")
+	}
 	if gitDir == "" && opts.Ref != "" {
 		return nil, fmt.Errorf("%s is not in a Git repository, so it has no %q; leave out --ref to read its files", dir, opts.Ref)
 	}

@@ -194,6 +194,9 @@ func resolveRevision(s *filesystem.Storage, ref string) (*object.Commit, error) 
 	if isHex(ref) && len(ref) < minShortHash {
 		return nil, plumbing.ErrReferenceNotFound
 	}
+	if plumbing.IsHash(ref) {
+		return peel(s, plumbing.NewHash(ref)) // go-git would stop at a tag of a tag
+	}
 	hash, err := (&git.Repository{Storer: s}).ResolveRevision(plumbing.Revision(ref))
 	if err != nil {
 		return nil, err

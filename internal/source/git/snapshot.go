@@ -64,10 +64,16 @@ func (s *Snapshot) Ignored(path string, dir bool) bool {
 // gone, or an untracked one in Dir that Git does not ignore. Files outside Git,
 // or in a repository with no commit, have nothing to differ from.
 func (s *Snapshot) Dirty() (bool, error) {
+	name, err := s.Changed()
+	return name != "", err
+}
+
+// Changed returns the first path that makes the snapshot dirty, or "".
+func (s *Snapshot) Changed() (string, error) {
 	if s.work == nil || s.Commit == "" {
-		return false, nil
+		return "", nil
 	}
-	return s.work.dirty()
+	return s.work.changed()
 }
 
 // Order places Commit relative to another commit, given by its full hash.

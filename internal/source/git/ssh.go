@@ -49,6 +49,9 @@ func connectSSH(ctx context.Context, from remote, opts Options) (session, error)
 	defer release()
 
 	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", address)
+	if err != nil && from.ssh.proxied {
+		return nil, fmt.Errorf("%w; jobctl does not follow the ProxyJump or ProxyCommand of your SSH configuration, so use HTTPS or a local clone", err)
+	}
 	if err != nil {
 		return nil, err
 	}

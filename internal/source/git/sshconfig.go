@@ -27,6 +27,8 @@ type sshConfig struct {
 	hostname, port, user string
 	// warning names a Match block that might have set one of them, and was skipped.
 	warning string
+	// proxied says that ssh would connect through a ProxyJump or ProxyCommand.
+	proxied bool
 
 	alias, localUser string
 }
@@ -85,6 +87,8 @@ func (c *sshConfig) read(file, dir string, outer block, depth int) {
 			c.set(&c.port, args[0], current)
 		case "user":
 			c.set(&c.user, args[0], current)
+		case "proxyjump", "proxycommand":
+			c.proxied = c.proxied || (current.applies && args[0] != "none")
 		}
 	}
 }

@@ -59,3 +59,14 @@ func TestFetchThroughAnSSHAlias(t *testing.T) {
 	opts.SSHKey = newKey(t).file(t, "")
 	wantError(t, openError(t, opts), "Match exec")
 }
+
+func TestAFailedConnectionNamesTheJumpHostThatWasNotUsed(t *testing.T) {
+	home, key := newHome(t), newKey(t)
+	opts, _ := serveSSH(t, newFixture(t), key)
+	closed, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, closed.Close())
+	home.write(".ssh/config", "Host 127.*\nProxyJump bastion")
+	opts.Repo, opts.SSHKey = "ssh://"+closed.Addr().String()+"/infra.git", key.file(t, "")
+	wantError(t, openError(t, opts), "ProxyJump")
+}

@@ -89,7 +89,7 @@ func explainSSH(err error, address, user string) error {
 	case knownhosts.IsHostKeyChanged(err):
 		return fmt.Errorf("the host key of %s differs from the one in known_hosts; find out why before you replace it", address)
 	case strings.Contains(err.Error(), "unable to authenticate"):
-		return fmt.Errorf("%s refused the SSH key for user %q; check that the key may read this repository", address, user)
+		return fmt.Errorf("%s refused the SSH key for user %q; check that the key may read this repository, and give an IdentityFile as --ssh-key", address, user)
 	}
 	return err
 }

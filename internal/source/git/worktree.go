@@ -17,10 +17,10 @@ import (
 
 // worktree is the files on disk, with what Git knows about them if it does.
 type worktree struct {
-	root   *os.Root
-	head   *commitTree  // nil without a commit
-	ignore *ignoreRules // nil outside Git
-	dirty  func() (bool, error)
+	root    *os.Root
+	head    *commitTree  // nil without a commit
+	ignore  *ignoreRules // nil outside Git
+	changed func() (string, error)
 
 	index       map[string]*index.Entry
 	indexedDirs map[string]bool
@@ -35,7 +35,7 @@ func openWorktree(repo *repository, dir, folder string) (*Snapshot, error) {
 	}
 	w := &worktree{root: root}
 	s := &Snapshot{Root: dir, repo: repo, work: w}
-	w.dirty = sync.OnceValues(func() (bool, error) { return changes{w, s.Dir, s.Sparse}.within(".") })
+	w.changed = sync.OnceValues(func() (string, error) { return changes{w, s.Dir, s.Sparse}.within(".") })
 	var from origin
 	if repo != nil {
 		from = repo.origin(dir)
@@ -62,8 +62,8 @@ func (s *Snapshot) readGitState() error {
 	if err := s.work.readIndex(filepath.Join(s.repo.gitDir, "index")); err != nil {
 		return fmt.Errorf("reading the index of %s: %w; `git status` may say more", s.Root, err)
 	}
-	s.work.ignore = newIgnoreRules(s.work.root.FS(), s.repo.excludeFiles())
-	s.Sparse = s.repo.sparseSetting() || s.work.leavesFilesOut()
+	s.work.ignore = newIgnoreRules(rootFS{s.work.root}, s.repo.excludeFiles(), s.repo.switchedOn("ignorecase"))
+	s.Sparse = s.repo.switchedOn("sparsecheckout") || s.work.leavesFilesOut()
 	return nil
 }
 
@@ -123,7 +123,7 @@ func (w *worktree) absentSubmodule(name string) bool {
 	if e := w.index[name]; e == nil || e.Mode != filemode.Submodule {
 		return false
 	}
-	entries, err := fs.ReadDir(w.root.FS(), name)
+	entries, err := fs.ReadDir(rootFS{w.root}, name)
 	return err == nil && len(entries) == 0
 }
 
@@ -139,8 +139,23 @@ func (w *worktree) readDir(name string) ([]fs.DirEntry, error) {
 	if w.absentSubmodule(name) {
 		return nil, submoduleError(name)
 	}
-	return fs.ReadDir(w.root.FS(), name)
+	return fs.ReadDir(rootFS{w.root}, name)
 }
 
 func (w *worktree) readLink(name string) (string, error) { return w.root.Readlink(name) }
-func (w *worktree) open(name string) (fs.File, error)    { return w.root.FS().Open(name) }
+func (w *worktree) open(name string) (fs.File, error)    { return rootFS{w.root}.Open(name) }
+
+// rootFS is os.Root.FS for any name that Git can hold: that one refuses all but UTF-8.
+type rootFS struct{ root *os.Root }
+
+func (r rootFS) Open(name string) (fs.File, error) {
+	// On Windows a backslash would be a separator that no check has seen.
+	if _, err := filepath.Localize(strings.ToValidUTF8(name, "_")); err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	file, err := r.root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}

@@ -3,6 +3,8 @@ package git
 import (
 	"io/fs"
 	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -150,6 +152,8 @@ func TestDirty(t *testing.T) {
 	}{
 		"touched":                 {func(f fixture) { must(f.t, os.Chtimes(f.path("jobs/web.hcl"), time.Time{}, time.Unix(1, 0))) }, false},
 		"CRLF":                    {func(f fixture) { f.write("jobs/web.hcl", "a\r\nb\r\n") }, false},
+		"a pipe":                  {func(f fixture) { must(f.t, exec.Command("mkfifo", f.path("jobs/pipe")).Run()) }, false},
+		"ignored in another case": {func(f fixture) { f.git("config", "core.ignoreCase", "true"); f.write("jobs/RUN.LOG", "") }, false},
 		"ignored file":            {func(f fixture) { f.write("jobs/new/run.log", "") }, false},
 		"untracked elsewhere":     {func(f fixture) { f.write("plan.md", "", "jobs2/x", "") }, false},
 		"untracked":               {func(f fixture) { f.write("jobs/new/db.hcl", "") }, true},
@@ -168,6 +172,44 @@ func TestDirty(t *testing.T) {
 	}
 }
 
+func TestChangedNamesThePath(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.commit("jobs/web.hcl", "a")
+	for _, name := range []string{"plan.md", "jobs/web.hcl"} {
+		f.write(name, "changed")
+		if got, err := open(t, Options{Dir: f.dir}).Changed(); got != name || err != nil {
+			t.Errorf("got %q, %v; want %s", got, err, name)
+		}
+	}
+}
+
+// A checkout writes its last files in the same instant as the index.
+func TestAFilteredFileAsOldAsTheIndexIsClean(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.git("config", "filter.pointer.clean", "wc -c")
+	f.commit(".gitattributes", "*.bin filter=pointer", "logo.bin", "a large picture")
+	info, err := os.Stat(f.path("logo.bin"))
+	must(t, err)
+	must(t, os.Chtimes(f.path(".git/index"), time.Time{}, info.ModTime()))
+	wantDirty(t, open(t, Options{Dir: f.dir}), false)
+}
+
+func TestNamesThatAreNotUTF8(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("the file system refuses such names")
+	}
+	f := newFixture(t)
+	f.commit("caf\xe9/men\xfa", "soup")
+	for _, ref := range []string{"", "HEAD"} {
+		s := open(t, Options{Dir: f.dir, Ref: ref})
+		wantFile(t, s, "caf\xe9/men\xfa", "soup")
+		wantDirty(t, s, false)
+	}
+}
+
 func TestIgnoredAgreesWithGit(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
@@ -176,10 +218,10 @@ func TestIgnoredAgreesWithGit(t *testing.T) {
 	f.git("add", "staged.log")
 	f.git("config", "core.excludesFile", f.path("mine"))
 	f.write(".git/info/exclude", "private/\n",
-		".gitignore", "\ufeff*.log\r\n!keep*.log\n# note\nbuild/\n!build/back.hcl\n/top\ndocs/**\n!docs/*.md\na/**/z\n{x,y}\n\\#n\nq?  \n[0-3].tmp\nonly/\n[\n",
+		".gitignore", "\ufeff*.log\r\n!keep*.log\n# note\nbuild/\n!build/back.hcl\n/top\ndocs/**\n!docs/*.md\na/**/z\n{x,y}\n\\#n\nq?  \n[0-3].tmp\nonly/\n[\nv[[:digit:]]\n",
 		"allow/.gitignore", "*\n!*/\n!*.hcl\n", "sub/.gitignore", "!debug.log\n/local\n")
 	for name := range strings.FieldsSeq(`x.log keep1.log sub/x.log sub/debug.log sub/local sub/deep/local build/new.hcl build/back.hcl sub/build/x
-		top sub/top docs/a.md docs/a.txt docs/d/b.md a/z a/b/c/z b/a/z x {x,y} #n q1 q12 1.tmp 7.tmp only private/p w.swp
+		top sub/top docs/a.md docs/a.txt docs/d/b.md a/z a/b/c/z b/a/z x {x,y} #n q1 q12 1.tmp 7.tmp v1 vx only private/p w.swp
 		allow/a.hcl allow/a.txt allow/d/b.hcl allow/d/b.txt`) {
 		f.write(name, "")
 	}

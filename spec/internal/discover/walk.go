@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -181,6 +182,8 @@ func (w *walker) admitFile(name string) bool {
 		w.Warnings = append(w.Warnings, Note{name, "these settings are not read, as only the project's root has any; run jobctl in that folder, or exclude it"})
 	case hasSuffixFold(base, varsSuffix):
 		w.passOver(name, VariableFile)
+	case !utf8.ValidString(name): // the ledger could not hold it
+		w.fail(name, "the path is not UTF-8; rename it, or exclude it in jobctl.hcl")
 	default:
 		return true
 	}

@@ -28,7 +28,11 @@ plan:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    - NOMAD_TOKEN="$NOMAD_PLAN_TOKEN" jobctl plan --output markdown | tee plan.md
+    # In the checkout, the file would count as a change that is not committed.
+    - NOMAD_TOKEN="$NOMAD_PLAN_TOKEN" jobctl plan --output markdown > /tmp/plan.md || status=$?
+    - mv /tmp/plan.md .
+    - cat plan.md
+    - exit "${status:-0}"
   # A plan that failed has still written its errors.
   after_script:
     - |
@@ -62,7 +66,6 @@ apply:
     # Add "when: manual" to this rule to have a person approve the plan.
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $JOB == ""
   script:
-    # In the checkout, the file would count as a change that is not committed.
     - mv jobctl.plan /tmp/
     - jobctl apply --plan /tmp/jobctl.plan
 

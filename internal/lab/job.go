@@ -71,6 +71,8 @@ type Job struct {
 	MemoryMB int // default 16
 	Port     int // a static port, reserved but not opened
 
+	// Prelude is a shell command that the task runs first.
+	Prelude string
 	// Crash makes the task print [CrashMessage] and exit with [CrashCode] at once.
 	Crash bool
 	// CrashWhile makes it do so whenever this file exists, also later on. See [Flag].

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"io"
 	"log"
@@ -31,7 +32,11 @@ type Proxy struct {
 	mu       sync.Mutex
 	requests []Request
 	faults   []*activeFault
+	onReply  func(Request, int)
 }
+
+// requestKey finds the Request in the context of what is sent on to Nomad.
+type requestKey struct{}
 
 // Proxy starts a proxy that lasts until the test ends.
 func (c *Cluster) Proxy(t testing.TB) *Proxy {
@@ -59,6 +64,7 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 		// A server that is down should look like one, and not like a 502.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { cut() },
 	}}
+	p.upstream.ModifyResponse = p.replied
 	p.server = httptest.NewServer(http.HandlerFunc(p.serve))
 	p.Addr = p.server.URL
 	p.API, err = api.NewClient(p.Config())
@@ -96,6 +102,23 @@ func (p *Proxy) Matching(match Matcher) []Request {
 	return slices.DeleteFunc(p.Requests(), func(r Request) bool { return !match(r) })
 }
 
+// OnReply calls hook with the status of each of Nomad's own replies, also of one that is then lost.
+func (p *Proxy) OnReply(hook func(r Request, status int)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.onReply = hook
+}
+
+func (p *Proxy) replied(reply *http.Response) error {
+	p.mu.Lock()
+	hook := p.onReply
+	p.mu.Unlock()
+	if hook != nil {
+		hook(reply.Request.Context().Value(requestKey{}).(Request), reply.StatusCode)
+	}
+	return nil
+}
+
 // Reset forgets the requests and removes the faults.
 func (p *Proxy) Reset() {
 	p.mu.Lock()
@@ -110,6 +133,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	request := Request{Method: r.Method, Path: r.URL.Path, Query: r.URL.Query(), Body: body, Time: time.Now()}
+	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, request))
 	fault := p.admit(request)
 	if fault.Before != nil {
 		fault.Before(request)

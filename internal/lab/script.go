@@ -24,6 +24,7 @@ type script struct {
 	completes       bool
 	startFailsWhile string
 	spareFirst      bool
+	prelude         string
 }
 
 func (s script) String() string {
@@ -43,7 +44,7 @@ func (s script) String() string {
 	if s.spareFirst {
 		startFails = `[ "$NOMAD_ALLOC_INDEX" = 0 ] || ` + startFails
 	}
-	start := steps("stop() { "+stop+"; }", "trap stop TERM", announce, `echo "$VERSION started"`, startFails)
+	start := steps("stop() { "+stop+"; }", "trap stop TERM", announce, `echo "$VERSION started"`, s.prelude, startFails)
 	switch {
 	case s.Crash:
 		return steps(start, crash)

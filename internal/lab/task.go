@@ -62,7 +62,7 @@ func (j Job) tasks() []*api.Task {
 			Name: MainTask, Crash: j.Crash, CrashWhile: j.CrashWhile,
 			Linger: j.Linger, LingerWhile: j.LingerWhile, RunFor: j.RunFor, RunWhile: j.RunWhile,
 		},
-		completes: j.isBatch(), startFailsWhile: j.StartFailsWhile, spareFirst: j.SpareFirst,
+		completes: j.isBatch(), startFailsWhile: j.StartFailsWhile, spareFirst: j.SpareFirst, prelude: j.Prelude,
 	})
 	main.Leader = j.Leader
 	maps.Copy(main.Env, j.Env)

@@ -28,6 +28,8 @@ type Process struct {
 	// Node is the client's name.
 	Node    string
 	Started time.Time
+	// LastSeen is the latest time at which it is known to have run.
+	LastSeen time.Time
 	// Ended is when the process was first found gone; zero while it runs.
 	Ended time.Time
 }
@@ -46,6 +48,7 @@ type Watcher struct {
 
 // A census holds the processes of all the job's tasks.
 type census struct {
+	// Without a job, it holds those of the whole namespace.
 	dir, job string
 
 	mu        sync.Mutex
@@ -74,15 +77,26 @@ func (c *Cluster) WatchUntil(ctx context.Context, jobID string) *Watcher {
 	return w
 }
 
+// Processes returns a function that lists every process that ever started in a namespace,
+// of any job and task. Only its calls look, so their rate decides how exact the ends are.
+func (c *Cluster) Processes(namespace string) func() []Process {
+	all := &census{dir: filepath.Join(c.tasksDir(), namespace), read: map[string]bool{}}
+	return all.list
+}
+
 // Task returns a watcher of another task of the same job.
 func (w *Watcher) Task(name string) *Watcher { return &Watcher{t: w.t, task: name, census: w.census} }
 
 // All returns every process that ever started, oldest first.
 func (w *Watcher) All() []Process {
+	return slices.DeleteFunc(w.list(), func(p Process) bool { return p.Task != w.task })
+}
+
+func (w *census) list() []Process {
 	w.sample()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(w.processes), func(p Process) bool { return p.Task != w.task })
+	return slices.Clone(w.processes)
 }
 
 // Live returns the processes that run now, oldest first.
@@ -141,12 +155,13 @@ func (w *census) sample() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.readAnnouncements()
-	versions := map[string]bool{}
+	now, versions := time.Now(), map[string]bool{}
 	for i, p := range w.processes {
 		switch {
 		case !p.Ended.IsZero():
 		case alive(p.PID):
 			versions[p.Version] = true
+			w.processes[i].LastSeen = now
 		default:
 			w.processes[i].Ended = time.Now()
 		}
@@ -164,11 +179,15 @@ func (w *census) readAnnouncements() {
 		}
 		p, complete := readAnnouncement(filepath.Join(w.dir, entry.Name()))
 		w.read[entry.Name()] = complete
-		if complete && (p.Job == w.job || strings.HasPrefix(p.Job, w.job+"/")) {
+		if complete && w.covers(p) {
 			w.processes = append(w.processes, p)
 		}
 	}
 	slices.SortStableFunc(w.processes, func(a, b Process) int { return a.Started.Compare(b.Started) })
+}
+
+func (w *census) covers(p Process) bool {
+	return w.job == "" || p.Job == w.job || strings.HasPrefix(p.Job, w.job+"/")
 }
 
 func readAnnouncement(path string) (p Process, complete bool) {
@@ -179,6 +198,7 @@ func readAnnouncement(path string) (p Process, complete bool) {
 		return p, false
 	}
 	p = Process{Version: lines[1], Job: lines[2], Group: lines[3], AllocID: lines[4], Node: lines[5], Task: lines[6], Started: info.ModTime()}
+	p.LastSeen = p.Started
 	p.PID, err = strconv.Atoi(lines[0])
 	return p, err == nil
 }

@@ -13,21 +13,16 @@ var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|` + "`[^`]*`")
 // a quoted part. An argument may be computed from a secret, and then no name gives it away.
 func Arguments(message string, args []string) string {
 	var spans []span
-	text := unwrap(message)
+	text := read(message)
 	for _, arg := range args {
-		if arg = unwrap(arg).text; len(arg) < shortestPart {
-			continue
-		}
-		for _, at := range slices.Concat(text.occurrences(arg), text.occurrences(unquoted(strconv.Quote(arg)))) {
-			if len(arg) >= shortestLiteral || wholeWord(message, at) {
-				spans = append(spans, at)
-			}
+		if arg = decode(arg, lineBreak).text; len(arg) >= shortestPart {
+			spans = append(spans, text.distinct(arg, message)...)
 		}
 	}
 	return quotation.ReplaceAllStringFunc(mask(message, spans), func(quoted string) string {
 		part, err := strconv.Unquote(quoted)
 		if err != nil {
-			part = unquoted(quoted)
+			part = quoted[1 : len(quoted)-1]
 		}
 		if len(part) < shortestPart || !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, part) }) {
 			return quoted

@@ -60,7 +60,7 @@ func (r *Redactor) findLiterals(s string) []span {
 		return nil
 	}
 	var spans []span
-	text := unwrap(s)
+	text := read(s)
 	for _, literal := range r.literals {
 		spans = append(spans, text.occurrences(literal)...)
 	}

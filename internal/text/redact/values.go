@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -37,22 +38,27 @@ func (v *Values) Add(values ...string) {
 	}
 }
 
-// find takes a short value only as a word of its own, or "prod" would hide half of "product".
 func (v *Values) find(s string) (spans []span) {
 	if v == nil {
 		return nil
 	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	text := unwrap(s)
+	if len(v.spellings) == 0 {
+		return nil
+	}
+	text := read(s)
 	for spelling := range v.spellings {
-		for _, at := range text.occurrences(spelling) {
-			if len(spelling) >= shortestLiteral || wholeWord(s, at) {
-				spans = append(spans, at)
-			}
-		}
+		spans = append(spans, text.distinct(spelling, s)...)
 	}
 	return spans
+}
+
+// distinct takes a short literal only as a word of its own, or "prod" would hide half of "product".
+func (all readings) distinct(literal, original string) []span {
+	return slices.DeleteFunc(all.occurrences(literal), func(at span) bool {
+		return len(literal) < shortestLiteral && !wholeWord(original, at)
+	})
 }
 
 func wholeWord(s string, at span) bool {

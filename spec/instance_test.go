@@ -208,3 +208,25 @@ func decodedAgain(t *testing.T, base, change files) (again string) {
 	}
 	return again
 }
+
+func TestAVariableFileBesideASourceIsNotSilentlyUnread(t *testing.T) {
+	for name, tc := range map[string]struct {
+		settings, file, listed string
+		warns                  bool
+	}{
+		"outside include":        {`include = ["s"]`, "service.vars.hcl", "", true},
+		"excluded":               {`exclude = ["templates"]`, "service.vars.hcl", "", true},
+		"only the source is":     {`exclude = ["templates/*.nomad.hcl"]`, "service.vars.hcl", "", true},
+		"for a target":           {"include = [\"s\"]\ntarget \"prod\" {}", "service.prod.vars.hcl", "", true},
+		"named for the instance": {`include = ["s"]`, "api.vars.hcl", "", true},
+		"listed":                 {`include = ["s"]`, "service.vars.hcl", `var_files = ["../templates/service.vars.hcl"]`, false},
+		"of something else":      {`include = ["s"]`, "other.vars.hcl", "", false},
+	} {
+		file := "templates/" + tc.file
+		p := load(t, withService(files{"jobctl.hcl": tc.settings, file: `x = "one"`, "s/api.instance.hcl": fromService + tc.listed}), spec.Options{})
+		warned := len(p.Warnings) == 1 && p.Warnings[0].File == file && strings.Contains(p.Warnings[0].Message, "not read")
+		if warned != tc.warns || (!warned && len(p.Warnings) > 0) {
+			t.Errorf("%s: got %v", name, p.Warnings)
+		}
+	}
+}

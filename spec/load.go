@@ -66,6 +66,7 @@ func Load(fsys fs.FS, opts Options) (*Project, error) {
 		OutOfScope: sync.OnceValue(func() []loaded.File { return outOfScope(files, passedOver) }),
 	})
 	if !p.Narrowed {
+		p.Warnings = append(p.Warnings, l.varFilesBesideSources(units, p)...)
 		p.Warnings = append(p.Warnings, l.config.idleRollouts(units, p.Excluded)...)
 		p.Warnings = append(p.Warnings, l.config.idleFreezes(units, p.Excluded)...)
 	}

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/jobctl/jobctl/spec/internal/discover"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
@@ -61,63 +60,6 @@ func (l *loader) excluded(found discover.Found) (excluded []Exclusion) {
 		}
 	}
 	return excluded
-}
-
-// strayVarFiles warns of each JOB.NAME.vars.hcl that nothing reads, since NAME is no target or JOB is no job.
-func (l *loader) strayVarFiles(found discover.Found, excluded []Exclusion) (warnings []*Error) {
-	jobs := map[string]string{}
-	for _, f := range found.Files {
-		jobs[discover.Stem(f.Name)] = f.Resolved
-	}
-	for _, e := range excluded {
-		jobs[discover.Stem(e.File)] = e.File
-	}
-	for _, note := range found.PassedOver {
-		if _, isVars := discover.VarsStem(note.Path); !isVars {
-			jobs[discover.Stem(note.Path)] = cmp.Or(jobs[discover.Stem(note.Path)], note.Path)
-		}
-	}
-	instances := sync.OnceValue(func() string { return l.instanceTexts(jobs) })
-	for _, note := range found.PassedOver {
-		stem, isVars := discover.VarsStem(note.Path)
-		if !isVars || jobs[stem] != "" {
-			continue
-		}
-		name := strings.TrimPrefix(path.Ext(stem), ".")
-		job := jobs[strings.TrimSuffix(stem, "."+name)]
-		var message string
-		switch _, known := l.config.targets[name]; {
-		case !known && job != "":
-			message = fmt.Sprintf("this file is not read, since there is no target %q, only %s; rename it, or add the target to %s",
-				name, strings.Join(l.config.targetNames(), ", "), l.config.name)
-		case known && job == "" && note.Text == discover.VariableFile:
-			message = fmt.Sprintf("this file is not read, since its folder has no jobspec or instance named %q; rename it, or list it in var_files",
-				path.Base(strings.TrimSuffix(stem, "."+name)))
-		}
-		if message != "" && !l.isListed(note.Path, instances()) {
-			warnings = append(warnings, &Error{File: note.Path, Message: message})
-		}
-	}
-	return warnings
-}
-
-// instanceTexts joins the texts of those files that are instances.
-func (l *loader) instanceTexts(files map[string]string) string {
-	var all strings.Builder
-	for _, file := range files {
-		if _, named := discover.InstanceName(file); named {
-			src, _ := l.tree.Read(file, syntax.MaxFileSize)
-			all.Write(src)
-		}
-	}
-	return all.String()
-}
-
-// isListed reports whether a flag, a target or an instance names a variable file.
-func (l *loader) isListed(name, instances string) bool {
-	base := path.Base(name)
-	inFlags := slices.ContainsFunc(l.opts.VarFiles, func(f VarFile) bool { return path.Base(cleanPath(f.Name)) == base })
-	return inFlags || strings.Contains(string(l.config.src), base+`"`) || strings.Contains(instances, base+`"`)
 }
 
 // nameTargetsWithValues rewords each error about a variable without a value that some targets do not have.

@@ -146,6 +146,7 @@ const (
 	Ahead     = Sync(decide.Ahead)     // a newer commit has covered the job
 	Removed   = Sync(decide.Removed)   // it was removed from Git
 	Untracked = Sync(decide.Untracked) // the source does not know it
+	Unchecked = Sync(decide.Unchecked) // an object is unchanged in Git, and the token may not read it
 )
 
 // Progress counts a job's allocations.

@@ -123,3 +123,19 @@ func TestObjectsThatWereAppliedWithoutATargetGoOnWithoutOne(t *testing.T) {
 	p.settings(withTarget)
 	direct.Run("plan").Want(exitDone)
 }
+
+func TestStatusDoesNotCallAnObjectSyncedThatItCannotRead(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, lab.Latest)
+	e.repo.Commit("All")
+	e.run("apply").Want(exitDone)
+	token := e.cluster.NewToken(t, `namespace "*" {
+  policy = "read"
+  variables {
+    path "jobctl/*" { capabilities = ["list", "read"] }
+  }
+}`)
+	reader := e.jobctl.With("NOMAD_TOKEN=" + token)
+	reader.Run("status").Says(`policy +- +unchecked`, `\d unchecked`, `could not check`)
+	reader.Run("plan").Omits(`no change in Git`)
+}

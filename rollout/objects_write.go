@@ -133,7 +133,7 @@ func (t *objectTurn) written(action diff.Action) string {
 	switch t.Sync {
 	case diff.Drifted:
 		return done + ", since it was " + t.Reason
-	case diff.Synced:
+	case diff.Synced, diff.Unchecked:
 		return done + ", since it was changed in Nomad after the plan"
 	default:
 	}

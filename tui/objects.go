@@ -39,7 +39,7 @@ func (v *objectsView) list(width int) (lines []string) {
 		}
 		return 0
 	}
-	const syncWidth = 9
+	const syncWidth = 10
 	for _, o := range slices.SortedStableFunc(slices.Values(v.objects), func(a, b *diff.Object) int { return cmp.Compare(synced(a), synced(b)) }) {
 		style := v.warn
 		switch {

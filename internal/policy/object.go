@@ -39,7 +39,7 @@ func objectChange(want *object.Object, s object.State) decide.Verdict {
 	}
 	switch {
 	case unseen && sameFile:
-		return verdict(decide.None, decide.Synced, "no change in Git")
+		return verdict(decide.None, decide.Unchecked, "no change in Git; the token may not read it")
 	case unseen && recorded && !hashed:
 		return verdict(decide.Update, decide.Changed, "its file may have changed in Git")
 	case unseen && recorded:

@@ -22,8 +22,10 @@ func plannedObjects(plan *diff.Plan) []*diff.Object {
 	return slices.DeleteFunc(slices.Clone(plan.Objects), func(o *diff.Object) bool { return o.Failed })
 }
 
-// objectWorthShowing is false for an object that a reader can forget about.
-func objectWorthShowing(o *diff.Object) bool { return o.Pending() || o.Sync != diff.Synced }
+// objectWorthShowing is false for an object that a reader can forget about, or that a warning names.
+func objectWorthShowing(o *diff.Object) bool {
+	return o.Pending() || (o.Sync != diff.Synced && o.Sync != diff.Unchecked)
+}
 
 func objectNotes(o *diff.Object) notes {
 	var n notes

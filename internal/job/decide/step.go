@@ -151,4 +151,5 @@ const (
 	Ahead     Sync = "ahead"
 	Removed   Sync = "removed"
 	Untracked Sync = "untracked"
+	Unchecked Sync = "unchecked"
 )

@@ -95,13 +95,13 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 		secrets = redact.New(cmp.Or(source.Project, &spec.Project{}).Sensitive).With(jobs...)
 	}
 	for i, job := range jobs {
-		v := describeVersion(job, jobs[i+1:], deployments, record)
+		v := describeVersion(jobs, i, deployments, record)
 		v.Live = i == 0
 		if state.Temporary(job) {
 			v.Note = cmp.Or(v.Note, "a stage of a strictly paced rollout")
 		}
 		if earlier := jobs[i+1:]; len(earlier) > 0 {
-			for _, c := range compare.Changes(state.Unstaged(earlier[0]), state.Unstaged(job), secrets) {
+			for _, c := range compare.Changes(asShown(earlier[0], record), asShown(job, record), secrets) {
 				v.Changes = append(v.Changes, Change{c.Path, ChangeKind(c.Kind), c.Old, c.New, c.Unified, c.Redacted})
 			}
 			v.Note = cmp.Or(v.Note, repeatNote(job, earlier, len(v.Changes) > 0))
@@ -112,6 +112,15 @@ func (p *Planner) History(ctx context.Context, source Source, key Key, options O
 	inheritCommits(h.Versions, jobs)
 	addAuthors(h.Versions, source, secrets)
 	return h, nil
+}
+
+// asShown leaves out what only jobctl has changed in a version: the stage of a strictly paced
+// rollout, and the auto_promote that it withholds from a job with verify blocks.
+func asShown(job *api.Job, r record.Record) *api.Job {
+	if r.Notes.Verification.Auto {
+		return state.WithoutAutoPromote(state.Unstaged(job))
+	}
+	return state.Unstaged(job)
 }
 
 func addAuthors(versions []Version, from Source, secrets *redact.Redactor) {
@@ -143,13 +152,13 @@ func readableRecord(ctx context.Context, book *ledger.Book, k job.Key) (record.R
 	return record, err
 }
 
-func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deployment, r record.Record) Version {
+// describeVersion describes jobs[at]. The newest is first.
+func describeVersion(jobs []*api.Job, at int, deployments []*api.Deployment, r record.Record) Version {
+	job, earlier := jobs[at], jobs[at+1:]
 	v := Version{Version: *job.Version, Stable: *job.Stable, Steered: r.Notes.Steerings.Of(*job.JobModifyIndex)}
-	var recorded record.Outcome
-	all := r.Outcomes(*job.CreateIndex)
-	if i := slices.IndexFunc(all, func(p record.Past) bool { return p.Version == v.Version }); i >= 0 {
-		v.Commit, recorded = all[i].Commit, all[i].Outcome
-	}
+	past := pastOf(job, r)
+	v.Commit = past.Commit
+	recorded := cmp.Or(past.Outcome, outcomeAcrossScale(jobs, at, r))
 	var deployment *api.Deployment
 	for _, d := range deployments {
 		if d.JobVersion == v.Version && d.JobCreateIndex == *job.CreateIndex && (deployment == nil || d.CreateIndex > deployment.CreateIndex) {
@@ -175,6 +184,40 @@ func describeVersion(job *api.Job, earlier []*api.Job, deployments []*api.Deploy
 	return v
 }
 
+// pastOf is zero for a version that the record does not name.
+func pastOf(job *api.Job, r record.Record) record.Past {
+	for _, past := range r.Outcomes(*job.CreateIndex) {
+		if past.Version == *job.Version {
+			return past
+		}
+	}
+	return record.Past{}
+}
+
+// outcomeAcrossScale covers a version that was scaled while it was being verified. The record names
+// only one of the numbers that such a rollout has had, and Nomad calls each a success.
+func outcomeAcrossScale(jobs []*api.Job, at int, r record.Record) record.Outcome {
+	if r.Notes.Verification.Spec == "" {
+		return ""
+	}
+	const older, newer = 1, -1
+	nearest := func(direction int) record.Outcome {
+		for i := at + direction; i >= 0 && i < len(jobs) && compare.Fingerprint(jobs[i]) == compare.Fingerprint(jobs[at]); i += direction {
+			if outcome := pastOf(jobs[i], r).Outcome; outcome != "" {
+				return outcome
+			}
+		}
+		return ""
+	}
+	switch before := nearest(older); {
+	case before == record.Open:
+		return record.Open
+	case before == "" && slices.Contains([]record.Outcome{record.Open, record.Failed, record.Aborted, record.Superseded}, nearest(newer)):
+		return record.Superseded
+	}
+	return ""
+}
+
 // madeAt sees through an automatic revert, which keeps the time of the version that it copies.
 func madeAt(job *api.Job, earlier []*api.Job, d *api.Deployment) time.Time {
 	switch {
@@ -198,10 +241,10 @@ func endingOf(job *api.Job, d *api.Deployment, recorded record.Outcome) Ending {
 		return EndedRolledBack
 	case recorded == record.Failed:
 		return EndedFailed
-	case d != nil && d.Status == api.DeploymentStatusSuccessful:
-		return EndedWell
 	case recorded == record.Superseded || (d != nil && d.Status == api.DeploymentStatusCancelled):
 		return EndedSuperseded
+	case d != nil && d.Status == api.DeploymentStatusSuccessful:
+		return EndedWell
 	case d != nil && d.Status == api.DeploymentStatusFailed:
 		return EndedFailed
 	case d != nil:

@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"testing"
+	"time"
+
+	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/lab"
 )
@@ -41,4 +44,58 @@ func TestHistoryDoesNotCallAnUnverifiedVersionASuccess(t *testing.T) {
 	p.repo.CommitJob(web.At("v2"))
 	p.start("apply").WaitFor("has no job smoke")
 	p.run("history", "web").Says(`(?m)^1 .*rolling .*not verified yet`)
+}
+
+func TestHistoryDoesNotCallAScaledVersionVerified(t *testing.T) {
+	t.Parallel()
+	p, web := newProject(t, lab.Latest), lab.Job{ID: "web"}
+	p.settings(verifyBySmoke)
+	p.apply(web).Want(exitDone)
+	p.repo.CommitJob(web.At("v2"))
+	apply := p.start("apply")
+	apply.WaitFor("has no job smoke")
+	apply.Kill()
+	_, _, err := p.cluster.API.Jobs().Scale("web", "main", new(2), "", false, nil, nil)
+	lab.Must(t, err)
+	lab.Eventually(t, "Nomad has scaled it", func() bool {
+		d := p.cluster.Deployment(t, "web")
+		return d.JobVersion == 2 && d.Status == api.DeploymentStatusSuccessful
+	})
+	const scaledAndSucceeded = `(?m)^[12] .*succeeded`
+	p.run("history", "web").Says(`(?m)^2 .*not verified yet`).Omits(scaledAndSucceeded)
+	p.run("abort", "web").Want(exitDone)
+	p.run("history", "web").Says(`(?m)^2 .*aborted`).Omits(scaledAndSucceeded)
+}
+
+func TestAbortStopsTheTestJobAndHistoryKeepsAutoPromote(t *testing.T) {
+	t.Parallel()
+	p, smoke := newProject(t, lab.Latest), smokeJob
+	smoke.RunWhile = lab.NewFlag(t).Set().Path
+	p.apply(autoCanaryJob, smoke).Want(exitDone)
+	p.settings(verifyBySmoke)
+	p.repo.CommitJob(autoCanaryJob.At("v2"))
+	apply := p.start("apply")
+	lab.Eventually(t, "the test job runs", func() bool { return p.testRuns("smoke") == 1 })
+	p.outside().Run("abort", "web").Want(exitDone)
+	apply.Wait()
+
+	runs, _, err := p.cluster.API.Jobs().PrefixList("smoke/dispatch-")
+	lab.Must(t, err)
+	if !runs[0].Stop {
+		t.Error("the test job runs on")
+	}
+	p.run("history", "web").Want(exitDone).Omits(`auto_promote`)
+}
+
+func TestAFencedRolloutThatFailsItsVerificationReturnsAtItsPace(t *testing.T) {
+	t.Parallel()
+	agent := lab.Job{ID: "web", Type: "system", Update: lab.Update{Stagger: time.Second}}
+	f := newFleet(t, lab.Shared(t, lab.Oldest), agent, lab.SharedClients)
+	f.settings(verifyBySmoke + "\n" + `rollout "w*" { pacing = "strict" }`)
+	f.apply(agent.At("v2"), smokeJob.Crashing()).Want(exitFailed).
+		Says(`(?s)verify "smoke" failed.*starting the old spec on client\d\n.*starting the old spec on client\d\n`, "live and healthy")
+	f.tasks.WaitFor(lab.Counts{"v1": lab.SharedClients})
+	untouched := f.untouched("web")
+	f.run("apply").Want(exitFailed).Says(`this spec failed`)
+	untouched()
 }

@@ -25,6 +25,7 @@ func (l *loop) carryOut(ctx context.Context, s *state.State, step decide.Step) e
 			return err
 		}
 		l.wrote = l.wrote || l.lease != nil
+		defer l.stopTests(ctx, s, step) // after the step's own write, which is more urgent
 	}
 	if !step.Do.Writes() {
 		return nil

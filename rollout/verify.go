@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jobctl/jobctl/internal/job/decide"
@@ -29,6 +30,19 @@ func (l *loop) needsRecord() bool {
 		return len(l.goals.SettingsOf(l.key.ID, l.spec).Verify) > 0
 	}
 	return !l.command.SteersDeployment()
+}
+
+// stopTests stops the test jobs whose result nobody waits for once the step is recorded.
+func (l *loop) stopTests(ctx context.Context, s *state.State, step decide.Step) {
+	before, after := s.Record.Notes.Verification, step.Record.Notes.Verification
+	// A test job's check is the only kind that is open with no time left.
+	testing := slices.ContainsFunc(before.Checks, func(c record.Check) bool { return !c.Passed && c.Left == 0 })
+	if !testing || after.Checks != nil || after.Verdict == record.Passed {
+		return
+	}
+	if err := l.engine.cluster.StopTests(ctx, s, step.Verification); err != nil && ctx.Err() == nil {
+		l.reporter.warn("its test jobs may still run: " + err.Error())
+	}
 }
 
 // rejection reports why a verification has failed, with what the culprit printed.

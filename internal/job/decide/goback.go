@@ -63,6 +63,7 @@ func (p *pass) beginGoingBack() (Step, bool) {
 	if step.Do != "" {
 		return step, true
 	}
+	way := p.stepBackTo(to)
 	hash, commit := p.liveHash()
 	ended := record.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: outcome}
 	if p.Active() == nil && p.Failure() != "" && p.Record.Applied.Outcome != record.Aborted {
@@ -77,8 +78,26 @@ func (p *pass) beginGoingBack() (Step, bool) {
 	}
 	p.Record.Hold.Version, p.Record.Hold.Outcome, p.Record.Hold.Reason = p.Version(), outcome, record.Brief(verb+" by "+p.goal.By)
 	p.Record.Intent = record.Intent{}
-	p.Record.Step = record.Step{Kind: record.Revert, Created: p.Created(), From: p.Version(), To: to}
+	p.Record.Step = way
 	return Step{}, false
+}
+
+// stepBackTo returns the step that leaves the live version.
+func (p *pass) stepBackTo(to uint64) record.Step {
+	if p.returnsThroughFence() {
+		return record.Step{Kind: record.Pace, Created: p.Created(), From: p.Version(), Back: true}
+	}
+	return record.Step{Kind: record.Revert, Created: p.Created(), From: p.Version(), To: to}
+}
+
+// returnsThroughFence reports whether the live spec is taken back as it came: a strictly paced
+// rollout lasts until its verdict.
+func (p *pass) returnsThroughFence() bool {
+	return p.goal.Command != Rollback && p.mayGoBack() && p.Unverified() && p.lastFence() != nil
+}
+
+func (p *pass) mayGoBack() bool {
+	return p.goal.Settings.Failed != spec.FailedForward && p.goal.Settings.Failed != spec.FailedHold
 }
 
 // abortTarget returns the version to go back to, which is the live one if there is none.
@@ -97,9 +116,13 @@ func (p *pass) abortTarget() (uint64, Step) {
 	return p.wayBack(), Step{}
 }
 
-// wayBack returns the version that a rollout is taken back to, which is the live one if there is none.
+// wayBack returns the version that a rollout is taken back to, which is the live one if there is
+// none, or if a fence leads back.
 func (p *pass) wayBack() uint64 {
-	if p.goal.Settings.Failed == spec.FailedForward || p.goal.Settings.Failed == spec.FailedHold {
+	if p.returnsThroughFence() {
+		return p.Version()
+	}
+	if !p.mayGoBack() {
 		p.warn("failed = %q says that going back is unsafe, so the job is not reverted", p.goal.Settings.Failed)
 		return p.Version()
 	}

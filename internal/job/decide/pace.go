@@ -61,13 +61,40 @@ func (p *pass) catchUpPace() (temporary bool) {
 	return true
 }
 
+// lastFence returns the last stage of the fence that the live spec came through, or nil. Only that
+// knows the old spec, which the stages have pushed out of Nomad's history.
+func (p *pass) lastFence() *api.Job {
+	if p.Job == nil || p.Version() == 0 || state.Temporary(p.Job) || p.Stored(p.Version()-1) == nil {
+		return nil
+	}
+	previous := p.Stored(p.Version() - 1).Job
+	st, err := state.StageOf(previous)
+	if err != nil || st.Technique != state.Fence || st.Hash != p.Record.Applied.Hash {
+		return nil
+	}
+	return previous
+}
+
+// stagedJob returns the job that carries the rollout's stage, or nil if the rollout is over.
+func (p *pass) stagedJob() *api.Job {
+	switch step := p.Record.Step; {
+	case p.Stopped():
+	case state.Temporary(p.Job):
+		return p.Job
+	case step.Back && p.Version() == step.From:
+		return p.lastFence()
+	}
+	return nil
+}
+
 // resumePace goes on with a strictly paced rollout, whatever the settings now say.
 func (p *pass) resumePace() (Step, bool) {
-	if !state.Temporary(p.Job) || p.Stopped() {
+	staged := p.stagedJob()
+	if staged == nil {
 		p.endPace()
 		return Step{}, false
 	}
-	st, err := state.StageOf(p.Job)
+	st, err := state.StageOf(staged)
 	p.verdict = Verdict{Action: Update, Sync: Changed, Reason: p.Diagnose("").Cause}
 	skipsGate := p.goal.Command == Apply && p.goal.AllowMixed && p.goal.Frozen == ""
 	if d := p.goal.Desired; skipsGate && !p.held() && d.Hash != st.Hash {
@@ -107,12 +134,13 @@ func (p *pass) endPace() {
 
 // abortPace unwinds a strictly paced rollout.
 func (p *pass) abortPace() Step {
-	if !state.Temporary(p.Job) || p.Stopped() {
+	staged := p.stagedJob()
+	if staged == nil {
 		p.memory.Begun = p.memory.Begun || p.Record.Step.Back
 		p.endPace()
 		return p.goBack()
 	}
-	st, err := state.StageOf(p.Job)
+	st, err := state.StageOf(staged)
 	switch {
 	case err != nil:
 		return finish(Errored, "its strictly paced rollout cannot be unwound: %v; submit the spec in Git over it with `jobctl apply --allow-mixed`", err)

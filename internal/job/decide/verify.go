@@ -39,10 +39,11 @@ func (p *pass) verifyLive() (step Step, under bool) {
 		note.Began = p.beginning(note)
 	}
 	j := verify.Judge(note, blocks, p.Evidence)
+	if j.Note.Verdict == record.Rejected {
+		return p.takeBack(j), true
+	}
 	p.Record.Notes.Verification = j.Note
 	switch {
-	case j.Note.Verdict == record.Rejected:
-		return p.takeBack(j), true
 	case j.Note.Verdict == record.Passed:
 		p.closeVerified()
 		return Step{}, false
@@ -103,11 +104,11 @@ func (p *pass) leftUnverified(version uint64) bool {
 
 // takeBack holds the spec that failed its verification, and starts the way back.
 func (p *pass) takeBack(j verify.Judgement) Step {
+	way := p.stepBackTo(p.wayBack())
 	p.Record.Notes.Verification = j.Note
-	to := p.wayBack()
 	p.fail(j.Failure)
 	p.memory.Watched = true
-	p.Record.Step = record.Step{Kind: record.Revert, Created: p.Created(), From: p.Version(), To: to}
+	p.Record.Step = way
 	step, under := p.resume()
 	if !under {
 		step = wait(Scheduler, "the verdict to be stored")

@@ -63,7 +63,12 @@ func Left(checks ...record.Check) (left time.Duration) {
 
 // Token names the one run of a block's test job in this try. It is the same for every run of jobctl.
 func Token(jobID string, note record.Verification, b spec.Verification) string {
-	return "jobctl-" + digest(jobID, note.Spec, note.After, note.Began, b)[:12]
+	return TryToken(jobID, note) + digest(b)[:8]
+}
+
+// TryToken is how every Token of one try begins.
+func TryToken(jobID string, note record.Verification) string {
+	return "jobctl-" + digest(jobID, note.Spec, note.After, note.Began)[:12]
 }
 
 func digest(parts ...any) string {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
-	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/state"
@@ -80,24 +79,7 @@ func (a *assessor) problem(k Key, want *spec.Spec, err error) Problem {
 	return p
 }
 
-// assess judges one job, which has no spec if it is not in Git. A survey, if there
-// is one, spares most requests for a job that is unchanged and well.
-func (a *assessor) assess(ctx context.Context, v *cluster.Survey, k Key, want *spec.Spec) (assessed *Job, err error) {
-	defer contain.Panic(&err)
-	defer func() { a.addHints(assessed) }()
-	if v != nil {
-		if job, err := a.fromSurvey(ctx, v, k, want); job != nil || err != nil {
-			return job, err
-		}
-	}
-	s, err := a.cluster.Observe(ctx, job.Key(k))
-	if err != nil {
-		return nil, err
-	}
-	return a.judge(ctx, s, want)
-}
-
-// judge is assess for a job that has been observed.
+// judge judges a job that has been observed. It has no spec if it is not in Git.
 func (a *assessor) judge(ctx context.Context, s *state.State, want *spec.Spec) (job *Job, err error) {
 	if want == nil {
 		job = a.untracked(s)

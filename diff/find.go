@@ -86,7 +86,8 @@ func elsewhere(found []Key, name string, within Key) bool {
 // so what the name could mean is also asked for directly.
 func (p *Planner) liveKeys(ctx context.Context, name string, within Key) ([]Key, error) {
 	client := p.cluster.Client
-	stubs, _, listErr := client.ListJobs(ctx, job.Scope{Region: within.Region, Namespace: nomad.AllNamespaces}, 0)
+	all := job.Scope{Region: within.Region, Namespace: nomad.AllNamespaces}
+	stubs, _, listErr := client.ListJobs(ctx, nomad.Selection{Scope: all, Dispatched: nomad.LooksDispatched(name)}, 0)
 	if listErr != nil && !errors.Is(listErr, nomad.ErrForbidden) {
 		return nil, listErr
 	}

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/hashicorp/nomad/api"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/jobctl/jobctl/internal/cluster"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
@@ -197,7 +195,7 @@ func (a *assessor) listLedger(ctx context.Context, region string) error {
 	if !a.whole() {
 		return nil
 	}
-	_, _, err := a.cluster.Refresh(ctx, region, cluster.Variables, 0)
+	_, err := a.cluster.List(ctx, cluster.Subject{Region: region}, cluster.Variables, 0)
 	a.listed[region] = err == nil
 	if err != nil && fatal(ctx, err) {
 		return err
@@ -211,26 +209,21 @@ func fatal(ctx context.Context, err error) bool {
 }
 
 func (a *assessor) assessAll(ctx context.Context, plan *Plan, subjects []subject, surveys map[string]*cluster.Survey) error {
-	var mu sync.Mutex
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(readers)
-	for _, s := range subjects {
-		g.Go(func() error {
-			job, err := a.assess(ctx, surveys[s.key.Region], s.key, s.spec)
-			if err != nil && fatal(ctx, err) {
-				return err
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil {
-				plan.Errors = append(plan.Errors, a.problem(s.key, s.spec, err))
-			} else {
-				plan.Jobs = append(plan.Jobs, job)
-			}
-			return nil
-		})
+	all := make([]*assessment, len(subjects))
+	for i, s := range subjects {
+		all[i] = &assessment{subject: s}
 	}
-	return g.Wait()
+	if err := a.assess(ctx, surveys, all); err != nil {
+		return err
+	}
+	for _, one := range all {
+		if one.err != nil {
+			plan.Errors = append(plan.Errors, a.problem(one.key, one.spec, one.err))
+		} else {
+			plan.Jobs = append(plan.Jobs, one.job)
+		}
+	}
+	return nil
 }
 
 // addUnchecked says what the token was not allowed to look at.

@@ -83,7 +83,7 @@ func (l *watchLoop) reviewed(r review) {
 func (l *watchLoop) turn(ctx context.Context, now time.Time) (wake time.Time) {
 	if source := l.source.Load(); !l.reviewing && (l.roster == nil || l.roster.source != source) {
 		l.roster, l.due, l.readLedger = newRoster(l.planner, source, l.options, l.roster), now, true
-		l.feed.Follow(ctx, l.roster.regions)
+		l.feed.Follow(ctx, l.roster.surveyed())
 	}
 	if l.pending.next.Status == nil {
 		l.pending.next.Status = l.roster.frame()

@@ -8,9 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/policy"
@@ -57,6 +56,15 @@ func newRoster(p *Planner, source *Source, o WatchOptions, previous *roster) *ro
 		})
 	}
 	return r
+}
+
+// surveyed returns what the feed has to follow for the roster.
+func (r *roster) surveyed() (subjects []cluster.Subject) {
+	dispatched := slices.ContainsFunc(r.declared, func(s subject) bool { return nomad.LooksDispatched(s.key.ID) })
+	for _, region := range r.regions {
+		subjects = append(subjects, cluster.Subject{Region: region, Dispatched: dispatched})
+	}
+	return subjects
 }
 
 // findings are what the feeds know at one moment, by region.
@@ -200,8 +208,7 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 		nodes[region] = traceOfNodes(survey)
 	}
 	verdicts := make(map[Key]*verdict, len(members))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(readers)
+	var doubted []*verdict
 	for _, m := range members {
 		survey, last := in.surveys[m.key.Region], r.verdicts[m.key]
 		if survey == nil {
@@ -222,27 +229,37 @@ func (r *roster) judgeChanged(ctx context.Context, members []member, in findings
 		if verdicts[m.key] = v; unchanged {
 			v.looks = last.looks + 1
 		}
-		g.Go(func() error { return r.decide(ctx, survey, v) })
+		doubted = append(doubted, v)
 	}
-	if err := g.Wait(); err != nil {
+	if err := r.decide(ctx, in.surveys, doubted); err != nil {
 		return err
 	}
 	r.verdicts = verdicts
 	return nil
 }
 
-func (r *roster) decide(ctx context.Context, survey *cluster.Survey, v *verdict) error {
-	defer v.schedule(r.health, r.health.NextRound())
-	defer contain.Panic(&v.err)
-	if v.removed {
-		v.job, v.err = r.assessRemoved(ctx, survey, v.key)
-	} else {
-		v.job, v.err = r.assess(ctx, survey, v.key, v.spec)
+func (r *roster) decide(ctx context.Context, surveys map[string]*cluster.Survey, verdicts []*verdict) error {
+	nextRound := r.health.NextRound()
+	assessments := make([]assessment, len(verdicts))
+	var present, removed []*assessment
+	for i, v := range verdicts {
+		if assessments[i].subject = v.subject; v.removed {
+			removed = append(removed, &assessments[i])
+		} else {
+			present = append(present, &assessments[i])
+		}
 	}
-	if v.err != nil && fatal(ctx, v.err) {
-		return v.err
+	if err := r.assess(ctx, surveys, present); err != nil {
+		return err
 	}
-	return nil
+	err := judgeEach(ctx, removed, func(ctx context.Context, s subject) (*Job, error) {
+		return r.assessRemoved(ctx, surveys[s.key.Region], s.key)
+	})
+	for i, v := range verdicts {
+		v.job, v.err = assessments[i].job, assessments[i].err
+		v.schedule(r.health, nextRound)
+	}
+	return err
 }
 
 func (r *roster) assessRemoved(ctx context.Context, survey *cluster.Survey, k Key) (*Job, error) {

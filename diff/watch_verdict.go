@@ -43,7 +43,10 @@ func (v *verdict) schedule(reader *cluster.HealthReader, nextRound time.Time) {
 	health := j.Health
 	moving := v.err != nil || health == Rolling || health == Running
 	if moving || (v.looks == 0 && (health.Troubled() || health == AwaitingPromotion)) {
-		v.again = time.Now().Add(soon << min(v.looks, doublings))
+		pause := soon << min(v.looks, doublings)
+		if v.again = time.Now().Add(pause); v.looks > 0 {
+			v.again = v.again.Round(pause) // jobs that are due together share their requests
+		}
 	}
 	if j.Suspended != nil {
 		v.again = earlier(v.again, j.Suspended.Until)
@@ -78,11 +81,7 @@ func traceOfNodes(v *cluster.Survey) (trace uint64) {
 // traceOf returns a number that changes with anything that the survey says of a job.
 func traceOf(v *cluster.Survey, k job.Key, nodes uint64) (trace uint64) {
 	if stub := v.Jobs[k]; stub != nil {
-		trace = mark("job", stub.ModifyIndex) + mark("spec", stub.JobModifyIndex)
-		// A parent's summary counts its children. Those that were dispatched do not change its health.
-		if stub.JobSummary != nil && !stub.ParameterizedJob {
-			trace += mark("summary", stub.JobSummary.ModifyIndex)
-		}
+		trace = mark("job", stub.ModifyIndex) + mark("spec", stub.JobModifyIndex) + mark("summary", cluster.SummaryIndex(stub))
 		if stub.Type == api.JobTypeSystem {
 			trace += nodes
 		}

@@ -116,7 +116,7 @@ func (r *run) liveIndexes(ctx context.Context, scope job.Scope, jobs []*diff.Job
 		indexes[jobs[0].ID] = ptr.Value(ptr.Value(live).JobModifyIndex)
 		return indexes, err
 	}
-	stubs, _, err := client.ListJobs(ctx, scope, 0)
+	stubs, _, err := client.ListJobs(ctx, nomad.Selection{Scope: scope}, 0)
 	for _, stub := range stubs {
 		indexes[stub.ID] = stub.JobModifyIndex
 	}

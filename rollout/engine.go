@@ -11,6 +11,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/feed"
 	"github.com/jobctl/jobctl/internal/cluster/prometheus"
 	"github.com/jobctl/jobctl/internal/hidden"
 	"github.com/jobctl/jobctl/internal/source"
@@ -52,6 +53,8 @@ type Engine struct {
 	goalsOf func(diff.Source, diff.Options) *source.Goals
 	options Options
 	slots   *slots
+	// tracker brings the news of all jobs whose loops wait.
+	tracker *feed.Tracker
 	// prometheus is nil if the options name none.
 	prometheus *prometheus.Client
 	// looks bounds the jobs that are being observed.
@@ -79,7 +82,7 @@ func For(planner *diff.Planner, options Options) *Engine {
 	shared := hidden.Of(planner)
 	return &Engine{
 		cluster: shared.Cluster, goalsOf: shared.Goals, options: options, prometheus: prometheus.New(prometheus.Config(options.Prometheus)),
-		slots: &slots{limit: options.Parallel}, looks: semaphore.NewWeighted(16), writers: semaphore.NewWeighted(16),
+		tracker: feed.NewTracker(shared.Cluster), slots: &slots{limit: options.Parallel}, looks: semaphore.NewWeighted(16), writers: semaphore.NewWeighted(16),
 	}
 }
 

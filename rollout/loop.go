@@ -9,6 +9,7 @@ import (
 
 	"github.com/jobctl/jobctl/diff"
 	"github.com/jobctl/jobctl/internal/cluster"
+	"github.com/jobctl/jobctl/internal/cluster/feed"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/contain"
@@ -42,6 +43,7 @@ type loop struct {
 	eager bool
 
 	observer *cluster.Observer
+	waiter   *feed.Waiter
 	reporter *reporter
 	memory   decide.Memory
 	// desiredFor is the state that desired was made for.
@@ -59,6 +61,7 @@ type loop struct {
 
 func (r *run) loop(command decide.Command, k diff.Key, want *spec.Spec) *loop {
 	l := &loop{run: r, key: job.Key(k), spec: want, command: command, observer: r.engine.cluster.Observer(job.Key(k)).WithChecks()}
+	l.waiter = r.engine.tracker.Waiter()
 	l.reporter = &reporter{run: r, key: k, spec: want, told: map[string]bool{}}
 	return l
 }
@@ -69,6 +72,7 @@ func (l *loop) complete(ctx context.Context) Result {
 	}
 	began := time.Now()
 	step, err := l.pursue(ctx)
+	l.waiter.Leave()
 	l.release(ctx)
 	l.freeSlot()
 	outcome, reason := Outcome(step.Outcome), step.Reason
@@ -152,27 +156,33 @@ func (l *loop) decide(ctx context.Context) (*state.State, decide.Step, error) {
 	if err != nil {
 		return nil, decide.Step{}, err
 	}
+	step, err := l.next(ctx, s)
+	return s, step, err
+}
+
+// next returns the step that a look calls for.
+func (l *loop) next(ctx context.Context, s *state.State) (decide.Step, error) {
 	// A token that may not read the ledger sees no record, and the answer would be wrong.
 	if l.needsRecord() {
 		if err := l.engine.cluster.Book.CheckReadable(ctx, l.key.Scope()); err != nil {
-			return nil, decide.Step{}, err
+			return decide.Step{}, err
 		}
 	}
 	s.Leased = s.Leased && l.lease == nil
 	if l.seen != nil && !l.wrote && (l.seen.Version != s.Version() || l.seen.Deployment != s.DeploymentID()) {
-		return nil, decide.Step{}, staleError{s.Version()}
+		return decide.Step{}, staleError{s.Version()}
 	}
 	if err := l.compare(ctx, s); err != nil {
-		return nil, decide.Step{}, err
+		return decide.Step{}, err
 	}
 	if l.command == decide.Await {
-		return s, policy.Await(s, l.goal(s)), nil
+		return policy.Await(s, l.goal(s)), nil
 	}
 	if err := l.checkFreeze(ctx); err != nil {
-		return nil, decide.Step{}, err
+		return decide.Step{}, err
 	}
 	step := decide.Next(s, l.goal(s), l.memory)
-	return s, step, l.checkBinding(s, step)
+	return step, l.checkBinding(s, step)
 }
 
 func (l *loop) goal(s *state.State) decide.Goal {
@@ -201,32 +211,6 @@ func (l *loop) compare(ctx context.Context, s *state.State) (err error) {
 		}
 	}
 	return err
-}
-
-// wait lets go of what others may need, until the job changes or the time comes to look.
-func (l *loop) wait(ctx context.Context, s *state.State, step decide.Step) error {
-	l.waiting = step
-	if step.For != decide.Scheduler {
-		l.release(ctx)
-	}
-	// A change is soon followed by the next, and not every one touches an allocation.
-	const soonest, latest = 25 * time.Millisecond, time.Second
-	return l.observer.Await(ctx, min(max(s.SinceActivity/2, soonest), latest))
-}
-
-func waitingFor(step decide.Step) string {
-	text := "waiting for " + step.Reason
-	switch step.For {
-	case decide.Promotion:
-		return step.Reason
-	case decide.Progress:
-		text = "still under way, with " + step.Reason + step.Cause
-	default:
-	}
-	if step.WayOut != "" {
-		text += "; " + step.WayOut
-	}
-	return text
 }
 
 // interrupted says why a loop ended short of its goal.

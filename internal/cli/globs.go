@@ -58,7 +58,7 @@ func (w *workspace) knownJobs(ctx context.Context) (keys []diff.Key, err error) 
 		return keys, nil
 	}
 	scope := job.Scope{Region: w.scope.Region, Namespace: cmp.Or(w.scope.Namespace, nomad.AllNamespaces)}
-	stubs, _, err := hidden.Of(w.planner).Cluster.Client.ListJobs(ctx, scope, 0)
+	stubs, _, err := hidden.Of(w.planner).Cluster.Client.ListJobs(ctx, nomad.Selection{Scope: scope}, 0)
 	for _, stub := range stubs {
 		if stub.ParentID == "" {
 			keys = append(keys, diff.Key{Region: scope.Region, Namespace: stub.Namespace, ID: stub.ID})

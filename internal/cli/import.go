@@ -126,7 +126,7 @@ func (w *workspace) importable(ctx context.Context, names []string) ([]diff.Key,
 		return w.find(ctx, names)
 	}
 	scope := job.Scope{Region: w.scope.Region, Namespace: cmp.Or(w.scope.Namespace, nomad.AllNamespaces)}
-	stubs, _, err := nomad.New(w.client).ListJobs(ctx, scope, 0)
+	stubs, _, err := nomad.New(w.client).ListJobs(ctx, nomad.Selection{Scope: scope}, 0)
 	var keys []diff.Key
 	for _, stub := range stubs {
 		if stub.ParentID == "" && !stub.Stop {

@@ -48,11 +48,16 @@ func (c *Cluster) Objects(region string) *objects.Region {
 	return stored.(*objects.Region)
 }
 
-// nodes returns a region's nodes, or nil if the token may not read them. Loops that
-// ask at about the same time share one list.
-func (c *Cluster) nodes(ctx context.Context, region string) (nodeList, error) {
-	const shared = 200 * time.Millisecond
-	return c.nodeLists.Get(ctx, region, cache.For[nodeList](shared), func() (nodeList, error) {
+// Loops that ask at about the same time share one list of nodes. A glance does with an old
+// one, since a node that goes down shows in its allocations.
+const (
+	nodesLife         = 200 * time.Millisecond
+	nodesLifeInGlance = 5 * time.Second
+)
+
+// nodes returns a region's nodes, or nil if the token may not read them.
+func (c *Cluster) nodes(ctx context.Context, region string, life time.Duration) (nodeList, error) {
+	return c.nodeLists.Get(ctx, region, cache.For[nodeList](life), func() (nodeList, error) {
 		stubs, _, err := c.Client.ListNodes(ctx, region, 0)
 		if errors.Is(err, nomad.ErrForbidden) {
 			return nil, nil

@@ -10,8 +10,8 @@ import (
 const (
 	// roundLength is how long the result of a check is taken to hold.
 	roundLength = time.Minute
-	// checkReaders keeps well below the 100 connections that Nomad allows a client.
-	checkReaders = 16
+	// checkReaders leaves connections free while nodes keep their answers waiting.
+	checkReaders = 6
 )
 
 // A HealthReader reads what no list shows of a job's health: its checks, and how its runs

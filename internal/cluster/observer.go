@@ -17,12 +17,14 @@ import (
 
 // An Observer looks at one job again and again, and times what it sees.
 type Observer struct {
-	cluster  *Cluster
-	key      job.Key
-	last     *state.State
-	index    uint64 // of the allocations
-	watch    state.Stopwatch
-	launch   *Observer
+	cluster *Cluster
+	key     job.Key
+	last    *state.State
+	index   uint64 // of the allocations
+	watch   state.Stopwatch
+	launch  *Observer
+	// glancing is the survey that the look under way goes by, or nil.
+	glancing *Survey
 	evidence evidence
 	// checks is nil unless the observer reads service checks.
 	checks    map[string]checked
@@ -42,12 +44,23 @@ func (c *Cluster) Observe(ctx context.Context, k job.Key) (*state.State, error) 
 // and a record is never newer than the job that it is compared with.
 func (o *Observer) Observe(ctx context.Context) (*state.State, error) {
 	s := &state.State{Key: o.key}
-	for _, read := range []func(context.Context, *state.State) error{o.record, o.job, o.scheduling, o.allocations, o.nodes, o.launched} {
+	for _, read := range []func(context.Context, *state.State) error{o.record, o.job, o.scheduling, o.allocations} {
 		if err := read(ctx, s); err != nil {
 			return nil, err
 		}
 	}
-	o.watch.Time(s, time.Now())
+	return o.complete(ctx, s, time.Now())
+}
+
+// complete adds what lies outside the job to a state that was read at a time.
+func (o *Observer) complete(ctx context.Context, s *state.State, read time.Time) (*state.State, error) {
+	if err := o.nodes(ctx, s); err != nil {
+		return nil, err
+	}
+	if err := o.launched(ctx, s); err != nil {
+		return nil, err
+	}
+	o.watch.Time(s, read)
 	o.readChecks(ctx, s)
 	if err := o.gatherEvidence(ctx, s); err != nil {
 		return nil, err
@@ -58,9 +71,6 @@ func (o *Observer) Observe(ctx context.Context) (*state.State, error) {
 
 // Await returns when the job's allocations change, and after wait at the latest.
 func (o *Observer) Await(ctx context.Context, wait time.Duration) error {
-	if o.launch != nil {
-		return o.launch.Await(ctx, wait)
-	}
 	if o.last.Kind().Parent() {
 		const parentEvery = 2 * time.Second // it has no allocations to wait for
 		return nomad.Sleep(ctx, min(wait, parentEvery))
@@ -106,9 +116,16 @@ func (o *Observer) scheduling(ctx context.Context, s *state.State) (err error) {
 	if s.Evals, err = o.cluster.Client.Evaluations(ctx, o.key); err != nil || s.Kind().Finishes() || o.idle(s) {
 		return err
 	}
-	s.Deployments, err = o.cluster.Client.Deployments(ctx, o.key)
-	slices.SortFunc(s.Deployments, func(a, b *api.Deployment) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
+	deployments, err := o.cluster.Client.Deployments(ctx, o.key)
+	s.Deployments = deploymentsOf(s, deployments)
 	return err
+}
+
+// deploymentsOf returns the deployments since the job was created, newest first.
+func deploymentsOf(s *state.State, listed []*api.Deployment) []*api.Deployment {
+	own := slices.DeleteFunc(slices.Clone(listed), func(d *api.Deployment) bool { return d.JobCreateIndex != s.Created() })
+	slices.SortFunc(own, func(a, b *api.Deployment) int { return cmp.Compare(b.CreateIndex, a.CreateIndex) })
+	return own
 }
 
 // idle reports whether the job is new and of count 0, and so has nothing to read.
@@ -133,7 +150,11 @@ func (o *Observer) nodes(ctx context.Context, s *state.State) (err error) {
 	if !s.NeedsNodes() {
 		return nil
 	}
-	if s.Nodes, err = o.cluster.nodes(ctx, o.key.Region); err != nil {
+	life := nodesLife
+	if o.glancing != nil {
+		life = nodesLifeInGlance
+	}
+	if s.Nodes, err = o.cluster.nodes(ctx, o.key.Region, life); err != nil {
 		return err
 	}
 	if err := o.cluster.expect(ctx, s); err != nil {
@@ -162,7 +183,7 @@ func (o *Observer) launched(ctx context.Context, s *state.State) (err error) {
 		}
 	}
 	if o.launch != nil {
-		s.Launch, err = o.launch.Observe(ctx)
+		s.Launch, err = o.lookAt(ctx, o.launch)
 	}
 	return err
 }

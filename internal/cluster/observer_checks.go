@@ -37,7 +37,10 @@ func (o *Observer) readChecks(ctx context.Context, s *state.State) {
 		return
 	}
 	o.cluster.ReadChecks(ctx, s, func(a health.Alloc) bool {
-		return s.JudgedCanary(a) || (o.needsChecks(s, a) && !o.checks[a.ID].fresh(a))
+		if s.JudgedCanary(a) && o.glancing == nil {
+			return true // a promotion may follow
+		}
+		return o.needsChecks(s, a) && !o.checks[a.ID].fresh(s, a)
 	})
 	for i, a := range s.Allocs {
 		switch {
@@ -50,15 +53,18 @@ func (o *Observer) readChecks(ctx context.Context, s *state.State) {
 }
 
 func (o *Observer) needsChecks(s *state.State, a health.Alloc) bool {
+	if s.JudgedCanary(a) {
+		return true
+	}
 	_, judged := a.Judged()
 	// A temporary job's allocations may count as old, and they are the rollout all the same.
 	current := s.Role(a) == state.Ready || (s.Role(a) == state.Old && state.Temporary(s.Job))
 	return (a.Rule.ByChecks && (!judged || s.Unverified()) && current && a.Steady()) || (o.allChecks && s.Active() == nil && s.ChecksCount(a))
 }
 
-func (c checked) fresh(a health.Alloc) bool {
+func (c checked) fresh(s *state.State, a health.Alloc) bool {
 	life := failingChecksLife
-	if c.Pass() {
+	if onTrial := s.JudgedCanary(a) && s.Unverified(); c.Pass() && !onTrial {
 		life = passingChecksLife
 	}
 	age := time.Since(c.read)

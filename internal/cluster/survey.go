@@ -1,8 +1,8 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -18,15 +18,58 @@ import (
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
-// A Survey is all of one region, from five lists. It is enough to tell that a job
-// is well; any other verdict takes an Observer. Refresh replaces a field and never
-// changes what it held, so a copy of a Survey stays as it is.
-type Survey struct {
+// A Subject says what a Survey is of.
+type Subject struct {
 	Region string
-	Jobs   map[job.Key]*api.JobListStub
-	// Allocs, Deployments and Nodes are nil if the token may not list them.
-	Allocs      map[job.Key][]*api.AllocationListStub // alive ones
-	Deployments map[job.Key][]*api.Deployment         // active and failed ones
+	// Jobs are the ones to survey closely, in the order of their keys. Without any, the whole region is surveyed.
+	Jobs []job.Key
+	// Dispatched adds the children of parameterized jobs to the whole region.
+	Dispatched bool
+}
+
+// Closely returns the Subject of some jobs of one region.
+func Closely(keys []job.Key) Subject {
+	keys = slices.SortedFunc(slices.Values(keys), func(a, b job.Key) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.ID, b.ID))
+	})
+	return Subject{Region: keys[0].Region, Jobs: slices.Compact(keys)}
+}
+
+// Equal reports whether two subjects are the same.
+func (s Subject) Equal(other Subject) bool {
+	return s.Region == other.Region && s.Dispatched == other.Dispatched && slices.Equal(s.Jobs, other.Jobs)
+}
+
+// Parts returns the lists that make up a Survey, each cause before its effects.
+func (s Subject) Parts() []Part {
+	if len(s.Jobs) > 0 {
+		return []Part{Variables, Jobs, Evaluations, Deployments, Allocations}
+	}
+	return []Part{Variables, Jobs, Deployments, Allocations, Nodes}
+}
+
+func (s Subject) selection() nomad.Selection {
+	of := nomad.Selection{Scope: job.Scope{Region: s.Region, Namespace: nomad.AllNamespaces}, Dispatched: s.Dispatched}
+	for _, k := range s.Jobs {
+		of.IDs = append(of.IDs, k.ID)
+	}
+	if len(s.Jobs) > 0 && s.Jobs[0].Namespace == s.Jobs[len(s.Jobs)-1].Namespace {
+		of.Namespace = s.Jobs[0].Namespace
+	}
+	return of
+}
+
+// A Survey is what five lists say of a Subject. That of a whole region has only the
+// allocations that are alive and the deployments that are active or failed. It is enough
+// to tell that a job is well; any other verdict takes an Observer. A Listing replaces a
+// field and never changes what it held, so a copy of a Survey stays as it is.
+type Survey struct {
+	Subject Subject
+	Jobs    map[job.Key]*api.JobListStub
+	// The rest are nil if the token may not list them.
+	Evals       map[job.Key][]*api.Evaluation
+	Allocs      map[job.Key][]*api.AllocationListStub
+	Deployments map[job.Key][]*api.Deployment
 	Nodes       map[string]*api.NodeListStub
 	Leases      ledger.LeaseSet
 }
@@ -38,87 +81,30 @@ type Part int
 const (
 	Variables Part = iota
 	Jobs
+	Evaluations
 	Deployments
 	Allocations
 	Nodes
 )
 
-// Survey lists a region.
+// Survey lists a whole region.
 func (c *Cluster) Survey(ctx context.Context, region string) (*Survey, error) {
-	updates := make([]func(*Survey), Nodes+1)
+	v := &Survey{Subject: Subject{Region: region}}
 	g, ctx := errgroup.WithContext(ctx)
-	for part := range updates {
+	for _, part := range v.Subject.Parts() {
 		g.Go(func() (err error) {
 			defer contain.Panic(&err)
-			updates[part], _, err = c.Refresh(ctx, region, Part(part), 0)
+			listing, err := c.List(ctx, v.Subject, part, 0)
+			if err == nil {
+				listing.Into(v) // each part has a field of its own
+			}
 			return err
 		})
 	}
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	v := &Survey{Region: region}
-	for _, update := range updates {
-		update(v)
-	}
 	return v, nil
-}
-
-// Refresh reads one list, and returns the function that puts it into a Survey and
-// the index to pass as after next time, when it blocks until the list changes. The
-// index is 0 for a list that the token may not read.
-func (c *Cluster) Refresh(ctx context.Context, region string, part Part, after uint64) (update func(*Survey), index uint64, err error) {
-	all := job.Scope{Region: region, Namespace: nomad.AllNamespaces}
-	key := func(namespace, id string) job.Key { return job.Key{Region: region, Namespace: namespace, ID: id} }
-	switch part {
-	case Variables:
-		var leases ledger.LeaseSet
-		leases, index, err = c.Book.Load(ctx, all, after)
-		update = func(v *Survey) { v.Leases = leases }
-	case Jobs:
-		var list []*api.JobListStub
-		if list, index, err = c.Client.ListJobs(ctx, all, after); err != nil {
-			return nil, 0, err
-		}
-		jobs := make(map[job.Key]*api.JobListStub, len(list))
-		for _, j := range list {
-			jobs[key(j.Namespace, j.ID)] = j
-		}
-		update = func(v *Survey) { v.Jobs = jobs }
-	case Deployments:
-		var list []*api.Deployment
-		list, index, err = c.Client.ListDeployments(ctx, all, after)
-		byJob := groupBy(list, err, func(d *api.Deployment) job.Key { return key(d.Namespace, d.JobID) })
-		update = func(v *Survey) { v.Deployments = byJob }
-	case Allocations:
-		var list []*api.AllocationListStub
-		list, index, err = c.Client.ListAllocations(ctx, all, after)
-		byJob := groupBy(list, err, func(a *api.AllocationListStub) job.Key { return key(a.Namespace, a.JobID) })
-		update = func(v *Survey) { v.Allocs = byJob }
-	case Nodes:
-		var list []*api.NodeListStub
-		var nodes map[string]*api.NodeListStub
-		if list, index, err = c.Client.ListNodes(ctx, region, after); err == nil {
-			nodes = NodesByID(list)
-		}
-		update = func(v *Survey) { v.Nodes = nodes }
-	}
-	if errors.Is(err, nomad.ErrForbidden) {
-		return update, 0, nil
-	}
-	return update, max(index, 1), err
-}
-
-// groupBy returns nil only for a list that could not be read.
-func groupBy[T any](list []T, err error, key func(T) job.Key) map[job.Key][]T {
-	if err != nil {
-		return nil
-	}
-	groups := map[job.Key][]T{}
-	for _, item := range list {
-		groups[key(item)] = append(groups[key(item)], item)
-	}
-	return groups
 }
 
 // FromSurvey makes a State from a survey and the live job, with no request of its own

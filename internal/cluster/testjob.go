@@ -29,11 +29,15 @@ func beside(k job.Key, id string) job.Key {
 // observeTest looks at the run of a block's test job that has the token.
 func (o *Observer) observeTest(ctx context.Context, s *state.State, b spec.Verification, token string) error {
 	client, parent := o.cluster.Client, beside(s.Key, b.Job)
+	if known := o.evidence.tests[token]; known != nil && o.glancing != nil {
+		return o.observeRun(ctx, s, b, known)
+	}
 	id, err := client.Dispatched(ctx, parent, token)
 	if err != nil {
 		return err
 	}
 	if id == "" {
+		delete(o.evidence.tests, token)
 		test, err := client.Job(ctx, parent)
 		s.Evidence[b.Name] = beforeDispatch(parent, test)
 		return err
@@ -41,7 +45,11 @@ func (o *Observer) observeTest(ctx context.Context, s *state.State, b spec.Verif
 	if known := o.evidence.tests[token]; known == nil || known.key.ID != id {
 		o.evidence.tests[token] = o.cluster.Observer(beside(s.Key, id))
 	}
-	run, err := o.evidence.tests[token].Observe(ctx)
+	return o.observeRun(ctx, s, b, o.evidence.tests[token])
+}
+
+func (o *Observer) observeRun(ctx context.Context, s *state.State, b spec.Verification, test *Observer) error {
+	run, err := o.lookAt(ctx, test)
 	if err != nil {
 		return err
 	}

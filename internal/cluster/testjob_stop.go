@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/job/verify"
 	"github.com/jobctl/jobctl/spec"
@@ -13,7 +14,7 @@ import (
 // blocks, which an abort may lack. The run of the block that failed has ended, and is left to be read.
 func (c *Cluster) StopTests(ctx context.Context, s *state.State, failed spec.Verification) error {
 	note := s.Record.Notes.Verification
-	stubs, _, err := c.Client.ListJobs(ctx, s.Key.Scope(), 0)
+	stubs, _, err := c.Client.ListJobs(ctx, nomad.Selection{Scope: s.Key.Scope(), Dispatched: true}, 0)
 	if err != nil {
 		return err
 	}

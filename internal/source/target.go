@@ -53,7 +53,7 @@ func CheckTargetChosen(ctx context.Context, client *api.Client, s Source) error 
 	}
 	c, goals := cluster.New(client), NewGoals(s, decide.Goal{})
 	for _, region := range regionsOf(s.Project) {
-		if _, _, err := c.Refresh(ctx, region, cluster.Variables, 0); err != nil {
+		if _, err := c.List(ctx, cluster.Subject{Region: region}, cluster.Variables, 0); err != nil {
 			return err
 		}
 		keys, _ := c.Book.Keys(region)

@@ -1,4 +1,4 @@
-// Package feed keeps the surveys of a cluster's regions current, with blocking queries.
+// Package feed keeps surveys of a cluster current, with blocking queries.
 package feed
 
 import (
@@ -25,21 +25,21 @@ func New(c *cluster.Cluster) *Feed {
 	return &Feed{cluster: c, changed: make(chan struct{}, 1), regions: map[string]*region{}}
 }
 
-// Follow follows these regions, and no others, until ctx ends.
-func (f *Feed) Follow(ctx context.Context, names []string) {
+// Follow follows these subjects, one for each region, and no others, until ctx ends.
+func (f *Feed) Follow(ctx context.Context, subjects []cluster.Subject) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for name, r := range f.regions {
-		if !slices.Contains(names, name) {
+		if !slices.ContainsFunc(subjects, r.subject.Equal) {
 			r.stop()
 			delete(f.regions, name)
 		}
 	}
-	for _, name := range names {
-		if f.regions[name] == nil {
+	for _, s := range subjects {
+		if f.regions[s.Region] == nil {
 			ctx, stop := context.WithCancel(ctx)
-			f.regions[name] = &region{feed: f, name: name, stop: stop, survey: cluster.Survey{Region: name}}
-			go f.regions[name].run(ctx)
+			f.regions[s.Region] = &region{feed: f, subject: s, stop: stop, survey: cluster.Survey{Subject: s}}
+			go f.regions[s.Region].run(ctx)
 		}
 	}
 }
@@ -71,6 +71,16 @@ type Reading struct {
 func (f *Feed) Read() (_ Reading, ok bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	reading, heard := f.reading()
+	if !heard || len(reading.Surveys) == 0 {
+		return Reading{}, false
+	}
+	f.ledgerMoved = false
+	return reading, true
+}
+
+// reading leaves out the regions that have yet to be heard from, and reports whether there are none.
+func (f *Feed) reading() (_ Reading, heard bool) {
 	reading := Reading{Surveys: map[string]*cluster.Survey{}, Failures: map[string]error{}, LedgerMoved: f.ledgerMoved}
 	for name, r := range f.regions {
 		switch err := r.failure(); {
@@ -78,20 +88,17 @@ func (f *Feed) Read() (_ Reading, ok bool) {
 			reading.Failures[name] = err
 		case r.complete():
 			reading.Surveys[name] = new(r.survey)
-		default:
-			return Reading{}, false
 		}
 	}
-	if len(reading.Surveys) == 0 {
-		return Reading{}, false
-	}
-	f.ledgerMoved = false
-	return reading, true
+	return reading, len(reading.Surveys)+len(reading.Failures) == len(f.regions)
 }
 
-func (f *Feed) announce() {
+func (f *Feed) announce() { signal(f.changed) }
+
+// signal leaves a value in a channel that has room for one.
+func signal(c chan<- struct{}) {
 	select {
-	case f.changed <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }

@@ -48,7 +48,7 @@ func TestAPanicIsAFailureThatPasses(t *testing.T) {
 	lab.Must(t, err)
 	wire.armed.Store(true)
 	f := New(cluster.New(client))
-	f.Follow(t.Context(), []string{""})
+	f.Follow(t.Context(), []cluster.Subject{{}})
 
 	lab.Eventually(t, "a list and a check have panicked", func() bool { return f.Failure() != nil && wire.trippedCheck.Load() })
 	if err := f.Failure(); !strings.Contains(err.Error(), "a fault in jobctl: on purpose") {
@@ -63,7 +63,7 @@ func TestANomadThatFallsSilentIsNoticed(t *testing.T) {
 	c := lab.SharedWith(t, lab.Options{})
 	proxy := c.Proxy(t)
 	f := New(cluster.New(proxy.API))
-	f.Follow(t.Context(), []string{""})
+	f.Follow(t.Context(), []cluster.Subject{{}})
 	waitForJob(t, f, c, "before")
 
 	// What is sent from now on is never answered, also after Nomad is back.
@@ -78,7 +78,7 @@ func TestARegionThatFailsLeavesTheOthers(t *testing.T) {
 	t.Parallel()
 	c := lab.SharedWith(t, lab.Options{})
 	f := New(cluster.New(c.API))
-	f.Follow(t.Context(), []string{"", "nowhere"})
+	f.Follow(t.Context(), []cluster.Subject{{}, {Region: "nowhere"}})
 	waitForJob(t, f, c, "web")
 	if reading, _ := f.Read(); reading.Failures["nowhere"] == nil || f.Failure() != nil {
 		t.Errorf("the regions fail with %v, and the feed with %v", reading.Failures, f.Failure())
@@ -95,7 +95,7 @@ func TestATokenThatStopsWorkingIsNoticedInAQuietCluster(t *testing.T) {
 	client, err := api.NewClient(config)
 	lab.Must(t, err)
 	f := New(cluster.New(client))
-	f.Follow(t.Context(), []string{""})
+	f.Follow(t.Context(), []cluster.Subject{{}})
 	lab.Eventually(t, "there is a survey", func() bool { _, ok := f.Read(); return ok })
 
 	_, err = c.API.ACLTokens().Delete(token.AccessorID, nil)

@@ -15,23 +15,24 @@ import (
 )
 
 const (
-	// A busy cluster changes all the time, and each change costs a whole list.
-	listEvery, listBurst = 400 * time.Millisecond, 5
-	afterFailure         = time.Second
+	afterFailure = time.Second
 	// The lists take turns to be checked, so each is every 20 s.
 	checkEvery, checkTimeout = 4 * time.Second, 8 * time.Second
+	// A rollout must not wait for minutes on a query that a proxy has swallowed, so the short
+	// lists of a close survey start anew after this many checks.
+	closeTurns = 7
 )
 
 var tables = [...]nomad.Table{
 	cluster.Variables: nomad.VariableTable, cluster.Jobs: nomad.JobTable, cluster.Deployments: nomad.DeploymentTable,
-	cluster.Allocations: nomad.AllocationTable, cluster.Nodes: nomad.NodeTable,
+	cluster.Allocations: nomad.AllocationTable, cluster.Nodes: nomad.NodeTable, cluster.Evaluations: nomad.EvaluationTable,
 }
 
 // A region keeps one survey current.
 type region struct {
-	feed *Feed
-	name string
-	stop context.CancelFunc
+	feed    *Feed
+	subject cluster.Subject
+	stop    context.CancelFunc
 
 	// The Feed's mutex guards the rest.
 	survey cluster.Survey
@@ -51,7 +52,7 @@ type list struct {
 func (l list) forbidden() bool { return l.read && l.index == 0 && l.err == nil }
 
 func (r *region) complete() bool {
-	return !slices.ContainsFunc(r.lists[:], func(l list) bool { return !l.read })
+	return !slices.ContainsFunc(r.subject.Parts(), func(p cluster.Part) bool { return !r.lists[p].read })
 }
 
 func (r *region) failure() error {
@@ -65,13 +66,13 @@ func (r *region) failure() error {
 
 // run follows the lists, and starts over whenever a check finds that it has to.
 func (r *region) run(ctx context.Context) {
-	for ctx.Err() == nil {
+	for parts := r.subject.Parts(); ctx.Err() == nil; {
 		following, stop := context.WithCancel(ctx)
-		for part := range tables {
-			go r.follow(following, cluster.Part(part))
+		for _, part := range parts {
+			go r.follow(following, part)
 		}
 		for turn := 0; nomad.Sleep(ctx, checkEvery) == nil; turn++ {
-			if r.outdated(ctx, cluster.Part(turn%len(tables))) {
+			if (len(r.subject.Jobs) > 0 && turn == closeTurns) || r.outdated(ctx, parts[turn%len(parts)]) {
 				break
 			}
 		}
@@ -81,14 +82,15 @@ func (r *region) run(ctx context.Context) {
 
 // follow reads one list whenever it changes. It leaves a forbidden one to the checks.
 func (r *region) follow(ctx context.Context, part cluster.Part) {
-	pace := rate.NewLimiter(rate.Every(listEvery), listBurst)
-	for after := uint64(0); pace.Wait(ctx) == nil; {
-		index, err := r.refresh(ctx, part, after)
+	pace := newPace(r.subject, part)
+	for after := uint64(0); pace.limiter.Wait(ctx) == nil; {
+		listing, err := r.refresh(ctx, part, after)
 		switch {
-		case err == nil && index == 0:
+		case err == nil && listing.Index == 0:
 			return
 		case err == nil:
-			after = index
+			after = listing.Index
+			pace.limiter.SetLimit(rate.Every(pace.after(listing, time.Now())))
 		case after > 0:
 			after = 0 // ask at once: a proxy may only have dropped an idle connection
 		default:
@@ -97,25 +99,24 @@ func (r *region) follow(ctx context.Context, part cluster.Part) {
 	}
 }
 
-func (r *region) refresh(ctx context.Context, part cluster.Part, after uint64) (index uint64, err error) {
-	var update func(*cluster.Survey)
+func (r *region) refresh(ctx context.Context, part cluster.Part, after uint64) (listing cluster.Listing, err error) {
 	err = contain.Call(func() (err error) {
-		update, index, err = r.feed.cluster.Refresh(ctx, r.name, part, after)
+		listing, err = r.feed.cluster.List(ctx, r.subject, part, after)
 		return err
 	})
 	r.feed.mu.Lock()
 	defer r.feed.mu.Unlock()
 	if ctx.Err() != nil {
-		return 0, ctx.Err() // whoever took over may have a later list
+		return listing, ctx.Err() // whoever took over may have a later list
 	}
 	r.lists[part].err = err
 	if err == nil {
-		update(&r.survey)
-		r.lists[part] = list{index: index, read: true}
+		listing.Into(&r.survey)
+		r.lists[part] = list{index: listing.Index, read: true}
 		r.feed.ledgerMoved = r.feed.ledgerMoved || part == cluster.Variables
 	}
 	r.feed.announce()
-	return index, err
+	return listing, err
 }
 
 // outdated looks for what no blocking query tells: that Nomad went away without closing its
@@ -132,7 +133,7 @@ func (r *region) outdated(ctx context.Context, part cluster.Part) bool {
 	defer cancel()
 	var index uint64
 	err := contain.Call(func() (err error) {
-		index, err = client.Index(ctx, r.name, tables[part])
+		index, err = client.Index(ctx, r.subject.Region, tables[part])
 		return err
 	})
 	if errors.Is(err, silence) {

@@ -135,27 +135,31 @@ func (b *Book) Fetch(ctx context.Context, k job.Key) (r record.Record, leased bo
 			return r, leased, err
 		}
 	}
-	known := b.newest(k.Scope())
-	listing, index, err := b.client.ListVariables(ctx, k.Scope(), Prefix, 0)
+	wasReadable := b.newest(k.Scope()) > 0
+	leases, _, err := b.LoadFor(ctx, k.Scope(), []job.Key{k}, 0)
 	// A token that could read the ledger has expired, which is no reason to forget the records.
-	if err != nil && (known > 0 || !errors.Is(err, nomad.ErrForbidden)) {
+	if err != nil && (wasReadable || !errors.Is(err, nomad.ErrForbidden)) {
 		return record.Record{}, false, err
 	}
-	b.freezes.note(k.Scope(), listing)
-	stale := b.compare(k.Scope(), listing, max(index, known))[k.Scope()]
-	for p := (&page{path: rootPage}); ; p = (&page{path: p.next(k.ID)}) {
-		if stale[p.path] {
-			if err := b.read(ctx, k.Scope(), p.path); err != nil {
-				return record.Record{}, false, err
-			}
-		}
-		p = b.cached(k.Scope(), p.path)
-		if _, ok := p.items[jobItem+k.ID]; ok || !p.full() {
-			break
-		}
-	}
 	r, err = b.Cached(k)
-	return r, Leases(listing).Has(k), err
+	return r, leases.Has(k), err
+}
+
+// readWayTo reads the stale pages from the root to a job's record, and strikes them off.
+func (b *Book) readWayTo(ctx context.Context, k job.Key, stale map[string]bool) error {
+	for path := rootPage; ; {
+		if stale[path] {
+			if err := b.read(ctx, k.Scope(), path); err != nil {
+				return err
+			}
+			delete(stale, path)
+		}
+		p := b.cached(k.Scope(), path)
+		if _, ok := p.items[jobItem+k.ID]; ok || !p.full() {
+			return nil
+		}
+		path = p.next(k.ID)
+	}
 }
 
 // shallow is how deep a page may lie before a listing of the whole ledger costs more
@@ -193,15 +197,13 @@ func (b *Book) fetchFrom(ctx context.Context, k job.Key, path string) (r record.
 // Load brings the cache up to date for a scope, which may be all namespaces, and returns
 // its leases and the index of the list. Given that index as after, it waits for a change.
 func (b *Book) Load(ctx context.Context, scope job.Scope, after uint64) (LeaseSet, uint64, error) {
-	known := b.newest(scope)
-	listing, index, err := b.client.ListVariables(ctx, scope, Prefix, after)
+	l, err := b.list(ctx, scope, after)
 	if err != nil {
 		return nil, 0, err
 	}
-	b.freezes.note(scope, listing)
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(8)
-	for s, paths := range b.compare(scope, listing, max(index, known)) {
+	for s, paths := range l.stale {
 		for path := range paths {
 			g.Go(func() (err error) {
 				defer contain.Panic(&err)
@@ -209,7 +211,39 @@ func (b *Book) Load(ctx context.Context, scope job.Scope, after uint64) (LeaseSe
 			})
 		}
 	}
-	return Leases(listing), index, g.Wait()
+	return l.leases, l.index, g.Wait()
+}
+
+// LoadFor is Load for the records of some jobs in the scope.
+func (b *Book) LoadFor(ctx context.Context, scope job.Scope, keys []job.Key, after uint64) (LeaseSet, uint64, error) {
+	l, err := b.list(ctx, scope, after)
+	for _, k := range keys {
+		if err == nil {
+			err = b.readWayTo(ctx, k, l.stale[k.Scope()])
+		}
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	return l.leases, l.index, nil
+}
+
+// A listed is what one listing of the ledger has shown.
+type listed struct {
+	leases LeaseSet
+	// stale holds the paths of the pages that differ from the cache.
+	stale map[job.Scope]map[string]bool
+	index uint64
+}
+
+func (b *Book) list(ctx context.Context, scope job.Scope, after uint64) (listed, error) {
+	known := b.newest(scope)
+	listing, index, err := b.client.ListVariables(ctx, scope, Prefix, after)
+	if err != nil {
+		return listed{}, err
+	}
+	b.freezes.note(scope, listing)
+	return listed{Leases(listing), b.compare(scope, listing, max(index, known)), index}, nil
 }
 
 // compare forgets the pages that were deleted, and returns those to read again. A page

@@ -29,7 +29,6 @@ const (
 	requestTimeout = 30 * time.Second
 
 	serverErrorTries = 8
-	maxBlocking      = 16
 )
 
 // A Client makes requests. It is safe for concurrent use.
@@ -39,13 +38,12 @@ type Client struct {
 
 	api      *api.Client
 	answered atomic.Bool
-	blocking chan struct{}
 	servers  cache.Map[string, release.Servers] // by region
 }
 
 // New wraps a client of the api package.
 func New(client *api.Client) *Client {
-	return &Client{api: client, blocking: make(chan struct{}, maxBlocking)}
+	return &Client{api: client}
 }
 
 // Address returns the agent's address, without a password.

@@ -59,7 +59,7 @@ func TestKindsOfRealAnswers(t *testing.T) {
 		cluster.Register(t, web.At("v2"))
 		want("reverting another version", c.Revert(ctx, k, 2, 0), ErrConflict)
 		want("reverting to the live one", c.Revert(ctx, k, 1, 1), ErrConflict)
-		_, _, err := c.ListJobs(ctx, job.Scope{Region: "nowhere"}, 0)
+		_, _, err := c.ListJobs(ctx, Selection{Scope: job.Scope{Region: "nowhere"}}, 0)
 		want("an unknown region", err, nil)
 
 		servers, err := c.Servers(ctx, "")

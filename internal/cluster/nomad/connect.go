@@ -12,8 +12,9 @@ import (
 	"github.com/hashicorp/nomad/api"
 )
 
-// maxConnections stays well under the 100 that an agent allows one address.
-const maxConnections = 48
+// maxConnections serve the requests that are answered at once. With the five lists of a feed,
+// six runs fit into the 100 connections that an agent allows one address.
+const maxConnections = 10
 
 // A TokenSource gives the ACL token for one request.
 type TokenSource func(context.Context) (string, error)
@@ -45,12 +46,24 @@ func Connect(config api.Config, token TokenSource) (*api.Client, error) {
 	if err := api.ConfigureTLS(config.HttpClient, config.TLSConfig); err != nil {
 		return nil, fmt.Errorf("setting up TLS for Nomad: %w; check NOMAD_CACERT, NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY", err)
 	}
-	config.HttpClient.Transport = &headers{next: transport, token: token, local: isLocal(address)}
+	lasting := transport.Clone()
+	lasting.MaxConnsPerHost = 0
+	config.HttpClient.Transport = &headers{next: pools{brief: transport, lasting: lasting}, token: token, local: isLocal(address)}
 	return api.NewClient(&config)
 }
 
 func isLocal(address *url.URL) bool {
 	return address.Scheme == "unix" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+}
+
+// pools keeps blocking queries and followed logs from taking the connections of other requests.
+type pools struct{ brief, lasting http.RoundTripper }
+
+func (p pools) RoundTrip(req *http.Request) (*http.Response, error) {
+	if query := req.URL.Query(); query.Has("index") || query.Get("follow") == "true" {
+		return p.lasting.RoundTrip(req)
+	}
+	return p.brief.RoundTrip(req)
 }
 
 type headers struct {

@@ -16,6 +16,7 @@ const (
 	JobTable        Table = "jobs"
 	DeploymentTable Table = "deployments"
 	AllocationTable Table = "allocations"
+	EvaluationTable Table = "evaluations"
 	NodeTable       Table = "nodes"
 )
 

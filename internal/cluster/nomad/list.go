@@ -12,21 +12,27 @@ import (
 // Each list returns its index. Given that index as after, it blocks until something
 // changes; given 0, it answers at once.
 
-// ListJobs lists the jobs.
-func (c *Client) ListJobs(ctx context.Context, s job.Scope, after uint64) ([]*api.JobListStub, uint64, error) {
-	return getAfter[[]*api.JobListStub](ctx, c, "listing jobs", s, "/v1/jobs", after)
+// ListJobs lists the selected jobs.
+func (c *Client) ListJobs(ctx context.Context, of Selection, after uint64) ([]*api.JobListStub, uint64, error) {
+	return getAfter[[]*api.JobListStub](ctx, c, "listing jobs", of.Scope, of.jobs(), after)
 }
 
-// ListAllocations lists the allocations that are pending or running.
-func (c *Client) ListAllocations(ctx context.Context, s job.Scope, after uint64) ([]*api.AllocationListStub, uint64, error) {
-	filter := url.QueryEscape(`ClientStatus == "running" or ClientStatus == "pending"`)
-	return getAfter[[]*api.AllocationListStub](ctx, c, "listing allocations", s, "/v1/allocations?filter="+filter, after)
+// ListAllocations lists the allocations of the selected jobs.
+func (c *Client) ListAllocations(ctx context.Context, of Selection, after uint64) ([]*api.AllocationListStub, uint64, error) {
+	const alive = `ClientStatus == "running" or ClientStatus == "pending"`
+	return getAfter[[]*api.AllocationListStub](ctx, c, "listing allocations", of.Scope, of.belongings(AllocationTable, alive), after)
 }
 
-// ListDeployments lists the deployments that have not succeeded or been cancelled.
-func (c *Client) ListDeployments(ctx context.Context, s job.Scope, after uint64) ([]*api.Deployment, uint64, error) {
-	filter := url.QueryEscape(`Status != "successful" and Status != "cancelled"`)
-	return getAfter[[]*api.Deployment](ctx, c, "listing deployments", s, "/v1/deployments?filter="+filter, after)
+// ListDeployments lists the deployments of the selected jobs.
+func (c *Client) ListDeployments(ctx context.Context, of Selection, after uint64) ([]*api.Deployment, uint64, error) {
+	const activeOrFailed = `Status != "successful" and Status != "cancelled"`
+	return getAfter[[]*api.Deployment](ctx, c, "listing deployments", of.Scope, of.belongings(DeploymentTable, activeOrFailed), after)
+}
+
+// ListEvaluations lists the evaluations of the selected jobs.
+func (c *Client) ListEvaluations(ctx context.Context, of Selection, after uint64) ([]*api.Evaluation, uint64, error) {
+	const open = `Status == "pending" or Status == "blocked"`
+	return getAfter[[]*api.Evaluation](ctx, c, "listing evaluations", of.Scope, of.belongings(EvaluationTable, open), after)
 }
 
 // ListNodes lists the nodes.

@@ -2,9 +2,9 @@ package nomad
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"path"
 	"slices"
@@ -61,7 +61,8 @@ func (c *Client) Deployments(ctx context.Context, k job.Key) ([]*api.Deployment,
 // Evaluations returns the job's evaluations.
 func (c *Client) Evaluations(ctx context.Context, k job.Key) ([]*api.Evaluation, error) {
 	e, _, err := get[[]*api.Evaluation](ctx, c, "reading the job's evaluations", k.Scope(), jobPath(k, "/evaluations"))
-	return e, err
+	// Nomad 1.9.7 adds those of every job whose ID begins with this one's.
+	return slices.DeleteFunc(e, func(e *api.Evaluation) bool { return e.JobID != k.ID }), err
 }
 
 // Allocations returns the job's allocations, also those from before a purge,
@@ -70,14 +71,13 @@ func (c *Client) Allocations(ctx context.Context, k job.Key) ([]*api.AllocationL
 	return get[[]*api.AllocationListStub](ctx, c, "reading the job's allocations", k.Scope(), jobPath(k, "/allocations?all=true"))
 }
 
-// AwaitAllocations returns when the job's allocations change, and after wait at
-// the latest. Only so many callers get a connection; the others just sleep.
+// AwaitAllocations returns when the job's allocations change, and after wait at the latest.
 func (c *Client) AwaitAllocations(ctx context.Context, k job.Key, index uint64, wait time.Duration) error {
 	const shortest = 25 * time.Millisecond // gathers a burst of changes into one look
-	if err := Sleep(ctx, min(wait, shortest)); err != nil || wait <= shortest {
+	if err := Sleep(ctx, shortest); err != nil {
 		return err
 	}
-	return c.await(ctx, k.Scope(), jobPath(k, "/allocations?all=true"), index, wait-shortest)
+	return c.await(ctx, k.Scope(), jobPath(k, "/allocations?all=true"), index, wait)
 }
 
 // AwaitDeployment is AwaitAllocations for a deployment.
@@ -86,23 +86,11 @@ func (c *Client) AwaitDeployment(ctx context.Context, k job.Key, d *api.Deployme
 }
 
 func (c *Client) await(ctx context.Context, s job.Scope, path string, index uint64, wait time.Duration) error {
-	select {
-	case c.blocking <- struct{}{}:
-		defer func() { <-c.blocking }()
-	default:
-		return Sleep(ctx, wait)
-	}
 	// The look that follows reports whatever is wrong.
 	err := c.once(ctx, "watching the job", wait, func(ctx context.Context) error {
 		q := queryIn(ctx, s)
-		// Less than a millisecond would be sent as 0, which Nomad reads as five minutes.
-		q.WaitIndex, q.WaitTime = max(index, 1), max(wait, time.Millisecond)
-		body, err := c.api.Raw().Response(path, q)
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		_, err = io.Copy(io.Discard, body)
+		q.WaitIndex, q.WaitTime = max(index, 1), wait
+		_, err := c.api.Raw().Query(path, new(json.RawMessage), q)
 		return err
 	})
 	if err != nil {

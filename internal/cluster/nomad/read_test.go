@@ -82,9 +82,10 @@ func TestIndexIsThatOfTheWholeList(t *testing.T) {
 		indexOf := func(_ any, index uint64, err error) uint64 { lab.Must(t, err); return index }
 		for table, listed := range map[Table]uint64{
 			VariableTable:   indexOf(c.ListVariables(ctx, all, "b", 0)),
-			JobTable:        indexOf(c.ListJobs(ctx, all, 0)),
-			DeploymentTable: indexOf(c.ListDeployments(ctx, all, 0)),
-			AllocationTable: indexOf(c.ListAllocations(ctx, all, 0)),
+			JobTable:        indexOf(c.ListJobs(ctx, Selection{Scope: all}, 0)),
+			DeploymentTable: indexOf(c.ListDeployments(ctx, Selection{Scope: all}, 0)),
+			AllocationTable: indexOf(c.ListAllocations(ctx, Selection{Scope: all}, 0)),
+			EvaluationTable: indexOf(c.ListEvaluations(ctx, Selection{Scope: all}, 0)),
 			NodeTable:       indexOf(c.ListNodes(ctx, "", 0)),
 		} {
 			if index, err := c.Index(ctx, "", table); err != nil || index < listed {

@@ -152,3 +152,14 @@ func deploys(job *api.Job) bool {
 	}
 	return false
 }
+
+// NeedsVersions reports whether the job's earlier versions bear on how it is judged.
+func (s *State) NeedsVersions() bool {
+	r := s.Record
+	underWay := r.Intent != (record.Intent{}) || r.Step.Kind != "" || r.Unverified()
+	setBack := r.Hold.Outcome != "" || s.Failure() != ""
+	ofAnother := func(a health.Alloc) bool {
+		return a.JobVersion != s.Version() && (a.Alive() || a.Failed() || a.Wanted())
+	}
+	return s.Version() > 0 && (underWay || setBack || slices.ContainsFunc(s.Allocs, ofAnother))
+}

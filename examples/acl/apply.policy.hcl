@@ -1,4 +1,4 @@
-# For `jobctl apply`, `sync`, `force` and the commands that steer a rollout.
+# For `jobctl apply`, `sync`, `force`, and `promote`, `rollback` and the like.
 # Replace "*" with the project's namespace.
 namespace "*" {
   # read-logs shows the stderr of a task that failed. alloc-lifecycle lets

@@ -1,35 +1,27 @@
 package diff
 
 import (
-	"time"
-
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/source"
 	"github.com/jobctl/jobctl/spec"
 )
 
 // A Source is a loaded project and the commit that it came from. Open returns one
-// with all its guards; a program may also fill one in itself.
-type Source struct {
-	Project *spec.Project
-	// Name owns the project's jobs. Project.Name beats it. Without either,
-	// nothing is pruned.
-	Name string
-	// Commit and Time are empty outside Git.
-	Commit string
-	Time   time.Time
-	// Older reports whether Commit is older than a commit that the ledger
-	// records. If it is nil, Ancestry decides, or else the times. It is called concurrently.
-	Older func(commit string, at time.Time) bool
-	// Incomplete says why files may be missing from the checkout, such as "the
-	// checkout is sparse", or returns "". It is asked before pruning, and may be nil.
-	Incomplete func() string
-	// Ancestry orders commits, and proves that one removed a job. It may be zero.
-	Ancestry Ancestry
-	// Hint, if set, rewrites each message that may suggest a command, as the jobctl command
-	// does to add its flags. It is called concurrently.
-	Hint func(message string) string
-}
+// with all its guards; a program may also fill in these fields itself:
+//
+//   - Project *spec.Project
+//   - Name string owns the project's jobs. Project.Name beats it. Without either, nothing is pruned.
+//   - Commit string and Time time.Time are empty outside Git.
+//   - Older func(commit string, at time.Time) bool reports whether Commit is older than a commit
+//     that the ledger records. If it is nil, Ancestry decides, or else the times.
+//   - Incomplete func() string says why files may be missing from the checkout, such as "the
+//     checkout is sparse", or returns "". It is asked before pruning, and may be nil.
+//   - Ancestry [Ancestry] orders commits, and proves that one removed a job. It may be zero.
+//   - Hint func(message string) string, if set, rewrites each message that may suggest a command,
+//     as the jobctl command does to add its flags.
+//
+// Older and Hint are called concurrently.
+type Source source.Source
 
 // Options change what a plan decides. The zero value is `jobctl plan`.
 type Options struct {

@@ -46,8 +46,7 @@ func TestAMisspeltNameDeletesNoObject(t *testing.T) {
 	e := newEstate(t, lab.Latest)
 	e.variable("cache", "hunter2-cache")
 	e.job("api", "db")
-	e.repo.Commit("All")
-	e.run("apply").Want(exitDone)
+	e.push().Want(exitDone)
 	rewrite := func(file, path, namespace string) {
 		e.repo.Write("vars/"+file+".nv.hcl", fmt.Sprintf("path = %q\nnamespace = %q\nitems {\n  password = \"x\"\n}\n", path, namespace))
 		e.repo.Commit("Edit " + file)
@@ -127,8 +126,7 @@ func TestObjectsThatWereAppliedWithoutATargetGoOnWithoutOne(t *testing.T) {
 func TestStatusDoesNotCallAnObjectSyncedThatItCannotRead(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, lab.Latest)
-	e.repo.Commit("All")
-	e.run("apply").Want(exitDone)
+	e.push().Want(exitDone)
 	token := e.cluster.NewToken(t, `namespace "*" {
   policy = "read"
   variables {

@@ -380,8 +380,7 @@ func TestTheFirstReleasePrunesBesideTheRecordsOfObjects(t *testing.T) {
 	e := newEstate(t, lab.Latest)
 	e.job("api", "db")
 	e.job("old", "db")
-	e.repo.Commit("All")
-	e.run("apply").Want(exitDone)
+	e.push().Want(exitDone)
 
 	e.repo.Write("jobctl.hcl", fmt.Sprintf("project = %q\ninclude = [\"*.nomad.hcl\"]\n", e.project.name()))
 	e.repo.Remove("old.nomad.hcl")
@@ -393,8 +392,7 @@ func TestTheFirstReleasePrunesBesideTheRecordsOfObjects(t *testing.T) {
 func TestTheMonitorShowsTheDriftOfAnObject(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, lab.Latest)
-	e.repo.Commit("All")
-	e.run("apply").Want(exitDone)
+	e.push().Want(exitDone)
 	screen := onTerminal(t, e.jobctl, 120, 30, "watch")
 	screen.sees(`4 objects synced`)
 	e.put("db", "drift")

@@ -63,11 +63,7 @@ func TestStagingNeverPrunesProduction(t *testing.T) {
 
 func TestABranchNeverPrunesAJobThatItsHistoryNeverHad(t *testing.T) {
 	t.Parallel()
-	p := serverProject(t)
-	p.writeIdle("web")
-	fork := p.repo.Commit("Add web")
-	p.writeIdle("later")
-	p.push().Want(exitDone)
+	p, fork := withLaterJob(t)
 	p.repo.Git("checkout", "-b", "feature", fork)
 	for range 2 {
 		p.repo.Commit("Try something")

@@ -19,6 +19,17 @@ func withOldJob(t *testing.T) *project {
 	return p
 }
 
+// withLaterJob returns a project that has applied the jobs web and later, and the commit that had only web.
+func withLaterJob(t *testing.T) (p *project, earlier string) {
+	t.Helper()
+	p = serverProject(t)
+	p.writeIdle("web")
+	earlier = p.repo.Commit("Add web")
+	p.writeIdle("later")
+	p.push().Want(exitDone)
+	return p, earlier
+}
+
 func TestRepoPruneOnlyWhenAsked(t *testing.T) {
 	t.Parallel()
 	p := withOldJob(t)
@@ -157,11 +168,7 @@ func TestRepoPruneStopsAtTenJobs(t *testing.T) {
 
 func TestRepoNarrowedOrOlderRunPrunesNothing(t *testing.T) {
 	t.Parallel()
-	p := serverProject(t)
-	p.writeIdle("web")
-	first := p.repo.Commit("Add web")
-	p.writeIdle("later")
-	p.push().Want(exitDone)
+	p, first := withLaterJob(t)
 	p.run("apply", "--prune", "--ref", first).Want(exitBlocked)
 	p.wantLive("later", "web")
 

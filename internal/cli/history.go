@@ -20,15 +20,11 @@ how its rollout ended, and what changed since the version before it.`,
 		RunE: func(c *cobra.Command, names []string) error {
 			ctx, cancel := within(c.Context(), time.Now(), o.timeout.limit())
 			defer cancel()
-			w, err := o.openIfAny(ctx, t)
+			w, keys, err := o.openJobs(ctx, t, names)
 			if err != nil {
 				return err
 			}
 			defer w.close()
-			keys, err := w.find(ctx, names)
-			if err != nil {
-				return err
-			}
 			history, err := w.planner.History(ctx, w.source, keys[0], o.options)
 			if err != nil {
 				return err

@@ -61,15 +61,11 @@ func (o *logsOptions) run(ctx context.Context, t *terminal, names []string) erro
 	}
 	ctx, cancel := within(ctx, time.Now(), o.timeout.limit())
 	defer cancel()
-	w, err := o.openIfAny(ctx, t)
+	w, keys, err := o.openJobs(ctx, t, names)
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	keys, err := w.find(ctx, names)
-	if err != nil {
-		return err
-	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	p := t.printer(o.format)

@@ -98,6 +98,20 @@ func (w *workspace) checkTargetChosen(ctx context.Context) error {
 	return source.CheckTargetChosen(ctx, w.client, source.Source(w.source))
 }
 
+// openJobs is openIfAny, and finds the jobs that the arguments name.
+func (f *projectFlags) openJobs(ctx context.Context, t *terminal, names []string) (*workspace, []diff.Key, error) {
+	w, err := f.openIfAny(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	keys, err := w.find(ctx, names)
+	if err != nil {
+		w.close()
+		return nil, nil, err
+	}
+	return w, keys, nil
+}
+
 // openIfAny is open for a command that can work from the cluster alone: where
 // there is no project, or one that does not load, the source is empty.
 func (f *projectFlags) openIfAny(ctx context.Context, t *terminal) (*workspace, error) {

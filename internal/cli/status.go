@@ -45,14 +45,12 @@ any trouble. Outside a project it shows every job in the cluster.`,
 func (o *statusOptions) status(ctx context.Context, t *terminal, names []string) (*diff.Plan, error) {
 	ctx, cancel := within(ctx, time.Now(), o.timeout.limit())
 	defer cancel()
-	w, err := o.openIfAny(ctx, t)
+	w, keys, err := o.openJobs(ctx, t, names)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-	if o.options.Only, err = w.find(ctx, names); err != nil {
-		return nil, err
-	}
+	o.options.Only = keys
 	status, err := w.planner.Status(ctx, w.source, o.options)
 	if err == nil && len(names) > 0 {
 		excuseOthers(status, o.options.Only)

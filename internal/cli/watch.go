@@ -56,15 +56,13 @@ func (o *watchOptions) run(ctx context.Context, t *terminal, names []string) err
 	if err := checkPrometheus(o.monitor.Prometheus); err != nil {
 		return err
 	}
-	w, err := o.openIfAny(ctx, t)
+	w, keys, err := o.openJobs(ctx, t, names)
 	if err != nil {
 		return err
 	}
 	defer w.close()
 	m := o.monitor
-	if m.Watch.Only, err = w.find(ctx, names); err != nil {
-		return err
-	}
+	m.Watch.Only = keys
 	m.Source, m.Watch.All = w.source, len(o.source.jobs) == 0
 	if w.source.Project != nil {
 		m.Reload = o.reloader()

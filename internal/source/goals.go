@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/identity"
 	"github.com/jobctl/jobctl/internal/job/record"
@@ -151,37 +150,13 @@ func (g *Goals) identities() *identity.Project {
 	return loaded.Of(g.Project).Identities
 }
 
-// Removal judges whether a commit removed a job that this project has recorded.
-func (g *Goals) Removal(k job.Key, r record.Record) policy.Removal {
-	if verdict, excluded := g.exclusion(k, r); excluded {
-		return verdict
-	}
-	if !g.Project.Left(r.File, k.Namespace, k.ID) {
-		return policy.Removal{}
-	}
-	missing := policy.Missing{Key: k, Record: r, Head: g.head, Project: g.identities()}
-	if !g.hasAncestry() {
-		missing.Standing = g.standing(r)
-		return policy.JudgeRemoval(missing)
-	}
-	missing.Standing = g.standingInClone(r)
-	verdict := policy.JudgeRemoval(missing)
-	// Loading another commit is slow, so it is kept for what the record's note leaves open.
-	_, noted := r.Origin()
-	if r.Applied.Outcome == record.Pruned || (noted && verdict.Doubt == "") {
-		return verdict
-	}
-	// Seen may be of another branch, while the job itself came from this one.
-	asApplied := r
-	asApplied.Seen.ID = r.Applied.Commit
-	for _, earlier := range []record.Record{r, asApplied} {
-		if earlier.Seen.ID != "" && g.standingInClone(earlier).Follows() {
-			missing.Earlier = g.source.Ancestry.at(earlier.Seen.ID, r.File)
-			return policy.JudgeRemoval(missing)
-		}
-	}
-	return verdict
-}
-
 // Secrets returns a redactor that knows the project's secret names.
 func (g *Goals) Secrets() *redact.Redactor { return redact.New(ptr.Value(g.Project).Sensitive) }
+
+// Hint adds the run's flags to the commands that a message suggests.
+func (g *Goals) Hint(message string) string {
+	if g.source.Hint == nil {
+		return message
+	}
+	return g.source.Hint(message)
+}

@@ -35,8 +35,8 @@ type Options struct {
 	Cache *spec.Cache
 }
 
-// A Source is a loaded project and the commit that it came from. It converts to and from a
-// diff.Source, which describes the fields.
+// A Source is a loaded project and the commit that it came from. diff.Source publishes it,
+// and describes the fields.
 type Source struct {
 	Project    *spec.Project
 	Name       string

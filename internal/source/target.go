@@ -3,19 +3,14 @@ package source
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/cluster"
-	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/job/decide"
-	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/loaded"
-	"github.com/jobctl/jobctl/internal/policy"
-	"github.com/jobctl/jobctl/internal/source/git"
 	"github.com/jobctl/jobctl/internal/text/words"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -86,97 +81,4 @@ func regionsOf(project *spec.Project) []string {
 		}
 	}
 	return regions
-}
-
-// exclusion returns the verdict on a recorded job whose file the target leaves out, if it is one.
-func (g *Goals) exclusion(k job.Key, r record.Record) (policy.Removal, bool) {
-	if g.identities() == nil || r.Applied.Outcome == record.Pruned {
-		return policy.Removal{}, false
-	}
-	if _, defined := g.identities().Find(k.Namespace, k.ID); defined {
-		return policy.Removal{}, false
-	}
-	file := g.excludedFile(k, r)
-	if file == "" {
-		return policy.Removal{}, false
-	}
-	return policy.Excluded(k, g.Owner.Target, file), true
-}
-
-func (g *Goals) excludedFile(k job.Key, r record.Record) string {
-	if g.Owner.Target == "" {
-		return g.movedOutOfScope(k, r)
-	}
-	for _, e := range g.Project.Excluded {
-		if e.File == r.File {
-			return e.File
-		}
-	}
-	// No target may have the file any more, as when the one include that named it was removed.
-	for _, skipped := range g.Project.PassedOver {
-		holdsFile := skipped.File == r.File || strings.HasPrefix(r.File, skipped.File+"/")
-		if holdsFile && leftOutBySettings(skipped) && !g.Project.Left(r.File, k.Namespace, k.ID) {
-			return r.File
-		}
-	}
-	return g.movedOutOfScope(k, r)
-}
-
-func leftOutBySettings(skipped spec.PassedOver) bool {
-	return strings.HasSuffix(skipped.Reason, " in "+SettingsFile)
-}
-
-// movedOutOfScope finds a job's file where include or exclude hides it, as after its folder was
-// renamed. A file that the recorded commit had too is another one, such as another target's.
-func (g *Goals) movedOutOfScope(k job.Key, r record.Record) string {
-	if !g.Project.Left(r.File, k.Namespace, k.ID) {
-		return ""
-	}
-	files := loaded.Of(g.Project).OutOfScope()
-	gone := g.hasAncestry() && !exists(g.source.Ancestry.snapshot.FS, r.File)
-	named := func(file loaded.File) bool {
-		return mayDefine(file, k.ID, r) || (gone && path.Base(file.Name) == path.Base(r.File))
-	}
-	if len(files) == 0 || (!gone && !slices.ContainsFunc(files, named)) {
-		return ""
-	}
-	recorded := g.recordedFiles(r.Seen)
-	if recorded != nil {
-		defer recorded.Close()
-	}
-	for _, file := range files {
-		switch {
-		case recorded != nil && exists(recorded.FS, file.Name):
-		case named(file):
-			return file.Name
-		case recorded != nil && sameFile(recorded.FS, r.File, g.source.Ancestry.snapshot.FS, file.Name):
-			return file.Name
-		}
-	}
-	return ""
-}
-
-// recordedFiles opens a commit, or returns nil if the clone lacks it.
-func (g *Goals) recordedFiles(commit record.Commit) *git.Snapshot {
-	if !g.hasAncestry() {
-		return nil
-	}
-	snapshot, _ := g.source.Ancestry.snapshot.At(commit.ID)
-	return snapshot
-}
-
-// mayDefine goes by a file's text. An ID that is made from variables tends to contain the job's label.
-func mayDefine(file loaded.File, id string, r record.Record) bool {
-	origin, _ := r.Origin()
-	return slices.ContainsFunc(file.IDs, func(named string) bool {
-		return named == id || (origin.Vars != "" && strings.Contains(id, named))
-	})
-}
-
-// Hint adds the run's flags to the commands that a message suggests.
-func (g *Goals) Hint(message string) string {
-	if g.source.Hint == nil {
-		return message
-	}
-	return g.source.Hint(message)
 }

@@ -95,7 +95,15 @@ func (a Alloc) Up() bool {
 }
 
 // Steady reports whether it has been up for min_healthy_time, with no hook that is failing.
-func (a Alloc) Steady() bool { return a.Up() && a.UpFor >= a.Rule.MinHealthy && !a.HookFails() }
+func (a Alloc) Steady() bool { return a.steadyFor(a.Rule.MinHealthy) }
+
+func (a Alloc) steadyFor(least time.Duration) bool {
+	return a.Up() && a.UpFor >= least && !a.HookFails()
+}
+
+// HealthyFor is Healthy for a strictly paced rollout, whose temporary job has another
+// min_healthy_time, and whose deployment gets its verdict from jobctl.
+func (a Alloc) HealthyFor(least time.Duration) bool { return a.steadyFor(least) && !a.Checks.inDoubt() }
 
 // HookFails reports whether a poststart task has crashed and not succeeded since. Once its
 // restarts are used up, it takes the main tasks with it.

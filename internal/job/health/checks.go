@@ -30,7 +30,9 @@ type Check struct {
 func (c Check) String() string { return fmt.Sprintf("check %q of service %s fails", c.Name, c.Service) }
 
 // Pass reports whether the checks were asked for, and all that could be seen pass.
-func (c Checks) Pass() bool { return c.Asked && len(c.Pending)+len(c.Failing) == 0 }
+func (c Checks) Pass() bool { return c.Asked && !c.inDoubt() }
+
+func (c Checks) inDoubt() bool { return len(c.Pending)+len(c.Failing) > 0 }
 
 // CheckedServices returns the services of a group and its tasks that have checks.
 func CheckedServices(g *api.TaskGroup) []*api.Service {

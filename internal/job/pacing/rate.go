@@ -55,9 +55,7 @@ func (r rate) String() string {
 	return words.Count(r.parallel, "node", "nodes") + " at a time, " + words.Duration(r.stagger) + " apart"
 }
 
-func (r rate) steady(a health.Alloc) bool {
-	return a.Up() && a.UpFor >= r.healthy && !a.HookFails() && len(a.Checks.Failing)+len(a.Checks.Pending) == 0
-}
+func (r rate) steady(a health.Alloc) bool { return a.HealthyFor(r.healthy) }
 
 // broken reports whether an allocation has failed, or is past its deadline and not up.
 // A restart that was asked for, as by a template, is no failure.

@@ -39,6 +39,16 @@ type Options struct {
 
 // Open returns the files that opts names, fetching them first if they are remote.
 func Open(ctx context.Context, opts Options) (*Snapshot, error) {
+	return openFrom(ctx, opts, true)
+}
+
+// Cached returns the commit that Open last fetched for opts, with no network.
+func Cached(opts Options) (*Snapshot, error) {
+	return openFrom(context.Background(), opts, false)
+}
+
+// openFrom fetches only if fresh is set.
+func openFrom(ctx context.Context, opts Options, fresh bool) (*Snapshot, error) {
 	if opts.Repo == "" {
 		return openDir(opts)
 	}
@@ -47,7 +57,10 @@ func Open(ctx context.Context, opts Options) (*Snapshot, error) {
 		return nil, err
 	}
 	if from.local() {
-		return openLocalRemote(from, opts, true)
+		return openLocalRemote(from, opts, fresh)
+	}
+	if !fresh {
+		return openCache(from, opts, false)
 	}
 	tip, warning, err := fetch(ctx, from, opts)
 	if err != nil {
@@ -59,21 +72,6 @@ func Open(ctx context.Context, opts Options) (*Snapshot, error) {
 	}
 	s.Warning = cmp.Or(warning, s.Warning)
 	return s, nil
-}
-
-// Cached returns the commit that Open last fetched for opts, with no network.
-func Cached(opts Options) (*Snapshot, error) {
-	if opts.Repo == "" {
-		return openDir(opts)
-	}
-	from, err := parseRemote(opts.Repo)
-	if err != nil {
-		return nil, err
-	}
-	if from.local() {
-		return openLocalRemote(from, opts, false)
-	}
-	return openCache(from, opts, false)
 }
 
 func openDir(opts Options) (*Snapshot, error) {

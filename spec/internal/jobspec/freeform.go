@@ -1,13 +1,12 @@
 package jobspec
 
 import (
-	"math"
-	"math/big"
 	"reflect"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
+
+	"github.com/jobctl/jobctl/spec/internal/eval"
 )
 
 // mapBlock decodes a block whose keys are the user's own, such as env or config.
@@ -53,42 +52,11 @@ func (d *decoder) freeForm(body *hclsyntax.Body, ctx *hcl.EvalContext, top bool)
 		if !ok || top && v.IsNull() {
 			continue
 		}
-		m[name] = d.plain(v, attr)
+		tooLarge := func() { d.errorf(attr.Expr.Range(), "%s holds a number that is too large", attr.Name) }
+		m[name] = eval.Converter{TooLarge: tooLarge}.Convert(v)
 		if _, literal := attr.Expr.(*hclsyntax.ObjectConsExpr); literal {
 			m[name] = []any{m[name]}
 		}
 	}
 	return m
-}
-
-// plain converts a value of attr to the types of encoding/json, with int for whole numbers.
-func (d *decoder) plain(v cty.Value, attr *hclsyntax.Attribute) any {
-	switch t := v.Type(); {
-	case v.IsNull():
-		return nil
-	case t == cty.String:
-		return v.AsString()
-	case t == cty.Bool:
-		return v.True()
-	case t == cty.Number:
-		if i, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact && int64(int(i)) == i {
-			return int(i)
-		}
-		f, _ := v.AsBigFloat().Float64()
-		if math.IsInf(f, 0) {
-			d.errorf(attr.Expr.Range(), "%s holds a number that is too large", attr.Name)
-		}
-		return f
-	case t.IsMapType() || t.IsObjectType():
-		m := make(map[string]any, v.LengthInt())
-		for key, element := range v.Elements() {
-			m[key.AsString()] = d.plain(element, attr)
-		}
-		return m
-	}
-	list := make([]any, 0, v.LengthInt())
-	for _, element := range v.Elements() {
-		list = append(list, d.plain(element, attr))
-	}
-	return list
 }

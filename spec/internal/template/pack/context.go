@@ -9,6 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/jobctl/jobctl/spec/internal/eval"
 	"github.com/jobctl/jobctl/spec/internal/template"
 	"github.com/jobctl/jobctl/spec/internal/tree"
 )
@@ -64,7 +65,7 @@ func (p *part) context(values map[string]cty.Value, files *tree.Files) context {
 	dir := files.Relative(p.dir)
 	d := &data{name: p.metadata.pack.text("name"), dir: dir, vars: make(dict, len(p.variables)), metas: p.metadata.values(dir)}
 	for _, v := range p.variables {
-		d.vars[v.name] = template.Converter{ListsOfDicts: true}.Convert(values[p.prefix+v.name])
+		d.vars[v.name] = eval.Converter{ListsOfDicts: true}.Convert(values[p.prefix+v.name])
 	}
 	c := context{self: d}
 	for _, dep := range p.deps {

@@ -17,8 +17,8 @@ func TestTheObjectsAreCountedAndListedAsTheyChange(t *testing.T) {
 	}
 	s := newScreen(size{120, 24}, false).gets(with(diff.Drifted, "edited in Nomad"))
 	s.shows(t, "1 of 2 objects not synced (press o)")
-	s.types("o").shows(t, `drifted  Variable db in shop · db\x1b.hcl`)
+	s.types("o").shows(t, `drifted   Variable db in shop · db\x1b.hcl`)
 	s.shows(t, "edited in Nomad")
-	s.gets(with(diff.Synced, "")).shows(t, "synced   Variable db in shop")
+	s.gets(with(diff.Synced, "")).shows(t, "synced    Variable db in shop")
 	s.types("esc").shows(t, "2 objects synced")
 }

@@ -34,7 +34,7 @@ func TestAnObjectIsJudgedByItsRecordAndWhatCouldBeSeen(t *testing.T) {
 		"deleted in Nomad":         {state: object.State{Record: same}, want: "create drifted"},
 		"moved and encrypted":      {state: object.State{Record: same, Live: live, Difference: object.Difference{Unknown: true}}, want: "update drifted"},
 		"listed, but not readable": {state: object.State{Record: other, Live: live, Unread: denied}, want: "update changed"},
-		"unseen, same file":        {state: object.State{Record: same, Unread: denied}, want: "none synced"},
+		"unseen, same file":        {state: object.State{Record: same, Unread: denied}, want: "none unchecked"},
 		"unseen, after a kill":     {state: object.State{Record: announced, Unread: denied}, want: "update changed"},
 		"needs a new one":          {state: object.State{Record: other, Live: live, Difference: object.Difference{Refusal: "no"}}, want: "hold changed"},
 		"older commit":             {state: object.State{Record: other}, goal: decide.Goal{Behind: "older"}, want: "hold ahead"},

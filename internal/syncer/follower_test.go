@@ -100,7 +100,7 @@ func TestAStartOnBrokenSettingsTakesTheLastCommitThatLoads(t *testing.T) {
 	}
 }
 
-func TestATipIsNeverOlderOnceAFetchConfirmsIt(t *testing.T) {
+func TestAConfirmedTipOverrulesOnlyWhatItsRepositoryHad(t *testing.T) {
 	t.Parallel()
 	repo := lab.NewRepo(t)
 	// A broken file makes each poll load the commit again.
@@ -117,8 +117,8 @@ func TestATipIsNeverOlderOnceAFetchConfirmsIt(t *testing.T) {
 	if !older(elsewhere) || len(f.wakeups) == 0 {
 		t.Error("an unexpected commit must count as newer, and cause a fetch")
 	}
-	if f.poll(t.Context()); older(elsewhere) {
-		t.Error("the confirmed tip must win")
+	if f.poll(t.Context()); !older(elsewhere) {
+		t.Error("the repository may be a mirror that has yet to get that commit")
 	}
 
 	repo.Git("reset", "--hard", first)

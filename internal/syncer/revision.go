@@ -14,7 +14,7 @@ import (
 
 // revision is a loaded commit.
 //
-// The tip of a ref is never older than what the ledger records, but only while
+// The tip of a ref overrules a commit that a force-push has dropped, but only while
 // it is fresh: another instance may have heard of a push first. So an unexpected
 // commit in the ledger counts as newer until a later fetch finds the same tip,
 // and for as long as a daemon with a newer repository follows it.

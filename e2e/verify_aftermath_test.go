@@ -98,4 +98,18 @@ func TestAFencedRolloutThatFailsItsVerificationReturnsAtItsPace(t *testing.T) {
 	untouched := f.untouched("web")
 	f.run("apply").Want(exitFailed).Says(`this spec failed`)
 	untouched()
+
+	// An abort knows the way without the repository, and the next one goes on where it was killed.
+	f.settings(`rollout "web" {
+  pacing = "strict"
+  verify "soak" { duration = "1h" }
+}`)
+	f.repo.CommitJob(agent.At("v3"))
+	apply := f.start("apply")
+	apply.WaitFor(`the verification of version`)
+	apply.Kill()
+	f.dropLeases()
+	f.killOnceStarted("v3", 0, "abort", "web")
+	f.outside().Run("abort", "web").Want(exitDone).Says(`starting the old spec on client`)
+	f.tasks.WaitFor(lab.Counts{"v1": lab.SharedClients})
 }

@@ -56,10 +56,20 @@ func (p *pass) unstick() (Step, bool) {
 	case p.mayRetry() && p.memory.Rung == 0 && len(crashed) > 0 && !p.memory.Begun:
 		p.memory.Rung = 1
 		return act(Reschedule, "rescheduling %s now", words.Count(len(crashed), "failed allocation", "failed allocations")), true
+	case p.mayPlaceCanary():
+		return p.placeCanary(), true
 	case stuck && p.waitedForRoom():
 		return finish(Exhausted, "%s; Nomad places the rest as soon as it can", p.Explain("version "+p.number()+" has "+p.Progress())), true
 	}
 	return Step{}, false
+}
+
+// mayPlaceCanary allows one evaluation for each time that Nomad has placed something.
+func (p *pass) mayPlaceCanary() bool { return p.memory.Driven <= p.LastPlaced() && p.CanaryForgotten() }
+
+func (p *pass) placeCanary() Step {
+	p.memory.Driven = p.LastPlaced() + 1
+	return act(Evaluate, "evaluating the job, since Nomad has not replaced a missing canary of version %d", p.Version())
 }
 
 func (p *pass) waitedForRoom() bool { return p.SinceChange > p.placementPatience() }

@@ -98,6 +98,8 @@ func (p *pass) behindDeployment() Step {
 	switch {
 	case returning && decision == promoteNow && !p.Paused():
 		return p.promoteCanaries(canaries)
+	case (returning || !p.superseding()) && p.mayPlaceCanary():
+		return p.placeCanary()
 	case returning && !p.Paused() && !canaries.Crashed:
 		return wait(Gate, "the revert, version %d, to roll out (%s)", version, p.Progress()).unless(skipGate)
 	case p.superseding() || (canaries.Crashed && !p.Paused()):

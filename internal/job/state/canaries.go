@@ -20,6 +20,8 @@ type Canaries struct {
 	AutoInSpec bool
 	// Crashed says that one died after it was healthy, which Nomad never makes up for.
 	Crashed bool
+	// Missing says that too few are up or starting.
+	Missing bool
 	// Replaced says that Nomad counts more healthy canaries than there are.
 	Replaced bool
 	// Unwell says what has gone wrong with a canary since Nomad judged it healthy, or is "".
@@ -53,7 +55,9 @@ func (s *State) Canaries() Canaries {
 		healthy, coming, crashed := s.canariesIn(group)
 		c.Wanted += group.DesiredCanaries
 		c.Healthy += min(healthy, group.DesiredCanaries)
-		c.Crashed = c.Crashed || (crashed && healthy+coming < group.DesiredCanaries)
+		missing := healthy+coming < group.DesiredCanaries
+		c.Missing = c.Missing || missing
+		c.Crashed = c.Crashed || (crashed && missing)
 		c.Replaced = c.Replaced || len(group.PlacedCanaries) > group.DesiredCanaries
 		g := s.Group(name)
 		c.Auto = c.Auto && g != nil && g.Update != nil && ptr.Value(g.Update.AutoPromote)
@@ -113,6 +117,16 @@ func (s *State) canariesIn(group *api.DeploymentState) (healthy, coming int, cra
 		}
 	}
 	return healthy, coming, crashed
+}
+
+// CanaryForgotten reports whether a canary is missing that Nomad is not about to place. The
+// evaluation that finds one lost with its node does not replace it, and no other need follow.
+func (s *State) CanaryForgotten() bool {
+	if s.Paused() || s.Kind() != Service || !s.Canaries().Missing {
+		return false
+	}
+	explained := len(s.Placement()) > 0 || len(s.With(Crashed, Unhealthy)) > 0
+	return !explained && !s.Busy() && s.SinceActivity >= Grace
 }
 
 // Overcounted reports whether the deployment waits for more allocations than the job

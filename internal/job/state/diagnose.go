@@ -120,6 +120,8 @@ func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
 		return Diagnosis{Paused, strings.TrimSuffix("its deployment is paused, with "+s.Progress()+"; "+s.PauseDeadline(), "; ")}
 	case c.Crashed:
 		return Diagnosis{Stalled, s.Explain("a canary crashed after it was healthy, and Nomad does not replace it")}
+	case s.CanaryForgotten():
+		return Diagnosis{Stalled, "a canary is missing, and Nomad does not replace it"}
 	case c.Unwell != "":
 		return Diagnosis{Failing, "a canary is no longer healthy: " + c.Unwell}
 	case s.Overcounted():

@@ -59,7 +59,7 @@ func TestHistoryDoesNotCallAScaledVersionVerified(t *testing.T) {
 	lab.Must(t, err)
 	lab.Eventually(t, "Nomad has scaled it", func() bool {
 		d := p.cluster.Deployment(t, "web")
-		return d.JobVersion == 2 && d.Status == api.DeploymentStatusSuccessful
+		return d != nil && d.JobVersion == 2 && d.Status == api.DeploymentStatusSuccessful
 	})
 	const scaledAndSucceeded = `(?m)^[12] .*succeeded`
 	p.run("history", "web").Says(`(?m)^2 .*not verified yet`).Omits(scaledAndSucceeded)

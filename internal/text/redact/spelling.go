@@ -2,15 +2,19 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"slices"
+	"strings"
 )
 
-// spellings returns a line as written, without its escapes, and in base64.
+// spellings returns a line as written, without its escapes, in hex and in base64.
 func spellings(line string) []string {
 	all := []string{line}
 	if plain := decode(line, escape).text; len(plain) >= shortestLiteral {
 		all = append(all, plain)
 	}
+	inHex := hex.EncodeToString([]byte(line))
+	all = append(all, inHex, strings.ToUpper(inHex))
 	return slices.Concat(all, inBase64(base64.StdEncoding, line), inBase64(base64.URLEncoding, line))
 }
 

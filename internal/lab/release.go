@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -29,19 +30,25 @@ var buildFirstRelease = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	onExit(s.remove)
-	archive, program := filepath.Join(s.dir, "source.tar"), filepath.Join(s.dir, "jobctl")
+	return BuildFirstRelease(context.Background(), s.dir)
+})
+
+// BuildFirstRelease unpacks jobctl's first release from the Git history into the empty
+// folder dir, compiles it there and returns the program's path.
+func BuildFirstRelease(ctx context.Context, dir string) (string, error) {
+	archive, program := filepath.Join(dir, "source.tar"), filepath.Join(dir, "jobctl")
 	if _, err := Git(Root(), "archive", "--output", archive, firstRelease); err != nil {
-		return "", err
+		return "", fmt.Errorf("the first release is commit %.7s, which `git fetch --unshallow` gets: %w", firstRelease, err)
 	}
 	for _, cmd := range []*exec.Cmd{
-		exec.Command("tar", "-xf", archive),
+		exec.CommandContext(ctx, "tar", "-xf", archive),
 		// Without -trimpath, each new folder would miss the build cache.
-		exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", program, "./cmd/jobctl"),
+		exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", program, "./cmd/jobctl"),
 	} {
-		cmd.Dir = s.dir
+		cmd.Dir = dir
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("build the first release: %w\n%s", err, out)
 		}
 	}
 	return program, nil
-})
+}

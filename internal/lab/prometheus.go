@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -49,30 +50,57 @@ type Prometheus struct {
 	t            testing.TB
 	program, dir string
 	address      string
+	port         reservation
+	discovery    *httptest.Server
 	process      *exec.Cmd
 }
 
 // Prometheus starts a server for one test.
 func (c *Cluster) Prometheus(t testing.TB) *Prometheus {
 	t.Helper()
-	program, err := PrometheusProgram(t.Context())
+	p, err := c.StartPrometheus(t.Context())
 	Must(t, err)
-	s, err := newScratch()
-	Must(t, err)
-	t.Cleanup(func() { Must(t, s.remove()) })
-	// This version cannot ask Nomad for targets itself.
-	discovery := httptest.NewServer(http.HandlerFunc(c.serveTargets))
-	t.Cleanup(discovery.Close)
-	hash, err := bcrypt.GenerateFromPassword([]byte(PrometheusPassword), bcrypt.MinCost)
-	Must(t, err)
-	Must(t, os.WriteFile(filepath.Join(s.dir, "prometheus.yml"), fmt.Appendf(nil, prometheusConfig, discovery.URL), 0o644))
-	Must(t, os.WriteFile(filepath.Join(s.dir, "web.yml"), fmt.Appendf(nil, "basic_auth_users:\n  %s: %s\n", PrometheusUser, hash), 0o644))
-
-	p := &Prometheus{t: t, program: program, dir: s.dir, address: loopback(FreePort(t))}
-	p.URL = "http://" + p.address
-	t.Cleanup(p.Stop)
-	p.Start()
+	p.t = t
+	t.Cleanup(p.Close)
 	return p
+}
+
+// StartPrometheus is [Cluster.Prometheus] outside a test, where Launch stands in for Start.
+func (c *Cluster) StartPrometheus(ctx context.Context) (p *Prometheus, err error) {
+	p = &Prometheus{}
+	if p.program, err = PrometheusProgram(ctx); err != nil {
+		return nil, err
+	}
+	if p.dir, err = os.MkdirTemp(c.Dir, "prometheus"); err != nil {
+		return nil, err
+	}
+	hash, err := bcrypt.GenerateFromPassword([]byte(PrometheusPassword), bcrypt.MinCost)
+	if err != nil {
+		return nil, err
+	}
+	if p.port, err = reservePort(); err != nil {
+		return nil, err
+	}
+	p.address = loopback(p.port.port)
+	p.URL = "http://" + p.address
+	// This version cannot ask Nomad for targets itself.
+	p.discovery = httptest.NewServer(http.HandlerFunc(c.serveTargets))
+	err = errors.Join(
+		os.WriteFile(filepath.Join(p.dir, "prometheus.yml"), fmt.Appendf(nil, prometheusConfig, p.discovery.URL), 0o644),
+		os.WriteFile(filepath.Join(p.dir, "web.yml"), fmt.Appendf(nil, "basic_auth_users:\n  %s: %s\n", PrometheusUser, hash), 0o644),
+		p.Launch(ctx))
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close stops the server for good.
+func (p *Prometheus) Close() {
+	p.Stop()
+	p.discovery.Close()
+	p.port.release()
 }
 
 func (c *Cluster) serveTargets(w http.ResponseWriter, _ *http.Request) {
@@ -96,10 +124,17 @@ func (c *Cluster) serveTargets(w http.ResponseWriter, _ *http.Request) {
 // Start starts a stopped server, and waits until it answers queries.
 func (p *Prometheus) Start() {
 	p.t.Helper()
+	Must(p.t, p.Launch(p.t.Context()))
+}
+
+// Launch is [Prometheus.Start] outside a test.
+func (p *Prometheus) Launch(ctx context.Context) error {
 	p.process = exec.Command(p.program, "--web.listen-address", p.address, "--web.config.file", "web.yml")
 	p.process.Dir, p.process.Env = p.dir, []string{"HOME=" + p.dir}
-	Must(p.t, p.process.Start())
-	Until(p.t, func() error {
+	if err := p.process.Start(); err != nil {
+		return err
+	}
+	return patiently(ctx, func() error {
 		r, err := http.Get("http://" + PrometheusUser + ":" + PrometheusPassword + "@" + p.address + "/-/ready")
 		if err != nil {
 			return err

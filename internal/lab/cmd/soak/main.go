@@ -1,7 +1,7 @@
-// Command soak checks jobctl's promises on a real cluster, under random pushes,
-// promotions, aborts, kills of jobctl and crashes of tasks.
+// Command soak checks jobctl's seven promises on a real cluster, under random work and faults.
+// It keeps a history of what ran and what was written, and judges that with none of jobctl's packages.
 //
-//	go run ./internal/lab/cmd/soak -duration 20m -seed 1
+//	go run ./internal/lab/cmd/soak -faults 1000 -seed 1
 package main
 
 import (
@@ -10,53 +10,91 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"os/signal"
-	"slices"
+	"path/filepath"
 	"syscall"
-	"time"
 
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
+type options struct {
+	faults       int
+	seed         uint64
+	nomad        string
+	jobctl       string
+	firstRelease bool
+	basic        bool
+	evidence     string
+}
+
 func main() {
-	duration := flag.Duration("duration", 5*time.Minute, "how long to go on starting rounds")
-	seed := flag.Uint64("seed", rand.Uint64N(1e6), "fixes the choice of events, but not their timing")
-	version := flag.String("nomad", lab.Latest, "the version of Nomad")
+	var o options
+	flag.IntVar(&o.faults, "faults", 300, "start rounds until this many faults have taken effect")
+	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1e6), "fixes the jobs and the dice, but not the timing")
+	flag.StringVar(&o.nomad, "nomad", lab.Latest, "the version of Nomad")
+	flag.StringVar(&o.jobctl, "jobctl", "", "the `program` to soak; default: a build of this source")
+	flag.BoolVar(&o.firstRelease, "first-release", false, "soak the first release, built from the Git history; implies -basic")
+	flag.BoolVar(&o.basic, "basic", false, "use only the features of the first release")
+	flag.StringVar(&o.evidence, "evidence", "", "the `folder` for the timeline and the runs' output; default: a temporary one, kept if the soak fails")
 	flag.Parse()
+	o.basic = o.basic || o.firstRelease
 	log.SetFlags(log.Ltime)
-	log.Printf("seed %d, Nomad %s, %s", *seed, *version, *duration)
-	if err := soak(*duration, *seed, *version); err != nil {
+	log.Printf("seed %d, Nomad %s, %d faults", o.seed, o.nomad, o.faults)
+	if err := soakWithEvidence(o); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func soak(duration time.Duration, seed uint64, version string) (err error) {
+func soakWithEvidence(o options) (err error) {
+	temporary := o.evidence == ""
+	if temporary {
+		if o.evidence, err = os.MkdirTemp("", "jobctl-soak-"); err != nil {
+			return err
+		}
+	}
+	if err := soak(o); err != nil {
+		return fmt.Errorf("%w; the evidence is in %s", err, o.evidence)
+	}
+	if temporary {
+		return os.RemoveAll(o.evidence)
+	}
+	return nil
+}
+
+// The runs stand for many machines, so they do not share one client's limit of connections.
+const serverHCL = `
+acl { token_min_expiration_ttl = "1s" }
+limits { http_max_conns_per_client = 0 }`
+
+func soak(o options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	cluster, err := lab.Start(ctx, lab.Options{Version: version, Clients: 2})
+	cluster, err := lab.Start(ctx, lab.Options{Version: o.nomad, Clients: clients, ACL: true, QuickHeartbeat: true, ServerHCL: serverHCL})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Survived(), cluster.Close()) }()
-	w, err := newWorld(ctx, cluster, seed)
+	w, err := newWorld(ctx, cluster, o)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		w.killAll()
-		for _, name := range slices.Sorted(maps.Keys(w.counts)) {
-			fmt.Printf("%6d  %s\n", w.counts[name], name)
-		}
-	}()
-	err = w.settle(ctx)
-	for end := time.Now().Add(duration); err == nil && time.Now().Before(end); {
-		err = w.round(ctx)
+	err = w.rounds()
+	w.stop()
+	return errors.Join(err, w.judge(never), w.summarize(os.Stdout))
+}
+
+func (o options) program(ctx context.Context, dir string) (string, error) {
+	if o.jobctl != "" {
+		return filepath.Abs(o.jobctl)
 	}
-	if err == nil && w.counts[broken] > 0 {
-		err = errors.New("a promise was broken; the log above says which")
+	dir, err := os.MkdirTemp(dir, "build")
+	if err != nil {
+		return "", err
 	}
-	return err
+	if o.firstRelease {
+		return lab.BuildFirstRelease(ctx, dir)
+	}
+	return lab.Build(ctx, dir)
 }

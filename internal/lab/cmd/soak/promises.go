@@ -2,137 +2,149 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/hashicorp/nomad/api"
-
-	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/lab"
-	"github.com/jobctl/jobctl/rollout"
 )
 
-const broken = "promises broken"
+// aftermath is how long something that happened to a job can go on causing its tasks to start and stop.
+const aftermath = 40 * time.Second
 
-func (w *world) breaks(promise int, format string, args ...any) {
-	w.counts[broken]++
-	log.Printf("PROMISE %d IS BROKEN: %s", promise, fmt.Sprintf(format, args...))
+// breaches judges the history. Promise 7 takes no more than a search, which is among the findings.
+func (h *history) breaches() []breach {
+	return slices.Concat(
+		h.threeVersions(),
+		h.needlessRestarts(), h.olderCommitsApplied(),
+		h.falseSuccesses(),
+		h.abandonedReleases(),
+		h.mistakenRemovals(),
+		h.failuresTriedAgain(), h.batchReruns(), h.healingLoops(),
+		h.findings,
+	)
 }
 
-func (w *world) checkMix() {
-	for _, j := range w.jobs {
-		if running := j.tasks.Running(); len(running) > 2 && j.mixed == "" {
-			j.mixed = fmt.Sprint(running)
-			log.Printf("%s runs %s", j.ID, j.mixed)
+// threeVersions judges promise 1. A third version can only join when a process starts.
+func (h *history) threeVersions() (found []breach) {
+	told := map[string]bool{}
+	for _, p := range h.processes {
+		tags := h.tagsAt(p.job, p.Started)
+		what := "ran " + strings.Join(tags, ", ") + " at once, with no warning"
+		if len(tags) > 2 && !told[what] && !h.warned(p.job, p.Started) {
+			told[what] = true
+			found = append(found, breach{1, p.Started, p.job, what})
 		}
 	}
+	return found
 }
 
-func (w *world) checkEvent(r *run, j *job, e rollout.Event) {
-	spec := r.specs[j.ID]
-	if e.Kind != rollout.Progressed && e.Outcome != rollout.Unchanged {
-		log.Printf("    %s %s %s %s%s: %s", e.Time.Format("15:04:05.000"), j.ID, spec.Version, e.Kind, strings.TrimRight(" "+string(e.Outcome), " "), e.Message)
+func (h *history) tagsAt(job string, moment time.Time) []string {
+	tags := map[string]bool{}
+	for _, p := range h.processesOf(job) {
+		if p.surely().overlaps(at(moment)) {
+			tags[p.Version] = true
+		}
 	}
-	if e.Kind == rollout.Warning && strings.Contains(e.Message, "three versions may run") {
-		j.warned = true
-	}
-	if e.Outcome != "" {
-		w.counts["jobs that ended as "+string(e.Outcome)]++
-	}
-	claimed := slices.Contains([]rollout.Outcome{rollout.Succeeded, rollout.Unchanged, rollout.Healed}, e.Outcome)
-	if ran := j.tasks.Started()[spec.Version]; claimed && r.args[0] == "apply" && (spec.Crash || ran < max(1, spec.Count)) {
-		w.breaks(3, "%s %s ended as %s with %d tasks ever started", j.ID, spec.Version, e.Outcome, ran)
-	}
+	return slices.Sorted(maps.Keys(tags))
 }
 
-// checkVersions reads the versions before Nomad drops them.
-func (w *world) checkVersions() error {
-	for _, j := range w.jobs {
-		versions, _, _, err := w.cluster.API.Jobs().Versions(j.ID, false, nil)
-		if err != nil {
-			return err
-		}
-		for _, v := range slices.Backward(versions) {
-			if int(*v.Version) >= len(j.markers) {
-				w.checkVersion(j, v)
-			}
-		}
-	}
-	return nil
+// warned reports whether jobctl had warned of it.
+func (h *history) warned(job string, moment time.Time) bool {
+	lately := at(moment).widened(aftermath, 0)
+	return slices.ContainsFunc(h.events, func(e event) bool {
+		warns := strings.Contains(e.Message, "versions may run") || strings.Contains(e.Message, "may go on running an older version")
+		return e.Kind == "warning" && warns && e.job() == job && lately.overlaps(at(e.Time))
+	})
 }
 
-func (w *world) checkVersion(j *job, v *api.Job) {
-	w.counts["job versions"]++
-	marker := v.TaskGroups[0].Tasks[0].Env["VERSION"]
-	if *v.Stop {
-		w.breaks(5, "version %d of %s is stopped", *v.Version, j.ID)
+// needlessRestarts judges promise 2: the main task of a release that runs ends only for a cause.
+func (h *history) needlessRestarts() (found []breach) {
+	for _, p := range h.processes {
+		ended := p.Task == lab.MainTask && !p.Ended.IsZero()
+		if ended && h.shape(p.job).keepsRunning() && !h.hadToEnd(p) {
+			found = append(found, breach{2, p.Ended, p.job, fmt.Sprintf("the healthy allocation %.8s of %s was stopped for no reason", p.AllocID, p.Version)})
+		}
 	}
-	if first := slices.Index(j.markers, marker); j.crashing[marker] && j.forced == 0 && first >= 0 && j.markers[len(j.markers)-1] != marker {
-		w.breaks(6, "%s %s failed as version %d, and is back as %d", j.ID, marker, first, *v.Version)
-	}
-	for len(j.markers) <= int(*v.Version) {
-		j.markers = append(j.markers, marker)
-	}
+	return found
 }
 
-// checkRunning follows an apply that has exited 0.
-func (w *world) checkRunning() {
-	for _, j := range w.jobs {
-		want := max(1, j.Count)
-		if j.Type == api.JobTypeBatch {
-			want = 0
-		}
-		if running := j.tasks.Running(); running[j.Version] != want {
-			w.breaks(3, "%s runs %v, want %d of %s", j.ID, running, want, j.Version)
-		}
-	}
+func (h *history) hadToEnd(p process) bool {
+	// A failure is seen a little after it has stopped the canaries.
+	lately := at(p.Ended).widened(aftermath, 5*time.Second)
+	live := h.liveDuring(p.job, lately)
+	replaced := slices.ContainsFunc(live, func(v version) bool { return v.tag != p.Version || v.stopped || v.count != live[0].count })
+	unhealthy := h.releases[p.Version].flaw != sound || h.killed(p.AllocID) || h.deploymentFailed(p.Version, lately)
+	return replaced || unhealthy || h.lost(p.Node, lately) || h.hit(p.job, lately, keepsCrashing)
 }
 
-func (w *world) checkRound() {
-	for _, j := range w.jobs {
-		switch {
-		case j.mixed != "" && j.warned:
-			w.counts["three versions after a warning"]++
-		case j.mixed != "":
-			w.breaks(1, "%s ran %s without a warning", j.ID, j.mixed)
+// olderCommitsApplied judges promise 2 too: the pipeline of an old commit does not undo a newer release.
+func (h *history) olderCommitsApplied() (found []breach) {
+	for i, w := range h.writes {
+		if w.tag == "" || w.run.command() != "apply" || w.run.wants[w.job] != w.tag {
+			continue
 		}
-		if j.Type == api.JobTypeBatch {
-			w.checkReruns(j, j.tasks.Started())
+		live := h.liveDuring(w.job, at(w.time))
+		if len(live) == 0 || !h.releases[live[0].tag].pushed.After(h.releases[w.tag].pushed) {
+			continue
 		}
-		j.mixed, j.warned, j.forced = "", false, 0
+		newer := slices.IndexFunc(h.writes[:i], func(earlier write) bool { return earlier.tag == live[0].tag })
+		if newer >= 0 && !h.hit(w.job, span{h.writes[newer].time, w.time}, snapshotRestored) {
+			found = append(found, breach{2, w.time, w.job, fmt.Sprintf("run %d put %s back over the newer %s", w.run.number, w.tag, live[0].tag)})
+		}
 	}
+	return found
 }
 
-// checkReruns allows a batch job one run for each spec and one for each force.
-func (w *world) checkReruns(j *job, started lab.Counts) {
-	reruns := 0
-	for n := range maps.Values(started) {
-		reruns += n - 1
+// abandonedReleases judges promise 4: kills and faulty requests alone never keep a release from succeeding.
+func (h *history) abandonedReleases() (found []breach) {
+	for _, e := range h.events {
+		tag := e.run.wants[e.job()]
+		if !e.run.calm || e.Outcome == "" || e.succeeded() || tag == "" {
+			continue
+		}
+		timedOut := e.Time.Sub(e.run.from) >= calmTimeout
+		if timedOut || e.Outcome == "error" || !h.mayHaveFailed(h.releases[tag], e.Time) {
+			found = append(found, breach{4, e.Time, e.job(), fmt.Sprintf("after the storm, run %d left the sound %s %s: %s", e.run.number, tag, e.Outcome, e.Message)})
+		}
 	}
-	if fresh := reruns - w.counts["batch reruns"]; fresh > j.forced {
-		w.breaks(6, "%s ran again %d times for %d forces: %v", j.ID, fresh, j.forced, started)
-	}
-	w.counts["batch reruns"] = reruns
+	return found
 }
 
-func (w *world) checkLedger() error {
-	listing, _, err := w.cluster.API.Variables().PrefixList(ledger.Prefix, nil)
-	if err != nil {
-		return err
-	}
-	for _, entry := range listing {
-		v, _, err := w.cluster.API.Variables().Read(entry.Path, nil)
-		if err != nil {
-			return err
-		}
-		switch text := fmt.Sprint(v.Items); {
-		case strings.Contains(text, secret):
-			w.breaks(7, "the secret is in %s", text)
-		case strings.Contains(text, `"step"`) || strings.Contains(text, `"intent"`):
-			w.breaks(4, "unfinished work is left in %s", text)
+// mayHaveFailed reports whether anything but jobctl's own troubles has met a release.
+func (h *history) mayHaveFailed(r release, until time.Time) bool {
+	life := span{r.pushed, until.Add(5 * time.Second)}
+	disturbed := h.lostNode(life) || h.hit(r.job, life, taskKilled, keepsCrashing, testFails, jobEdited, snapshotRestored)
+	return disturbed || h.deploymentFailed(r.tag, life) || h.asked(r.job, life, "abort", "rollback") > 0
+}
+
+// idleWrites judges a run that began when the cluster was as Git says.
+func (h *history) idleWrites(r *run) (found []breach) {
+	for _, w := range h.writes {
+		if w.run == r && !h.lostNode(r.widened(aftermath, 0)) {
+			found = append(found, breach{2, w.time, w.job, fmt.Sprintf("run %d had nothing to do, and sent %s %s", r.number, w.method, w.path)})
 		}
 	}
-	return nil
+	return found
+}
+
+// mistakenRemovals judges promise 5. No object ever leaves Git on purpose.
+func (h *history) mistakenRemovals() (found []breach) {
+	for _, w := range h.writes {
+		isStray := w.job != "" && h.shape(w.job).ID == "" // a mistake has created it
+		if w.method == http.MethodDelete && !isStray && !h.wasRemoved(w) {
+			found = append(found, breach{5, w.time, w.job, fmt.Sprintf("run %d sent DELETE %s, which nobody had removed from Git", w.run.number, w.path)})
+		}
+	}
+	return found
+}
+
+func (h *history) wasRemoved(w write) bool {
+	if w.run.wants != nil {
+		return w.job != "" && w.run.wants[w.job] == ""
+	}
+	// A daemon may be some commits behind.
+	return slices.ContainsFunc(h.removals[w.job], at(w.time).widened(aftermath, 0).overlaps)
 }

@@ -2,11 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"log"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
@@ -14,147 +18,171 @@ import (
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
-const (
-	eventsPerRound = 30
-	secret         = "soak-Zq81-never-shown"
-)
-
-// A job is one of the repository's, with what is known of its past.
-type job struct {
-	lab.Job
-	tasks *lab.Watcher
-	// crashing holds the version markers that cannot run, and forced counts each force.
-	crashing map[string]bool
-	forced   int
-	// markers holds the marker of each version that Nomad has had.
-	markers []string
-	// mixed names three versions that ran at once in this round, and warned says that jobctl foretold it.
-	mixed  string
-	warned bool
-}
-
-// A world is a cluster, a repository and the runs of jobctl between them.
+// A world is a cluster, a project and the runs of jobctl between them.
+// Other goroutines than the main one use only the recorder and what never changes.
 type world struct {
-	cluster      *lab.Cluster
-	binary, repo string
-	random       *rand.Rand
+	options
+	recorder
+	ctx     context.Context
+	began   time.Time
+	cluster *lab.Cluster
+	// prometheus is nil with -basic.
+	prometheus *lab.Prometheus
+	flags      flagsDir
+	random     *rand.Rand
+	project    *project
 
-	jobs   []*job
-	pushes int
-	head   string
-	runs   []*run
-	counts map[string]int
+	jobs []job
+	// hot are the jobs that most of this round's events are about, so that those meet.
+	hot       []job
+	pipelines []*child
+	daemons   []*daemon
+	receiver  *httptest.Server
+	// prometheusIsDown lasts until a timer starts it again.
+	prometheusIsDown bool
+	timers           []timer
+
+	stopObserving func()
+	// told holds the breaches that have been logged.
+	told map[breach]bool
 }
 
-func newWorld(ctx context.Context, cluster *lab.Cluster, seed uint64) (w *world, err error) {
-	w = &world{cluster: cluster, repo: filepath.Join(cluster.Dir, "repo"), random: rand.New(rand.NewPCG(seed, 0)), counts: map[string]int{broken: 0}}
-	for _, j := range []lab.Job{
-		{ID: "rolling", Count: 2, Linger: time.Second},
-		{ID: "reverting", Count: 2, Update: lab.Update{AutoRevert: true}},
-		{ID: "canary", Linger: time.Second, Update: lab.Update{Canary: 1}},
-		{ID: "batch", Type: api.JobTypeBatch, RunFor: 2 * time.Second},
-	} {
-		j.Env, j.RescheduleSoon = map[string]string{"DB_PASSWORD": secret}, true
-		w.jobs = append(w.jobs, &job{Job: j, tasks: cluster.WatchUntil(ctx, j.ID), crashing: map[string]bool{}})
-	}
-	if w.binary, err = lab.Build(ctx, cluster.Dir); err != nil {
+// A job is a shape in one target.
+type job struct {
+	shape
+	target string
+}
+
+func (j job) name() string { return j.target + "/" + j.ID }
+
+// A timer is something left for the main goroutine to do.
+type timer struct {
+	due time.Time
+	do  func() error
+}
+
+func newWorld(ctx context.Context, cluster *lab.Cluster, o options) (w *world, err error) {
+	if o.jobctl, err = o.program(ctx, cluster.Dir); err != nil {
 		return nil, err
 	}
-	if _, err := lab.Git(cluster.Dir, "init", "--initial-branch=main", "--template=", w.repo); err != nil {
+	w = &world{
+		options: o, ctx: ctx, began: time.Now(), cluster: cluster, told: map[breach]bool{},
+		flags: flagsDir(filepath.Join(cluster.Dir, "flags")), random: rand.New(rand.NewPCG(o.seed, 0)),
+	}
+	w.h = newHistory()
+	if err := errors.Join(os.Mkdir(string(w.flags), 0o755), os.MkdirAll(filepath.Join(o.evidence, "runs"), 0o755)); err != nil {
 		return nil, err
 	}
-	return w, os.WriteFile(filepath.Join(w.repo, "jobctl.hcl"), []byte("project = \"soak\"\n"), 0o644)
-}
-
-// change gives a job a spec that it has never had.
-func (w *world) change(j *job, crash bool) {
-	w.pushes++
-	j.Version, j.Crash = fmt.Sprint("v", w.pushes), crash
-	j.crashing[j.Version] = crash
-}
-
-// commit writes every job as text says, and commits.
-func (w *world) commit(text func(*job) string) (err error) {
-	for _, j := range w.jobs {
-		if err := os.WriteFile(filepath.Join(w.repo, j.ID+".nomad.hcl"), []byte(text(j)), 0o644); err != nil {
-			return err
+	if err := w.createProject(); err != nil {
+		return nil, err
+	}
+	if !o.basic {
+		if w.prometheus, err = cluster.StartPrometheus(ctx); err != nil {
+			return nil, err
 		}
 	}
-	for _, args := range [][]string{{"add", "--all"}, {"commit", "--allow-empty", "--message", "Change jobs"}, {"rev-parse", "HEAD"}} {
-		if w.head, err = lab.Git(w.repo, args...); err != nil {
+	w.receiver = httptest.NewServer(http.HandlerFunc(w.receiveNotification))
+	var observers sync.WaitGroup
+	observing, cancel := context.WithCancel(ctx)
+	observers.Go(func() { w.observeProcesses(observing) })
+	observers.Go(func() { w.observeNomad(observing) })
+	w.stopObserving = func() {
+		cancel()
+		observers.Wait()
+	}
+	return w, nil
+}
+
+func (w *world) createProject() (err error) {
+	w.project = &project{dir: filepath.Join(w.cluster.Dir, "repo"), basic: w.basic, tags: map[string]string{}, shapes: drawShapes(w.random, w.flags, w.basic)}
+	for _, s := range w.project.shapes {
+		w.h.shapes[s.ID] = s
+		for _, target := range targets {
+			w.jobs = append(w.jobs, job{s, target})
+			w.newRelease(job{s, target}, sound)
+		}
+	}
+	if w.basic {
+		err = w.createNamespaces()
+	} else if w.project.sops, err = lab.MakeSopsKey(w.ctx); err == nil {
+		err = w.project.rotateSecret(w.ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := lab.Git(w.cluster.Dir, "init", "--initial-branch=main", "--template=", w.project.dir); err != nil {
+		return err
+	}
+	return w.project.push("Add the jobs")
+}
+
+func (w *world) createNamespaces() error {
+	for _, target := range targets {
+		if _, err := w.cluster.API.Namespaces().Register(&api.Namespace{Name: target}, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// round is a stretch of random events, and then a return to order.
-func (w *world) round(ctx context.Context) error {
-	for range eventsPerRound {
-		if err := w.happen(); err != nil {
+// newRelease gives a job a tag that none has had, for the next push.
+func (w *world) newRelease(j job, f flaw) (tag string) {
+	w.with(func(h *history) {
+		tag = fmt.Sprint("v", len(h.releases)+1)
+		h.releases[tag] = release{job: j.name(), tag: tag, flaw: f, pushed: time.Now()}
+	})
+	w.project.tags[j.name()] = tag
+	return tag
+}
+
+// record notes a fault that has taken effect, now unless it says when.
+func (w *world) record(f fault) {
+	if f.from.IsZero() {
+		f.span = at(time.Now())
+	}
+	w.with(func(h *history) { h.faults = append(h.faults, f) })
+}
+
+func (w *world) find(b breach) { w.with(func(h *history) { h.findings = append(h.findings, b) }) }
+
+// after has the main goroutine do something later, or at the end of the storm if that comes first.
+func (w *world) after(d time.Duration, do func() error) {
+	w.timers = append(w.timers, timer{time.Now().Add(d), do})
+}
+
+func (w *world) fireTimers(until time.Time) error {
+	for {
+		i := slices.IndexFunc(w.timers, func(t timer) bool { return t.due.Before(until) })
+		if i < 0 {
+			return nil
+		}
+		do := w.timers[i].do
+		w.timers = slices.Delete(w.timers, i, i+1)
+		if err := do(); err != nil {
 			return err
 		}
-		next := time.Now().Add(time.Duration(w.random.IntN(4000)) * time.Millisecond)
-		if err := w.watchUntil(ctx, func() bool { return time.Now().After(next) }); err != nil {
-			return err
-		}
 	}
-	w.counts["rounds"]++
-	return w.settle(ctx)
 }
 
-// watchUntil keeps checking the promises while it waits.
-func (w *world) watchUntil(ctx context.Context, done func() bool) error {
-	for ; !done(); time.Sleep(100 * time.Millisecond) {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		w.reap()
-		w.checkMix()
+func (w *world) sleep(d time.Duration) error {
+	select {
+	case <-w.ctx.Done():
+		return context.Cause(w.ctx)
+	case <-time.After(d):
+		return nil
 	}
-	return w.checkVersions()
 }
 
-// settle kills every run. Whatever they leave, one apply of sound specs has to end
-// well, and a second has to restart nothing.
-func (w *world) settle(ctx context.Context) error {
-	w.killAll()
-	for _, j := range w.jobs {
-		w.change(j, false)
-	}
-	if err := w.commit((*job).HCL); err != nil {
-		return err
-	}
-	apply := func() error {
-		r, err := w.start(never, "apply", "--promote", "--supersede", "--timeout", "4m")
-		if err == nil {
-			err = w.watchUntil(ctx, func() bool { return len(w.runs) == 0 })
-		}
-		if err == nil && r.exitCode() != 0 {
-			w.breaks(4, "after the kills, apply exited %d", r.exitCode())
-		}
-		return err
-	}
-	if err := apply(); err != nil {
-		return err
-	}
-	w.checkRunning()
-	started := w.started()
-	if err := apply(); err != nil {
-		return err
-	}
-	if w.started() != started {
-		w.breaks(2, "an apply with nothing to do started %d tasks", w.started()-started)
-	}
-	w.counts["tasks started"] = w.started()
-	log.Printf("round %d is over", w.counts["rounds"])
-	w.checkRound()
-	return w.checkLedger()
-}
+func (w *world) oneIn(n int) bool { return w.random.IntN(n) == 0 }
 
-func (w *world) started() (n int) {
-	for _, j := range w.jobs {
-		n += len(j.tasks.All())
+func (w *world) stop() {
+	for _, c := range w.children() {
+		c.kill()
+		<-c.exited
 	}
-	return n
+	w.stopObserving()
+	w.receiver.Close()
+	if w.prometheus != nil {
+		w.prometheus.Close()
+	}
 }

@@ -42,18 +42,10 @@ func TestHistoryDoesNotCallAnUnverifiedVersionASuccess(t *testing.T) {
 	p.settings(verifyBySmoke)
 	p.apply(web).Want(exitDone)
 	p.repo.CommitJob(web.At("v2"))
-	p.start("apply").WaitFor("has no job smoke")
-	p.run("history", "web").Says(`(?m)^1 .*rolling .*not verified yet`)
-}
-
-func TestHistoryDoesNotCallAScaledVersionVerified(t *testing.T) {
-	t.Parallel()
-	p, web := newProject(t, lab.Latest), lab.Job{ID: "web"}
-	p.settings(verifyBySmoke)
-	p.apply(web).Want(exitDone)
-	p.repo.CommitJob(web.At("v2"))
 	apply := p.start("apply")
 	apply.WaitFor("has no job smoke")
+	p.run("history", "web").Says(`(?m)^1 .*rolling .*not verified yet`)
+
 	apply.Kill()
 	_, _, err := p.cluster.API.Jobs().Scale("web", "main", new(2), "", false, nil, nil)
 	lab.Must(t, err)

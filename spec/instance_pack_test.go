@@ -80,6 +80,15 @@ func TestOnlyACommitTakesAJobFromAPack(t *testing.T) {
 	equal(t, workerLeft(required, "x=1", "worker=false"), false)
 }
 
+func TestAPacksFileInAnotherLetterCaseIsNamed(t *testing.T) {
+	for _, name := range []string{"variables", "metadata"} {
+		repo, file := withPack(nil), "packs/shop/"+name
+		repo[file+".HCL"] = repo[file+".hcl"]
+		delete(repo, file+".hcl")
+		faults(t, load(t, repo, spec.Options{}).Errors, "rename it to "+name+".hcl")
+	}
+}
+
 func TestPackJobDependsOnTheCallersValuesOnlyIfTheyMakeIt(t *testing.T) {
 	repo := withPack(files{shopInstance: fromPack + "vars = { worker = false }"})
 	jobs := loaded.Of(load(t, repo, spec.Options{Vars: []string{"worker=true"}})).Identities

@@ -95,6 +95,9 @@ func (r *reader) part(p *part, parent string) hcl.Diagnostics {
 	if r.parts > maxParts {
 		return syntax.Errorf(syntax.Whole(r.pack.root.dir), "the pack has more than the limit of %d dependencies; look for one that depends on itself", maxParts)
 	}
+	if diags := r.checkLetterCase(p); diags != nil {
+		return diags
+	}
 	if diags := r.readMetadata(p); diags != nil {
 		return diags
 	}
@@ -117,6 +120,25 @@ func (r *reader) part(p *part, parent string) hcl.Diagnostics {
 	}
 	r.pack.parts = append(r.pack.parts, p)
 	return r.readTemplates(p, name)
+}
+
+// checkLetterCase refuses a file that Pack reads on some systems and passes over on others.
+func (r *reader) checkLetterCase(p *part) hcl.Diagnostics {
+	names, _ := r.glob(p, "*") // reading the files reports a failure
+	for _, name := range names {
+		if lower := strings.ToLower(name); lower != name && (lower == metadataFile || lower == "variables.hcl") {
+			return syntax.Errorf(syntax.Whole(path.Join(p.dir, name)), "a pack needs this file's name in lower case; rename it to %s", lower)
+		}
+	}
+	return nil
+}
+
+func (r *reader) glob(p *part, pattern string) ([]string, error) {
+	dir, _, err := r.tree.Resolve(".", p.dir)
+	if err != nil {
+		return nil, err
+	}
+	return r.tree.Files(dir, dir).Glob(".", pattern)
 }
 
 func (r *reader) read(name string) ([]byte, error) {
@@ -154,11 +176,7 @@ func kindOf(name string) int {
 }
 
 func (r *reader) readTemplates(p *part, prefix string) hcl.Diagnostics {
-	dir, _, err := r.tree.Resolve(".", p.dir)
-	var names []string
-	if err == nil {
-		names, err = r.tree.Files(dir, dir).Glob(".", "**/templates/**")
-	}
+	names, err := r.glob(p, "**/templates/**")
 	if err != nil {
 		return syntax.Errorf(syntax.Whole(p.dir), "cannot list the pack's templates: %v", err)
 	}

@@ -35,11 +35,18 @@ type command struct {
 	args []string
 	exit int
 	says string
+	// check, if set, judges the output further.
+	check func(output []byte) error
+}
+
+func (c command) prepare(ctx context.Context) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
+	cmd.Dir, cmd.Env = c.dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir}, c.env...)
+	return cmd
 }
 
 func (c command) run(ctx context.Context) (cost, error) {
-	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
-	cmd.Dir, cmd.Env = c.dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir}, c.env...)
+	cmd := c.prepare(ctx)
 	began := time.Now()
 	output, err := cmd.CombinedOutput()
 	wall := time.Since(began)
@@ -47,7 +54,12 @@ func (c command) run(ctx context.Context) (cost, error) {
 		return cost{}, err
 	}
 	if code := cmd.ProcessState.ExitCode(); code != c.exit || !strings.Contains(string(output), c.says) {
-		return cost{}, fmt.Errorf("%v exits %d, want %d and %q; its output ends:\n%s", c.args, code, c.exit, c.says, output[max(0, len(output)-2000):])
+		return cost{}, fmt.Errorf("%v exits %d, want %d and %q; its output ends:\n%s", c.args, code, c.exit, c.says, end(string(output)))
+	}
+	if c.check != nil {
+		if err := c.check(output); err != nil {
+			return cost{}, fmt.Errorf("%v: %w", c.args, err)
+		}
 	}
 	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" {

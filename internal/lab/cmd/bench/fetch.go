@@ -6,40 +6,39 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http/cgi"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/jobctl/jobctl/internal/lab"
 )
 
 // firstFetch validates one job from a repository that also holds two revisions of a
-// large file, with an empty cache. The baseline is a clone by Git.
+// large file, with an empty cache.
 func (b *bench) firstFetch(ctx context.Context) error {
 	const targetMiB = 200
-	git, err := exec.LookPath("git")
-	if err != nil {
-		return err
-	}
-	dir := filepath.Join(b.cluster.Dir, "fetch")
-	defer os.RemoveAll(dir)
+	dir := b.cluster.Dir
 	if err := commitLargeFile(filepath.Join(dir, "origin")); err != nil {
 		return err
 	}
-	server := httptest.NewServer(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}})
-	defer server.Close()
-	url := server.URL + "/origin"
-	ours, err := b.command(dir, "", b.jobctl, "validate", "--repo", url, "--cache-dir", "cache").run(ctx)
+	server, err := serveGit(dir)
 	if err != nil {
 		return err
 	}
-	theirs, err := b.command(dir, "", git, "clone", "--bare", url, "clone").run(ctx)
+	defer server.Close()
+	url := server.URL + "/origin"
+	ours, err := b.command(dir, "1 valid job", b.jobctl, "validate", "--repo", url, "--cache-dir", "ours").run(ctx)
+	if err != nil {
+		return err
+	}
+	theirs, err := b.command(dir, "1 valid job", b.released, "validate", "--repo", url, "--cache-dir", "theirs").run(ctx)
+	if err != nil {
+		return err
+	}
+	clone, err := b.command(dir, "", "git", "clone", "--bare", url, "clone").run(ctx)
 	if err == nil {
 		b.report(row{
-			"first fetch, with two revisions of a 100 MB file", ours.String(), "`git clone`: " + theirs.String(),
-			fmt.Sprintf("%.2f× the memory", ours.mib/theirs.mib), fmt.Sprintf("under %d MiB", targetMiB), ours.mib < targetMiB,
+			"a first fetch, with two revisions of a 100 MB file", ours.String(), fmt.Sprintf("%s: %s; `git clone`: %s", firstRelease, theirs, clone),
+			fmt.Sprintf("%.2g× the memory", ours.mib/theirs.mib), fmt.Sprintf("%d MiB", targetMiB), ours.mib <= targetMiB,
 		})
 	}
 	return err
@@ -58,10 +57,8 @@ func commitLargeFile(dir string) error {
 		if _, err := io.CopyN(large, rand.Reader, added); err != nil {
 			return err
 		}
-		for _, args := range [][]string{{"init"}, {"config", "core.compression", "0"}, {"add", "-A"}, {"commit", "-m", "Add data"}, {"repack", "-ad"}} {
-			if _, err := lab.Git(dir, args...); err != nil {
-				return err
-			}
+		if err := commit(dir); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -11,29 +11,21 @@ import (
 )
 
 // objects plans a project of encrypted Variables, and a tenth as many other objects, that
-// has been applied. It has a server of its own, since policies need ACLs.
-func (b *bench) objects(ctx context.Context) (err error) {
-	if b.variables == 0 {
-		return nil
-	}
-	own := *b
-	if own.cluster, err = lab.Start(ctx, lab.Options{ACL: true}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, own.cluster.Close()) }()
+// has been applied.
+func (b *bench) objects(ctx context.Context) error {
 	key, err := lab.MakeSopsKey(ctx)
 	if err != nil {
 		return err
 	}
-	dir, others := filepath.Join(own.cluster.Dir, "project"), b.variables/10
+	dir, others := filepath.Join(b.cluster.Dir, "project"), b.variables/10
 	if err := writeObjects(ctx, dir, key, b.variables, others); err != nil {
 		return err
 	}
-	sops, err := key.Counted(own.cluster.Dir)
+	sops, err := key.Counted(b.cluster.Dir)
 	if err != nil {
 		return err
 	}
-	c := own.command(dir, "", b.jobctl, "apply")
+	c := b.command(dir, "", b.jobctl, "apply")
 	c.env = append(c.env, sops.Env...)
 	first, err := c.run(ctx)
 	if err != nil {
@@ -45,12 +37,12 @@ func (b *bench) objects(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	requests, _, err := own.requests(ctx, c)
+	counted, err := b.metered(ctx, c)
 	if runs := sops.Runs() - before; err == nil {
 		b.report(row{
 			fmt.Sprintf("`plan`, %d encrypted Variables and %d other objects, unchanged", b.variables, others),
-			fmt.Sprintf("%s, %d requests", ours, requests), fmt.Sprintf("first `apply`: %s, %d runs of sops", seconds(first.wall), before),
-			fmt.Sprintf("%d runs of sops", runs), "under 40 requests, no run of sops", requests < 40 && runs == 0,
+			fmt.Sprintf("%s, %d requests", ours, counted.requests), fmt.Sprintf("first `apply`: %s, %d runs of sops", seconds(first.wall), before),
+			fmt.Sprintf("%d runs of sops", runs), "under 40 requests, no run of sops", counted.requests < 40 && runs == 0,
 		})
 	}
 	return err

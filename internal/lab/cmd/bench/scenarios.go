@@ -106,7 +106,10 @@ func (b *bench) fleet(ctx context.Context) error {
 	if err := b.planInstances(ctx, f); err != nil {
 		return err
 	}
-	return b.planWithoutLedger(ctx, f, loop)
+	if err := b.planWithoutLedger(ctx, f, loop); err != nil {
+		return err
+	}
+	return b.largeFleet(ctx)
 }
 
 func (b *bench) create(ctx context.Context, f fleet) error {
@@ -131,11 +134,11 @@ func (b *bench) plan(ctx context.Context, f fleet, what, says string, loop time.
 	if err != nil {
 		return ours, err
 	}
-	requests, _, err := b.requests(ctx, c)
+	counted, err := b.metered(ctx, c)
 	if err == nil {
 		b.report(row{
-			fmt.Sprintf("`plan`, %d jobs, %s", b.jobs, what), fmt.Sprintf("%s, %d requests", ours, requests), seconds(loop), times(loop, ours.wall),
-			"100×, 50 requests, 100 MiB", loop >= 100*ours.wall && requests <= 50 && ours.mib < 100,
+			fmt.Sprintf("`plan`, %d jobs, %s", b.jobs, what), fmt.Sprintf("%s, %d requests", ours, counted.requests), seconds(loop), times(loop, ours.wall),
+			"100×, 50 requests, 100 MiB", loop >= 100*ours.wall && counted.requests <= 50 && ours.mib < 100,
 		})
 	}
 	return ours, err
@@ -166,7 +169,7 @@ func (b *bench) largeFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, refused, err := b.requests(ctx, b.command(f.dir, "succeeded", b.jobctl, "apply"))
+	applied, err := b.metered(ctx, b.command(f.dir, "succeeded", b.jobctl, "apply"))
 	if err != nil {
 		return err
 	}
@@ -175,11 +178,11 @@ func (b *bench) largeFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	requests, alsoRefused, err := b.requests(ctx, c)
+	planned, err := b.metered(ctx, c)
 	slower, larger, limit := float64(ours.wall)/float64(b.small.wall), ours.mib/b.small.mib, 1.2*float64(b.large)/float64(b.jobs)
-	if refused += alsoRefused; err == nil {
+	if refused := applied.refused + planned.refused; err == nil {
 		b.report(row{
-			fmt.Sprintf("`plan`, %d jobs, unchanged", b.large), fmt.Sprintf("%s, %d requests", ours, requests), fmt.Sprintf("%d jobs", b.jobs),
+			fmt.Sprintf("`plan`, %d jobs, unchanged", b.large), fmt.Sprintf("%s, %d requests", ours, planned.requests), fmt.Sprintf("%d jobs", b.jobs),
 			fmt.Sprintf("%.1f× the time, %.1f× the memory, %d of 429", slower, larger, refused), fmt.Sprintf("%.0f×, no 429", limit),
 			slower <= limit && larger <= limit && refused == 0,
 		})

@@ -43,8 +43,8 @@ type observer struct {
 	// tags holds the tag of each version that was seen, by its JobModifyIndex.
 	tags   map[uint64]string
 	failed map[string]bool
-	// asked is when the last list of allocations that arrived was asked for.
-	asked time.Time
+	// asked and listed are when the last lists of allocations and of jobs that arrived were asked for.
+	asked, listed time.Time
 }
 
 func (w *world) observeNomad(ctx context.Context) {
@@ -113,7 +113,11 @@ func (o *observer) readNodes() {
 
 // readVersions gets them before Nomad drops them, which it does from the seventh on.
 func (o *observer) readVersions() {
-	jobs, _, _ := o.cluster.API.Jobs().List(o.filtered(`ParentID == ""`))
+	asked := time.Now()
+	jobs, _, err := o.cluster.API.Jobs().List(o.filtered(`ParentID == ""`))
+	if err != nil {
+		return
+	}
 	for _, j := range jobs {
 		if o.tags[j.JobModifyIndex] != "" {
 			o.noteRestored(j.Namespace+"/"+j.ID, j.JobModifyIndex)
@@ -128,6 +132,7 @@ func (o *observer) readVersions() {
 			}
 		}
 	}
+	o.listed = asked
 }
 
 // noteRestored adds a known version again if it is live, and was not the last.
@@ -152,6 +157,10 @@ func (o *observer) noteVersion(job *api.Job) {
 	}
 	o.tags[v.index] = v.tag
 	o.with(func(h *history) {
+		// An auto_revert has the SubmitTime of the version that it copies.
+		if earlier := filter(h.versions, func(old version) bool { return old.job == v.job }); len(earlier) > 0 {
+			v.submitted = slices.MaxFunc([]time.Time{v.submitted, earlier[len(earlier)-1].submitted, o.listed}, time.Time.Compare)
+		}
 		isFirst := !slices.ContainsFunc(h.versions, func(old version) bool { return old.tag == v.tag })
 		if f := h.releases[v.tag].flaw; f != sound && isFirst {
 			h.faults = append(h.faults, fault{span: at(v.submitted), kind: badRelease, job: v.job, detail: v.tag + " " + string(f)})

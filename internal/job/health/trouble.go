@@ -30,7 +30,8 @@ func (a Alloc) Trouble() Trouble {
 	case a.JobType == api.JobTypeSysbatch && a.Interrupted():
 		return Trouble{Summary: fmt.Sprintf("allocation %s on %s was stopped before it had finished", a.Short(), a.NodeName)}
 	case len(a.TaskStates) == 0:
-		return Trouble{Summary: fmt.Sprintf("allocation %s on %s is %s: %s", a.Short(), a.NodeName, a.ClientStatus, a.ClientDescription)}
+		why := cmp.Or(a.ClientDescription, "its client has reported no task")
+		return Trouble{Summary: fmt.Sprintf("allocation %s on %s is %s: %s", a.Short(), a.NodeName, a.ClientStatus, why)}
 	}
 	const shown = 6
 	t := slices.MaxFunc(a.tasks(), func(x, y task) int { return cmp.Compare(x.blame(), y.blame()) })

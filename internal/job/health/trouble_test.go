@@ -15,6 +15,7 @@ func TestTroubleNamesTheCauseAndNotItsConsequences(t *testing.T) {
 			"agent": failed(started, &api.TaskEvent{Type: api.TaskSiblingFailed}, killing, exited(0)),
 			"web":   failed(started, exited(3), &api.TaskEvent{Type: EventUnhealthy, DisplayMessage: "Unhealthy because of failed task"}),
 		},
+		"allocation a1 on n1 is pending: its client has reported no task": nil,
 		"task web on n1 ran out of memory (exit code 137)": {
 			"web": failed(started, &api.TaskEvent{Type: api.TaskTerminated, ExitCode: 137, Details: map[string]string{"oom_killed": "true"}}),
 		},
@@ -25,7 +26,7 @@ func TestTroubleNamesTheCauseAndNotItsConsequences(t *testing.T) {
 			"web": {Events: []*api.TaskEvent{started, {Type: EventUnhealthy, DisplayMessage: "checks are failing"}, killing, exited(130)}},
 		},
 	} {
-		a := Alloc{AllocationListStub: &api.AllocationListStub{NodeName: "n1", TaskStates: tasks}}
+		a := Alloc{AllocationListStub: &api.AllocationListStub{ID: "a1", NodeName: "n1", ClientStatus: api.AllocClientStatusPending, TaskStates: tasks}}
 		if got := a.Trouble().Summary; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

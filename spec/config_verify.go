@@ -3,13 +3,13 @@ package spec
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/internal/text/promql"
 )
 
@@ -20,7 +20,7 @@ const (
 	mostVerifications = 10
 )
 
-var verificationName = regexp.MustCompile(`^[\pL\pN_. -]{1,40}$`)
+var verificationName = pattern.Lazy(`^[\pL\pN_. -]{1,40}$`)
 
 // verifications reads the verify blocks of a rollout block.
 func (r *settingsReader) verifications(rollout *hclsyntax.Block) (all []Verification) {
@@ -30,7 +30,7 @@ func (r *settingsReader) verifications(rollout *hclsyntax.Block) (all []Verifica
 		}
 		v := r.verification(b)
 		switch {
-		case !verificationName.MatchString(v.Name):
+		case !verificationName().MatchString(v.Name):
 			r.errorf(b.LabelRanges[0], "the name of a verify block takes up to 40 letters, digits, spaces and _ . -")
 		case slices.ContainsFunc(all, v.sameName):
 			r.errorf(b.LabelRanges[0], "this rollout block already has a verify block %q; give one of them another name", v.Name)

@@ -2,12 +2,12 @@ package spec
 
 import (
 	"cmp"
-	"regexp"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/jobctl/jobctl/internal/job/identity"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/internal/text/redact"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 )
@@ -28,7 +28,7 @@ func (l *loader) identities(units []*unit) *identity.Project {
 }
 
 // plainValue is the shape of a name. Anything else may hide a secret.
-var plainValue = regexp.MustCompile(`^[\w./-]{0,64}$`)
+var plainValue = pattern.Lazy(`^[\w./-]{0,64}$`)
 
 // callersValues returns the values that do not come from Git.
 func (l *loader) callersValues() map[string]identity.Value {
@@ -36,7 +36,7 @@ func (l *loader) callersValues() map[string]identity.Value {
 	add := func(from jobspec.Values, fromEnvironment bool) {
 		for name, v := range from.ByName {
 			text := textOf(v)
-			secret := !plainValue.MatchString(text) || secrets.Secret(name) || secrets.Text(text) != text
+			secret := !plainValue().MatchString(text) || secrets.Secret(name) || secrets.Text(text) != text
 			values[name] = identity.Value{Text: text, File: v.At.Filename, FromEnvironment: fromEnvironment, Secret: secret}
 		}
 	}

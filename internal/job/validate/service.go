@@ -2,18 +2,19 @@ package validate
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 var (
-	runtimeValue = regexp.MustCompile(`\$\{[^}]*\}`)
-	dnsLabel     = regexp.MustCompile(`^(?i)[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+	runtimeValue = pattern.Lazy(`\$\{[^}]*\}`)
+	dnsLabel     = pattern.Lazy(`^(?i)[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 )
 
 func (c checker) groupServices(g *api.TaskGroup) {
@@ -49,7 +50,7 @@ func isNumber(port string) bool {
 }
 
 func isLabel(port string) bool {
-	return port != "" && !isNumber(port) && !runtimeValue.MatchString(port)
+	return port != "" && !isNumber(port) && !runtimeValue().MatchString(port)
 }
 
 func (c checker) taskServices(g *api.TaskGroup, t *api.Task) {
@@ -99,7 +100,7 @@ func (c checker) services(services []*api.Service) {
 }
 
 func (c checker) service(s *api.Service) {
-	if !dnsLabel.MatchString(runtimeValue.ReplaceAllString(s.Name, "x")) {
+	if !dnsLabel().MatchString(runtimeValue().ReplaceAllString(s.Name, "x")) {
 		c.refuse("the name is not valid in DNS; set name to at most 63 letters and digits, with dashes only between them")
 	}
 	c.oneOf("provider", s.Provider, "consul", "nomad")

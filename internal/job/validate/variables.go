@@ -2,7 +2,6 @@ package validate
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/job"
 	"github.com/jobctl/jobctl/internal/ptr"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // A Variable names a Nomad Variable.
@@ -19,10 +19,10 @@ type Variable struct {
 	Path string
 }
 
-var storablePath = regexp.MustCompile(`^[a-zA-Z0-9_~/-]{1,128}$`)
+var storablePath = pattern.Lazy(`^[a-zA-Z0-9_~/-]{1,128}$`)
 
 // Storable reports whether Nomad allows a Variable at that path.
-func (v Variable) Storable() bool { return storablePath.MatchString(v.Path) }
+func (v Variable) Storable() bool { return storablePath().MatchString(v.Path) }
 
 // A Read is a Variable that a task cannot start without, and the first such task.
 type Read struct {

@@ -4,13 +4,13 @@ package aclpolicy
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/object/document"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // Body is a policy's rules, description and workload.
@@ -19,12 +19,12 @@ type Body struct{ *api.ACLPolicy }
 // Kind implements object.Body.
 func (Body) Kind() object.Kind { return object.Policy }
 
-var validName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,128}$`)
+var validName = pattern.Lazy(`^[a-zA-Z0-9-]{1,128}$`)
 
 // Parse is the object.Parser of policies. A policy is named for its file, up to the first dot.
 func Parse(f object.File) (*object.Object, error) {
 	name, _, _ := strings.Cut(path.Base(f.Name), ".")
-	if !validName.MatchString(name) {
+	if !validName().MatchString(name) {
 		return nil, object.Errorf(0, "a policy is named for its file, and Nomad takes only letters, digits and dashes, not %q; rename the file", name)
 	}
 	flags := f.Policies[name]

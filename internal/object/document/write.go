@@ -3,7 +3,6 @@ package document
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // A Writer describes an object once, for two uses: as a file, and as the fields to compare.
@@ -34,10 +34,10 @@ func (w *Writer) line(text string) {
 	w.text.WriteString(strings.Repeat("  ", len(w.path)) + text + "\n")
 }
 
-var plainKey = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+var plainKey = pattern.Lazy(`^[A-Za-z_][\w-]*$`)
 
 func (w *Writer) set(name, source, shown string) {
-	if plainKey.MatchString(name) {
+	if plainKey().MatchString(name) {
 		w.line(name + " = " + source)
 	} else {
 		w.line(quote(name) + " = " + source)
@@ -53,11 +53,11 @@ func (w *Writer) set(name, source, shown string) {
 }
 
 // opening finds "${", with the rest of it if that is a plain name.
-var opening = regexp.MustCompile(`\$\{([\w.-]*\})?`)
+var opening = pattern.Lazy(`\$\{([\w.-]*\})?`)
 
 // quote escapes each "${" but a plain one, since HCL reads no escapes up to its closing brace.
 func quote(s string) string {
-	return opening.ReplaceAllStringFunc(strconv.Quote(s), func(found string) string {
+	return opening().ReplaceAllStringFunc(strconv.Quote(s), func(found string) string {
 		if found == "${" {
 			return `\u0024{`
 		}

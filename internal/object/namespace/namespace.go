@@ -2,13 +2,13 @@
 package namespace
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/object/document"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // Body is a namespace's fields.
@@ -27,7 +27,7 @@ var Releases = object.Releases{
 	"optional_extra_claims":               "2.0.3",
 }
 
-var validName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,128}$`)
+var validName = pattern.Lazy(`^[a-zA-Z0-9-]{1,128}$`)
 
 // A choice is which node pools, Vault clusters or Consul clusters a namespace's jobs may use.
 type choice struct {
@@ -54,7 +54,7 @@ func Parse(f object.File) (*object.Object, error) {
 		OptionalExtraClaims:   b.Map("optional_extra_claims"),
 	}
 	b.Ignore("create_index", "modify_index", "hash")
-	if !validName.MatchString(ns.Name) {
+	if !validName().MatchString(ns.Name) {
 		b.Failf("name", `a namespace needs a name of up to 128 letters, digits and dashes, as in name = "shop"`)
 	}
 	if len(ns.Description) > object.MaxDescription {

@@ -4,7 +4,6 @@ package nodepool
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/object/document"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/internal/text/words"
 )
 
@@ -28,7 +28,7 @@ var Releases = object.Releases{"node_identity_ttl": "1.11.0"}
 
 const defaultIdentityTTL = 24 * time.Hour
 
-var validName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,128}$`)
+var validName = pattern.Lazy(`^[a-zA-Z0-9_-]{1,128}$`)
 
 // escapeTemplates is needed since the CLI reads this one kind as HCL 2.
 var escapeTemplates = strings.NewReplacer("${", "$${", "%{", "%%{")
@@ -71,7 +71,7 @@ func read(b *document.Block, name string) *api.NodePool {
 	}
 	b.Ignore("create_index", "modify_index", "hash")
 	switch {
-	case !validName.MatchString(name):
+	case !validName().MatchString(name):
 		b.Failf("name", "a node pool needs a name of up to 128 letters, digits, dashes and underscores")
 	case BuiltIn(name):
 		b.Failf("name", "the node pool %q is built into Nomad and cannot be changed; remove the file", name)

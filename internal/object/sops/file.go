@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,15 +14,16 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/jobctl/jobctl/internal/object"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 var (
-	fileName  = regexp.MustCompile(`(?i).\.sops\.(ya?ml|json)$`)
-	errorLine = regexp.MustCompile(`^yaml: line (\d+):`)
+	fileName  = pattern.Lazy(`(?i).\.sops\.(ya?ml|json)$`)
+	errorLine = pattern.Lazy(`^yaml: line (\d+):`)
 )
 
 // IsFileName reports whether a file of that name holds SOPS data.
-func IsFileName(name string) bool { return fileName.MatchString(name) }
+func IsFileName(name string) bool { return fileName().MatchString(name) }
 
 // IsCiphertext reports whether sops has encrypted a value.
 func IsCiphertext(value string) bool { return strings.HasPrefix(value, "ENC[") }
@@ -73,7 +73,7 @@ func oneDocument(data []byte) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
 		line := 0
-		if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
+		if match := errorLine().FindStringSubmatch(err.Error()); match != nil {
 			line, _ = strconv.Atoi(match[1])
 		}
 		return nil, object.Errorf(line, "this is not valid YAML or JSON; restore the file from Git, and change it only with `sops edit`")

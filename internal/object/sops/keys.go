@@ -2,8 +2,9 @@ package sops
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 const metadataKey = "sops"
@@ -64,10 +65,10 @@ type key struct {
 
 var (
 	// The region of an ARN becomes part of a host name.
-	awsKey    = regexp.MustCompile(`^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d+:(key|alias)/[\w/-]+$`)
-	azureHost = regexp.MustCompile(`^https://[a-zA-Z0-9-]+\.(vault|managedhsm)\.(azure\.net|azure\.cn|usgovcloudapi\.net)(:443)?/?$`)
+	awsKey    = pattern.Lazy(`^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d+:(key|alias)/[\w/-]+$`)
+	azureHost = pattern.Lazy(`^https://[a-zA-Z0-9-]+\.(vault|managedhsm)\.(azure\.net|azure\.cn|usgovcloudapi\.net)(:443)?/?$`)
 	// No part starts with a dot: with "..", a file could call any route of Vault with the caller's token.
-	vaultRoute = regexp.MustCompile(`^[\w-][\w.-]*(/[\w-][\w.-]*)*/decrypt/[\w-][\w.-]*$`)
+	vaultRoute = pattern.Lazy(`^[\w-][\w.-]*(/[\w-][\w.-]*)*/decrypt/[\w-][\w.-]*$`)
 )
 
 // keep returns the allowed keys of a group, and counts them. age and PGP keys need no network,
@@ -95,14 +96,14 @@ func (in *Input) allowed(keys []key, refuse func(key) string) (kept []key) {
 }
 
 func refuseAWS(k key) string {
-	if !awsKey.MatchString(k.ARN) {
+	if !awsKey().MatchString(k.ARN) {
 		return fmt.Sprintf("the key %.200q was not tried, since that is not the ARN of an AWS KMS key", k.ARN)
 	}
 	return ""
 }
 
 func refuseAzure(k key) string {
-	if !azureHost.MatchString(k.VaultURL) {
+	if !azureHost().MatchString(k.VaultURL) {
 		return fmt.Sprintf("the key at %.200q was not tried, since that is not an address of Azure Key Vault", k.VaultURL)
 	}
 	return ""
@@ -112,7 +113,7 @@ func refuseVault(k key, callers string) string {
 	switch route := k.EnginePath + "/decrypt/" + k.KeyName; {
 	case callers == "" || strings.TrimRight(k.VaultAddress, "/") != strings.TrimRight(callers, "/"):
 		return fmt.Sprintf("the Vault key at %.200q was not tried, since your Vault token goes only to VAULT_ADDR", k.VaultAddress)
-	case !vaultRoute.MatchString(route):
+	case !vaultRoute().MatchString(route):
 		return fmt.Sprintf("the Vault key %.200q was not tried, since that is not the path of a transit key", route)
 	}
 	return ""

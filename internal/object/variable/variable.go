@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/jobctl/jobctl/internal/object"
 	"github.com/jobctl/jobctl/internal/object/sops"
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // ReservedPrefix starts the paths of the ledger.
@@ -24,10 +24,10 @@ const ReservedPrefix = "jobctl/"
 const maxSize = 64 << 10
 
 var (
-	validPath      = regexp.MustCompile(`^[\w~-]+(/[\w~-]+)*$`)
-	validNamespace = regexp.MustCompile(`^[a-zA-Z0-9-]{1,128}$`)
+	validPath      = pattern.Lazy(`^[\w~-]+(/[\w~-]+)*$`)
+	validNamespace = pattern.Lazy(`^[a-zA-Z0-9-]{1,128}$`)
 	// Of the paths below nomad, Nomad lets a person write only these.
-	openNomadPath = regexp.MustCompile(`^nomad/(jobs(/.+)?|job-templates/[^/]+)$`)
+	openNomadPath = pattern.Lazy(`^nomad/(jobs(/.+)?|job-templates/[^/]+)$`)
 )
 
 // A Body holds a Variable's items.
@@ -116,18 +116,18 @@ func (d declaration) checkPath() error {
 	switch p := d.cleanPath(); {
 	case p == "":
 		return object.Errorf(d.pathLine, "the Variable has no path; add one, such as nomad/jobs/web")
-	case len(p) > 128 || !validPath.MatchString(p):
+	case len(p) > 128 || !validPath().MatchString(p):
 		return object.Errorf(d.pathLine, "the path is not valid; use at most 128 letters, digits and - _ ~, with single slashes between its parts")
 	case strings.HasPrefix(p, ReservedPrefix):
 		return object.Errorf(d.pathLine, "the path %s is refused: jobctl keeps its ledger under %s; choose another path", p, ReservedPrefix)
-	case strings.HasPrefix(p+"/", "nomad/") && !openNomadPath.MatchString(p):
+	case strings.HasPrefix(p+"/", "nomad/") && !openNomadPath().MatchString(p):
 		return object.Errorf(d.pathLine, "Nomad reserves the path %s; use one below nomad/jobs, or one outside nomad/", p)
 	}
 	return nil
 }
 
 func (d declaration) checkNamespace() error {
-	if d.namespace != "" && !validNamespace.MatchString(d.namespace) {
+	if d.namespace != "" && !validNamespace().MatchString(d.namespace) {
 		return object.Errorf(d.namespaceLine, "the namespace is not valid; use at most 128 letters, digits and dashes")
 	}
 	return nil

@@ -1,18 +1,19 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // pairLabel leads from a name to its value where the two are separate fields, as in
 // key="Password" value="x", YAML's name and value, or a variable's default in HCL.
-var pairLabel = regexp.MustCompile(`^\\?["']?(?:</\w+>| *\{(?:\s*(?:type|description|sensitive) *=.*)*)?[\s,]{0,80}(?:<|\\?["'])?(?i:(value|default))(?:\\?["'])? *[:=>]`)
+var pairLabel = pattern.Lazy(`^\\?["']?(?:</\w+>| *\{(?:\s*(?:type|description|sensitive) *=.*)*)?[\s,]{0,80}(?:<|\\?["'])?(?i:(value|default))(?:\\?["'])? *[:=>]`)
 
 // paired returns the assignment of the value that is paired with a name that ends here.
 func (a assignment) paired(nameEnd int) (assignment, bool) {
-	m := pairLabel.FindStringSubmatchIndex(a.text[nameEnd:min(len(a.text), nameEnd+longestAction)])
+	m := pairLabel().FindStringSubmatchIndex(a.text[nameEnd:min(len(a.text), nameEnd+longestAction)])
 	if m == nil {
 		return a, false
 	}
@@ -23,10 +24,10 @@ func (a assignment) paired(nameEnd int) (assignment, bool) {
 }
 
 var (
-	opensBlock = regexp.MustCompile(`^["']?[ \t]*[:=][ \t]*(?:#.*|\[[ \t]*)?\r?\n`)
-	plainValue = regexp.MustCompile(`^:[ \t]+\w.*\n`)
+	opensBlock = pattern.Lazy(`^["']?[ \t]*[:=][ \t]*(?:#.*|\[[ \t]*)?\r?\n`)
+	plainValue = pattern.Lazy(`^:[ \t]+\w.*\n`)
 	// An item may have a dash and a name before its value.
-	blockItem = regexp.MustCompile(`^\s*(?:- +)?(?:["']?([\w.-]+)["']?(?::(?:\s+|$)| += +))?["']?(.*?)["']?,?\s*$`)
+	blockItem = pattern.Lazy(`^\s*(?:- +)?(?:["']?([\w.-]+)["']?(?::(?:\s+|$)| += +))?["']?(.*?)["']?,?\s*$`)
 )
 
 // findBelow returns the values on the lines that are indented under a secret name.
@@ -34,9 +35,9 @@ func (r *Redactor) findBelow(a assignment) (spans []span) {
 	if !a.opensLine && !a.quotedOpensLine {
 		return nil
 	}
-	head, continued := opensBlock.FindString(a.text[a.end:]), false
+	head, continued := opensBlock().FindString(a.text[a.end:]), false
 	if head == "" {
-		head, continued = plainValue.FindString(a.text[a.end:]), true
+		head, continued = plainValue().FindString(a.text[a.end:]), true
 	}
 	if head == "" {
 		return nil
@@ -49,7 +50,7 @@ func (r *Redactor) findBelow(a assignment) (spans []span) {
 		if text != "" && indentation(line) <= depth && !listed {
 			break
 		}
-		m := blockItem.FindStringSubmatchIndex(line)
+		m := blockItem().FindStringSubmatchIndex(line)
 		name, value := a.name, line[m[4]:m[5]]
 		if m[2] >= 0 && continued {
 			break

@@ -1,9 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // An assignment is a secret name within a text, and what stands around it.
@@ -54,11 +55,11 @@ func (r *Redactor) findAssigned(s string) []span {
 	return spans
 }
 
-var hclReference = regexp.MustCompile(`^ += +(?:var|local)(?:\.[\w-]+|\[\d+\])+,?\s*$`)
+var hclReference = pattern.Lazy(`^ += +(?:var|local)(?:\.[\w-]+|\[\d+\])+,?\s*$`)
 
 // refersInHCL tells password = var.db from "var.db" in quotes, which is a value like any other.
 func (a assignment) refersInHCL(value span) bool {
-	return hclReference.MatchString(strings.TrimPrefix(a.text[a.end:value.end], `"`))
+	return hclReference().MatchString(strings.TrimPrefix(a.text[a.end:value.end], `"`))
 }
 
 // labelsPair reports whether the value is itself a name, as in key="Theme" value="dark".
@@ -72,33 +73,33 @@ func nameByte(c byte) bool {
 }
 
 var (
-	equals        = regexp.MustCompile(`^(?:\\?["']\]?)?[ \t]*(?:=>|:=|=)[ \t]*`)
-	colon         = regexp.MustCompile(`^(\\?["'])?[ \t]*:[ \t]*`)
-	nextInList    = regexp.MustCompile(`^["'],\s*["']`)
-	authScheme    = regexp.MustCompile(`^(?i:bearer|basic|token|digest) +`)
-	characterData = regexp.MustCompile(`(?s)^>\s*<!\[CDATA\[(.*?)(?:\]\]>|\z)`)
-	directive     = regexp.MustCompile(`^("[^"\n]*"|'[^'\n]*'|[^\s;]+);?[ \t]*(?:\r?\n|\z)`)
+	equals        = pattern.Lazy(`^(?:\\?["']\]?)?[ \t]*(?:=>|:=|=)[ \t]*`)
+	colon         = pattern.Lazy(`^(\\?["'])?[ \t]*:[ \t]*`)
+	nextInList    = pattern.Lazy(`^["'],\s*["']`)
+	authScheme    = pattern.Lazy(`^(?i:bearer|basic|token|digest) +`)
+	characterData = pattern.Lazy(`(?s)^>\s*<!\[CDATA\[(.*?)(?:\]\]>|\z)`)
+	directive     = pattern.Lazy(`^("[^"\n]*"|'[^'\n]*'|[^\s;]+);?[ \t]*(?:\r?\n|\z)`)
 )
 
 // value returns the value given to the name, or nothing if this is no assignment.
 func (a assignment) value() span {
 	rest := a.text[a.end:]
 	flag := a.name[0] == '-'
-	if m := equals.FindString(rest); m != "" {
+	if m := equals().FindString(rest); m != "" {
 		return a.valueAt(a.end + len(m))
 	}
-	if m := colon.FindStringSubmatch(rest); m != nil {
+	if m := colon().FindStringSubmatch(rest); m != nil {
 		return a.afterColon(a.end+len(m[0]), m[1] != "")
 	}
 	if a.before() == '<' && strings.HasPrefix(rest, ">") {
-		if m := characterData.FindStringSubmatchIndex(rest); m != nil {
+		if m := characterData().FindStringSubmatchIndex(rest); m != nil {
 			return span{a.end + m[2], a.end + m[3]}
 		}
 		if content, after, _ := strings.Cut(rest[1:], "<"); strings.HasPrefix(after, "/") {
 			return span{a.end + 1, a.end + 1 + len(content)}
 		}
 	}
-	if m := nextInList.FindString(rest); m != "" && (flag || a.firstArgument()) && !strings.HasPrefix(rest[len(m):], "--") {
+	if m := nextInList().FindString(rest); m != "" && (flag || a.firstArgument()) && !strings.HasPrefix(rest[len(m):], "--") {
 		return a.valueAt(a.end + len(m) - 1)
 	}
 	if gap := len(rest) - len(strings.TrimLeft(rest, " \t")); gap > 0 {
@@ -129,7 +130,7 @@ func (a assignment) afterColon(at int, quotedName bool) span {
 	if quotedName || a.before() == '/' || strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, ":") {
 		return span{}
 	}
-	if scheme := authScheme.FindString(rest); scheme != "" && strings.HasSuffix(strings.ToLower(a.name), "authorization") {
+	if scheme := authScheme().FindString(rest); scheme != "" && strings.HasSuffix(strings.ToLower(a.name), "authorization") {
 		return a.valueAt(at + len(scheme))
 	}
 	if a.prose(rest) {
@@ -145,7 +146,7 @@ func (a assignment) afterSpace(at int, flag bool) span {
 	case strings.HasPrefix(rest, "-") || startsMessage(rest):
 		return span{}
 	case flag:
-		at += len(continuation.FindString(rest))
+		at += len(continuation().FindString(rest))
 		a.opensLine = false
 		return a.valueAt(at)
 	case strings.HasPrefix(rest, "'") && strings.EqualFold(a.name, "password"): // SQL
@@ -153,7 +154,7 @@ func (a assignment) afterSpace(at int, flag bool) span {
 	case !a.opensLine:
 		return span{}
 	}
-	m := directive.FindStringSubmatch(rest)
+	m := directive().FindStringSubmatch(rest)
 	if m == nil || m[1] == "{" || (a.commonNoun() && letters(strings.TrimRight(m[1], ".!"))) {
 		return span{}
 	}

@@ -1,28 +1,29 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 var (
-	blockScalar  = regexp.MustCompile(`^[|>][+-]?\d?[ \t]*\r?\n`)
-	heredoc      = regexp.MustCompile(`^<<-?["']?(\w+)["']?\r?\n`)
-	continuation = regexp.MustCompile(`^\\\r?\n[ \t]*`)
-	gluedOn      = regexp.MustCompile(`^[\w!@#$%^*+~][^\s"']*["']`)
-	stringList   = regexp.MustCompile(`^\[\s*((?:"(?:[^"\\]|\\.)*"|'[^']*')(?:\s*,\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'))*)`)
+	blockScalar  = pattern.Lazy(`^[|>][+-]?\d?[ \t]*\r?\n`)
+	heredoc      = pattern.Lazy(`^<<-?["']?(\w+)["']?\r?\n`)
+	continuation = pattern.Lazy(`^\\\r?\n[ \t]*`)
+	gluedOn      = pattern.Lazy(`^[\w!@#$%^*+~][^\s"']*["']`)
+	stringList   = pattern.Lazy(`^\[\s*((?:"(?:[^"\\]|\\.)*"|'[^']*')(?:\s*,\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'))*)`)
 )
 
 // valueAt returns the extent of the value that starts at the given offset.
 func (a assignment) valueAt(at int) span {
 	rest := a.text[at:]
-	if m := blockScalar.FindString(rest); m != "" {
+	if m := blockScalar().FindString(rest); m != "" {
 		return a.indented(at + len(m))
 	}
-	if m := heredoc.FindStringSubmatch(rest); m != nil {
+	if m := heredoc().FindStringSubmatch(rest); m != nil {
 		return a.lines(at+len(m[0]), func(line string) bool { return strings.TrimSpace(line) != m[1] })
 	}
-	if m := stringList.FindStringSubmatchIndex(rest); m != nil {
+	if m := stringList().FindStringSubmatchIndex(rest); m != nil {
 		return span{at + m[2], at + m[3]}
 	}
 	for _, quote := range []string{`"""`, `'''`, `\"`, `"`, `'`, "`"} {
@@ -47,7 +48,7 @@ func (a assignment) quoted(at int, quote string) span {
 		end = a.step(end)
 	}
 	// A quote that was not escaped, as in "ab"cd", ends nothing.
-	if rest := gluedOn.FindString(a.text[min(end+len(quote), len(a.text)):]); strings.HasSuffix(rest, quote) {
+	if rest := gluedOn().FindString(a.text[min(end+len(quote), len(a.text)):]); strings.HasSuffix(rest, quote) {
 		end += len(rest)
 	}
 	return span{at, end}
@@ -71,7 +72,7 @@ func (a assignment) bare(at int) span {
 	end := at
 	for end < len(a.text) && strings.IndexByte(stops, a.text[end]) < 0 {
 		if a.text[end] == '\\' {
-			end += max(0, len(continuation.FindString(a.text[end:]))-1)
+			end += max(0, len(continuation().FindString(a.text[end:]))-1)
 		}
 		end = a.step(end)
 	}

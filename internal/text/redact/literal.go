@@ -121,7 +121,7 @@ func (c collector) text(name, value string) {
 func (c collector) named(name, value string) {
 	if c.redactor.hides(name, value) {
 		c.add(value)
-		c.add(strings.TrimPrefix(value, authScheme.FindString(value)))
+		c.add(strings.TrimPrefix(value, authScheme().FindString(value)))
 	}
 }
 

@@ -1,8 +1,9 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // hides reports whether a value is a secret by its name. The user's own list of names
@@ -15,9 +16,9 @@ func (r *Redactor) hides(name, value string) bool {
 }
 
 var (
-	reference = regexp.MustCompile(`\{\{.*?\}\}|\$\{NOMAD_\w+_DIR\}/[\w./-]+|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b`)
+	reference = pattern.Lazy(`\{\{.*?\}\}|\$\{NOMAD_\w+_DIR\}/[\w./-]+|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b`)
 	// The quoted argument of these template functions is a path, not a value.
-	lookup = regexp.MustCompile(`\b(?:secret|key|env|mustEnv|file|nomadVar|index +[$.\w]+) +"[^"]*"`)
+	lookup = pattern.Lazy(`\b(?:secret|key|env|mustEnv|file|nomadVar|index +[$.\w]+) +"[^"]*"`)
 )
 
 // harmless reports whether a value holds no secret whatever its name: it is
@@ -27,24 +28,24 @@ func harmless(value string) bool {
 	if value == "" || value == Mask {
 		return true
 	}
-	if !strings.ContainsAny(value, "${") || strings.ContainsAny(lookup.ReplaceAllString(value, ""), "\"`") {
+	if !strings.ContainsAny(value, "${") || strings.ContainsAny(lookup().ReplaceAllString(value, ""), "\"`") {
 		return false
 	}
-	return strings.TrimSpace(reference.ReplaceAllString(value, "")) == ""
+	return strings.TrimSpace(reference().ReplaceAllString(value, "")) == ""
 }
 
 var (
 	switches = set("true false on off yes no enabled disabled none null 0 1")
 
-	number   = regexp.MustCompile(`^-?(?:\d+(?:\.\d+)?[A-Za-z]{0,3})+$`)
+	number   = pattern.Lazy(`^-?(?:\d+(?:\.\d+)?[A-Za-z]{0,3})+$`)
 	bounds   = set("max min num")
 	measures = set(`ttl timeout lifetime age expiry expire expires expiration duration interval period validity rotation
 		ms seconds minutes hours days size length len bits bytes count max min num limit attempts retries rounds cost port version`)
 
-	pathLike  = regexp.MustCompile(`^[\w.~@${}/-]*[./][\w.~@${}/-]*$`)
+	pathLike  = pattern.Lazy(`^[\w.~@${}/-]*[./][\w.~@${}/-]*$`)
 	pathWords = set("file path dir directory folder")
 	// Random base64 may start with a slash too, but with no such folder, and it has no dot.
-	usualPath = regexp.MustCompile(`^(?:/(?:etc|run|var|opt|usr|srv|home|root|mnt|tmp|data|certs)/|/?(?:local|secrets|alloc)/|[.~]+/|\$\{NOMAD_\w+_DIR\}|/.*\.\w+$)`)
+	usualPath = pattern.Lazy(`^(?:/(?:etc|run|var|opt|usr|srv|home|root|mnt|tmp|data|certs)/|/?(?:local|secrets|alloc)/|[.~]+/|\$\{NOMAD_\w+_DIR\}|/.*\.\w+$)`)
 )
 
 // setting reports whether a value under a secret name is a switch, a quantity or a path.
@@ -59,10 +60,10 @@ func setting(name, value string) bool {
 	switch {
 	case switches[strings.ToLower(value)]:
 		return true
-	case number.MatchString(value):
+	case number().MatchString(value):
 		return (measures[last] || bounds[first]) && len(value) <= longestQuantity
 	}
-	return pathLike.MatchString(value) && (usualPath.MatchString(value) || pathWords[last])
+	return pathLike().MatchString(value) && (usualPath().MatchString(value) || pathWords[last])
 }
 
 // longestQuantity tells 31536000s from a key in hex.

@@ -6,20 +6,22 @@ import (
 	"html"
 	"regexp"
 	"strings"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 var (
 	// Base64 and terminals break long values.
-	lineBreak = regexp.MustCompile(`[\r\n]`)
+	lineBreak = pattern.Lazy(`[\r\n]`)
 	// Every encoder chooses differently what to escape, so a text is decoded rather than a
 	// secret encoded. Backslashes double each time that a string is quoted.
-	escape      = regexp.MustCompile(`[\r\n+]|(?:%|\\+x)[[:xdigit:]]{2}|&#?\w{1,8};|(?:\\+u[dD][89abAB][[:xdigit:]]{2})?\\+u[[:xdigit:]]{4}|\\+t?`)
-	backslashes = regexp.MustCompile(`\\+`)
+	escape      = pattern.Lazy(`[\r\n+]|(?:%|\\+x)[[:xdigit:]]{2}|&#?\w{1,8};|(?:\\+u[dD][89abAB][[:xdigit:]]{2})?\\+u[[:xdigit:]]{4}|\\+t?`)
+	backslashes = pattern.Lazy(`\\+`)
 )
 
 // unescape returns what a match of escape stands for.
 func unescape(s string) string {
-	switch s = backslashes.ReplaceAllString(s, `\`); {
+	switch s = backslashes().ReplaceAllString(s, `\`); {
 	case s == "+":
 		return " "
 	case s[0] == '&':
@@ -72,10 +74,10 @@ type readings []reading
 func read(s string) readings {
 	all := readings{{text: s}}
 	if strings.ContainsAny(s, "\r\n") {
-		all[0] = decode(s, lineBreak)
+		all[0] = decode(s, lineBreak())
 	}
 	if strings.ContainsAny(s, `\%&+`) {
-		all = append(all, decode(s, escape))
+		all = append(all, decode(s, escape()))
 	}
 	return all
 }

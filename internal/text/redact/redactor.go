@@ -2,9 +2,10 @@ package redact
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // Mask stands where a secret was.
@@ -63,13 +64,13 @@ func (r *Redactor) Args(args []string) []string {
 
 // MySQL's clients take -pPASSWORD. Their name may be in another field than their arguments.
 var (
-	gluedPassword = regexp.MustCompile(`^-p\S*[^\s=]$`)
-	mysqlArgument = regexp.MustCompile(`^(?:(?:\S*/)?(?:mysql|mariadb)[\w-]*|-u|-uroot|--user(?:=.*)?)$`)
+	gluedPassword = pattern.Lazy(`^-p\S*[^\s=]$`)
+	mysqlArgument = pattern.Lazy(`^(?:(?:\S*/)?(?:mysql|mariadb)[\w-]*|-u|-uroot|--user(?:=.*)?)$`)
 )
 
 // flagBefore returns the flag whose value is args[i], if there is one.
 func flagBefore(args []string, i int) string {
-	if gluedPassword.MatchString(args[i]) && slices.ContainsFunc(args, mysqlArgument.MatchString) {
+	if gluedPassword().MatchString(args[i]) && slices.ContainsFunc(args, mysqlArgument().MatchString) {
 		return "password"
 	}
 	if i == 0 || !strings.HasPrefix(args[i-1], "-") || strings.ContainsAny(args[i-1], "= \n") || strings.HasPrefix(args[i], "--") {

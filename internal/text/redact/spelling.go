@@ -10,7 +10,7 @@ import (
 // spellings returns a line as written, without its escapes, in hex and in base64.
 func spellings(line string) []string {
 	all := []string{line}
-	if plain := decode(line, escape).text; len(plain) >= shortestLiteral {
+	if plain := decode(line, escape()).text; len(plain) >= shortestLiteral {
 		all = append(all, plain)
 	}
 	inHex := hex.EncodeToString([]byte(line))

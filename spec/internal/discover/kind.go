@@ -2,21 +2,18 @@ package discover
 
 import (
 	"bytes"
-	"regexp"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 var (
-	jobHeader = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ \t]*"?job"?[ \t]*(?:"([^"\n]*)|([\w-]+)\s*\{|\{|\[\[|\{\{|\$\{)`)
-	})
-	jobBody = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^\s*task\s+"[^"\n]*"\s*\{[^{}]*\bdriver\s*=`)
-	})
-	setID  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*id\s*=\s*"([^"\\$]*)"`) })
-	jsonID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"ID"\s*:\s*"([^"\\]*)"`) })
+	jobHeader = pattern.Lazy(`(?m)^[ \t]*"?job"?[ \t]*(?:"([^"\n]*)|([\w-]+)\s*\{|\{|\[\[|\{\{|\$\{)`)
+	jobBody   = pattern.Lazy(`(?m)^\s*task\s+"[^"\n]*"\s*\{[^{}]*\bdriver\s*=`)
+	setID     = pattern.Lazy(`(?m)^\s*id\s*=\s*"([^"\\$]*)"`)
+	jsonID    = pattern.Lazy(`"ID"\s*:\s*"([^"\\]*)"`)
 )
 
 // MayBeJob is a quick look that spares large files of other kinds from being parsed.

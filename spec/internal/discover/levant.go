@@ -3,10 +3,10 @@ package discover
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // templateSuffixes are the endings that Levant templates have beside those of jobspecs.
@@ -48,7 +48,7 @@ func (w *walker) inPack(name string) bool {
 	return err == nil
 }
 
-var jobAfterTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\]\][ \t]*job[ \t]+["\[]`) })
+var jobAfterTag = pattern.Lazy(`\]\][ \t]*job[ \t]+["\[]`)
 
 // IsLevantJob reports whether a file has tags and is meant as a job, unlike a
 // configuration file that lies beside the templates.

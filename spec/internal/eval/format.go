@@ -1,17 +1,15 @@
 package eval
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
-var verbPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[(\d+)\])?([^%])|%%`)
-})
+var verbPattern = pattern.Lazy(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[(\d+)\])?([^%])|%%`)
 
 // A verb is one directive of a format, with the value that it prints.
 type verb struct {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // A dialect is a way to write jobspecs that Nomad's HCL2 parser does not read.
@@ -27,11 +29,9 @@ var templates = sync.OnceValue(func() []dialect {
 })
 
 var (
-	mustache = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^"#]*(?:"[^"]*"[^"#]*)*\{\{-?\s*([.$]?)`) })
+	mustache = pattern.Lazy(`^[^"#]*(?:"[^"]*"[^"#]*)*\{\{-?\s*([.$]?)`)
 	// A directive outside any string, which only Terraform's templatefile expands.
-	terraform = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[^"#]*(?:"[^"]*"[^"#]*)*[$%]\{|^\s*(job|group|task)\s+"[^"]*\$\{`)
-	})
+	terraform = pattern.Lazy(`^[^"#]*(?:"[^"]*"[^"#]*)*[$%]\{|^\s*(job|group|task)\s+"[^"]*\$\{`)
 )
 
 // TerraformAdvice says what to do with a template for Terraform's templatefile.

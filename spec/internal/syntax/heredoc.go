@@ -2,15 +2,15 @@ package syntax
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 var (
-	spacedHeredoc = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`=\s*<<-?[\w-]+[ \t]`) })
-	crlfHeredoc   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<<-?[\w-]+\r\n`) })
+	spacedHeredoc = pattern.Lazy(`=\s*<<-?[\w-]+[ \t]`)
+	crlfHeredoc   = pattern.Lazy(`<<-?[\w-]+\r\n`)
 )
 
 // WarnOfCRLF points out a heredoc whose text depends on how Git checked the file out.

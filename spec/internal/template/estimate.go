@@ -8,7 +8,8 @@ import (
 	resyntax "regexp/syntax"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // growth estimates the size of the result of a function that can make far more than
@@ -87,8 +88,8 @@ func sequence(args reflect.Value) float64 {
 // formatPart finds what can make a verb of printf long: an argument's index, which
 // repeats it, and a width or precision, which applies to each value in it.
 var (
-	formatVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# .*\d\[\]]*.`) })
-	formatPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+\]|\d+|\*`) })
+	formatVerb = pattern.Lazy(`%[-+# .*\d\[\]]*.`)
+	formatPart = pattern.Lazy(`\[\d+\]|\d+|\*`)
 )
 
 func formatted(format string, args reflect.Value) (total float64) {

@@ -6,14 +6,14 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	gotemplate "text/template"
 
 	"github.com/Masterminds/sprig/v3"
 	"github.com/davecgh/go-spew/spew"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // A Func returns a template function for one Run.
@@ -68,7 +68,7 @@ func Sprig() Funcs {
 }
 
 // addressVerb matches %p, once each %% is gone.
-var addressVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# .*\d\[\]]*p`) })
+var addressVerb = pattern.Lazy(`%[-+# .*\d\[\]]*p`)
 
 func printf(format string, args ...any) (string, error) {
 	if strings.Contains(format, "p") && addressVerb().MatchString(strings.ReplaceAll(format, "%%", "")) {

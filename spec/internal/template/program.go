@@ -3,14 +3,13 @@ package template
 import (
 	"bytes"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 	"text/template/parse"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 )
 
@@ -89,9 +88,7 @@ func (p *Program) clone() *Program {
 	return c
 }
 
-var parseErrorText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^template: .*?:(\d+): (.*?)(?: started at .*:(\d+))?$`)
-})
+var parseErrorText = pattern.Lazy(`(?s)^template: .*?:(\d+): (.*?)(?: started at .*:(\d+))?$`)
 
 func parseFailure(file File, err error) hcl.Diagnostics {
 	m := parseErrorText().FindStringSubmatch(err.Error())

@@ -3,14 +3,13 @@ package template
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	gotemplate "text/template"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/spec/internal/eval"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 	"github.com/jobctl/jobctl/spec/internal/tree"
@@ -109,9 +108,7 @@ func (r *Run) checkPrinted(value any) (any, error) {
 	return value, r.ChargeValue(value)
 }
 
-var execErrorText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^.*executing ".*?" at <(.*?)>: (.*)$`)
-})
+var execErrorText = pattern.Lazy(`(?s)^.*executing ".*?" at <(.*?)>: (.*)$`)
 
 // failure words the error of an execution, at the node that it had reached.
 func (r *Run) failure(err error) hcl.Diagnostics {

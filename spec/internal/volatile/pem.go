@@ -4,17 +4,15 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
 // pemBlock finds a key or certificate, also when it is indented. Its body is group 2.
-var pemBlock = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(-----BEGIN [A-Z ]+-----)([A-Za-z0-9+/=\s]+)-----END`)
-})
+var pemBlock = pattern.Lazy(`(-----BEGIN [A-Z ]+-----)([A-Za-z0-9+/=\s]+)-----END`)
 
 // withoutGeneratedPEM empties, in all the texts, each PEM block that differs among the
 // samples. Generated ones differ even in their number of lines.

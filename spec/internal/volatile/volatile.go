@@ -6,14 +6,13 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/nomad/api"
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/spec/internal/eval"
 )
 
@@ -187,7 +186,7 @@ func (k keeper) verify(want, live string) bool {
 	return true
 }
 
-var base64Run = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/]{80,}`) })
+var base64Run = pattern.Lazy(`[A-Za-z0-9+/]{80,}`)
 
 // unbase64 decodes each part of text that is long enough to hold a hash.
 func unbase64(text string) string {

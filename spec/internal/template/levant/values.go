@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"math"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"go.yaml.in/yaml/v2"
 
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/spec/internal/eval"
 	"github.com/jobctl/jobctl/spec/internal/jobspec"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
@@ -65,9 +64,7 @@ func ParseValues(name string, src []byte) (values jobspec.Values, diags hcl.Diag
 }
 
 // yamlErrorText finds the line of an error, and its words up to where they quote the file, which may be all secrets.
-var yamlErrorText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^yaml: (?:unmarshal errors:\s*)?(?:line (\d+): )?((?:[\w -]|'.')*)`)
-})
+var yamlErrorText = pattern.Lazy(`^yaml: (?:unmarshal errors:\s*)?(?:line (\d+): )?((?:[\w -]|'.')*)`)
 
 // parseYAML follows YAML 1.1, as Levant does: yes and on are true.
 func parseYAML(name string, src []byte) (data dict, diags hcl.Diagnostics) {

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/spec/internal/template"
 )
 
@@ -56,7 +55,7 @@ func toStringList(value any) string {
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
-var oldRoot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s($])\.(my|nomad_pack)\b`) })
+var oldRoot = pattern.Lazy(`(^|[\s($])\.(my|nomad_pack)\b`)
 
 // explain recognises the syntax in which the dot held each pack's variables by its name.
 func explain(expression, message string) string {

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"hash"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/jobctl/jobctl/internal/text/pattern"
 	"github.com/jobctl/jobctl/spec/internal/syntax"
 	"github.com/jobctl/jobctl/spec/internal/template"
 	"github.com/jobctl/jobctl/spec/internal/tree"
@@ -204,7 +204,7 @@ func (r *reader) readTemplates(p *part, prefix string) hcl.Diagnostics {
 	return nil
 }
 
-var jobBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^|\]\])[ \t]*job[ \t]+("|\[\[)`) })
+var jobBlock = pattern.Lazy(`(?m)(^|\]\])[ \t]*job[ \t]+("|\[\[)`)
 
 // checkNotJob warns of a job's template that has lost its ending, and so its job.
 func (r *reader) checkNotJob(p *part, name string) {

@@ -162,7 +162,7 @@ func (c *child) hasExited() bool {
 	}
 }
 
-// children returns the runs that have not exited.
+// children returns the runs that have not exited: the pipelines, and then the daemons.
 func (w *world) children() []*child {
 	w.pipelines = slices.DeleteFunc(w.pipelines, (*child).hasExited)
 	all := slices.Clone(w.pipelines)

@@ -39,10 +39,12 @@ func (w *world) freeze(c *child, length time.Duration) {
 	time.AfterFunc(length, func() { c.signal(syscall.SIGCONT) })
 }
 
-// someRun returns a run that is under way, or nil. It favours pipelines, so that daemons get some work done.
+// someRun returns a run that is under way, or nil. One in four is a daemon.
 func (w *world) someRun() *child {
 	runs := w.children()
-	if len(w.pipelines) > 0 && !w.oneIn(4) {
+	if w.oneIn(4) {
+		runs = runs[len(w.pipelines):]
+	} else {
 		runs = w.pipelines
 	}
 	if len(runs) == 0 {

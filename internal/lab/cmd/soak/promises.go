@@ -117,7 +117,16 @@ func (h *history) abandonedReleases() (found []breach) {
 func (h *history) mayHaveFailed(r release, until time.Time) bool {
 	life := span{r.pushed, until.Add(5 * time.Second)}
 	disturbed := h.lostNode(life) || h.hit(r.job, life, taskKilled, keepsCrashing, testFails, jobEdited, snapshotRestored)
-	return disturbed || h.deploymentFailed(r.tag, life) || h.asked(r.job, life, "abort", "rollback") > 0
+	return disturbed || h.deploymentFailed(r.tag, life) || h.startedLate(r) || h.asked(r.job, life, "abort", "rollback") > 0
+}
+
+// startedLate reports whether a busy client took most of the healthy_deadline to start a release.
+// Where there is no deployment, that is jobctl's verdict and not Nomad's.
+func (h *history) startedLate(r release) bool {
+	i := slices.IndexFunc(h.versions, func(v version) bool { return v.tag == r.tag })
+	return i >= 0 && !slices.ContainsFunc(h.processes, func(p process) bool {
+		return p.Version == r.tag && p.Task == lab.MainTask && p.Started.Sub(h.versions[i].submitted) < healthyDeadline/2
+	})
 }
 
 // idleWrites judges a run that began when the cluster was as Git says.

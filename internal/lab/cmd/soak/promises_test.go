@@ -183,14 +183,16 @@ var cases = []struct {
 		"a sound release is left held", 4,
 		func(s story) {
 			s.release(service, "v1", sound, 0)
+			s.process(service, "v1", "a", 1, still)
 			s.suffers(killedAtWrite, "", "", 1)
 			r := s.apply(50, service, "v1")
 			r.calm = true
 			s.ends(r, "api", "failed", 51)
 		},
 		map[string]func(story){
-			"Nomad failed it":     func(s story) { s.fails(service, "v1", "", 10) },
-			"a person aborted it": func(s story) { s.run(5, nil, "abort", "api") },
+			"Nomad failed it":       func(s story) { s.fails(service, "v1", "", 10) },
+			"its task started late": func(s story) { s.processes[0].Started = second(13) },
+			"a person aborted it":   func(s story) { s.run(5, nil, "abort", "api") },
 		},
 	},
 	{

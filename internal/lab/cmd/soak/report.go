@@ -10,12 +10,19 @@ import (
 	"time"
 )
 
+// maxLogged keeps one promise from drowning the others. The timeline has every breach.
+const maxLogged = 10
+
 // judge logs the new breaches from before that time, and brings the evidence up to date.
 func (w *world) judge(before time.Time) error {
 	w.with(func(h *history) {
 		for _, b := range h.breaches() {
-			if !w.told[b] && b.time.Before(before) {
-				w.told[b] = true
+			if w.told[b] || b.time.After(before) {
+				continue
+			}
+			w.told[b] = true
+			w.broken[b.promise]++
+			if w.broken[b.promise] <= maxLogged {
 				log.Printf("PROMISE %d IS BROKEN: %s %s %s", b.promise, b.time.Format(clock), b.job, b.what)
 			}
 		}
@@ -40,8 +47,8 @@ func (w *world) summarize(out io.Writer) error {
 		}
 		work["job versions"], work["task processes"], work["writes outside the ledger"] = len(h.versions), len(h.processes), len(h.writes)
 	})
-	for b := range w.told {
-		broken[fmt.Sprint("promise ", b.promise)]++
+	for promise, n := range w.broken {
+		broken[fmt.Sprint("promise ", promise)] = n
 	}
 	printCounts(out, "In "+time.Since(w.began).Round(time.Second).String(), work)
 	printCounts(out, fmt.Sprint(w.faultCount(), " faults took effect"), faults)

@@ -2,7 +2,7 @@ package main
 
 import (
 	"encoding/base64"
-	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,9 +38,16 @@ func leak(text, token string) string {
 	return ""
 }
 
-// searchForSecrets judges promise 7 on a text that jobctl made.
-func (w *world) searchForSecrets(where, text string) {
-	if line := leak(text, w.cluster.Token); line != "" {
-		w.find(breach{promise: 7, time: time.Now(), what: fmt.Sprintf("a secret is in %s: %s", where, line)})
+// searchForSecrets judges promise 7 on a text that jobctl made. Each place counts once.
+func (w *world) searchForSecrets(place, text string) {
+	line := leak(text, w.cluster.Token)
+	if line == "" {
+		return
 	}
+	found := "a secret is in " + place + ": "
+	w.with(func(h *history) {
+		if !slices.ContainsFunc(h.findings, func(b breach) bool { return strings.HasPrefix(b.what, found) }) {
+			h.findings = append(h.findings, breach{promise: 7, time: time.Now(), what: found + line})
+		}
+	})
 }

@@ -11,7 +11,7 @@ const (
 	stormLength = 50 * time.Second
 	// A storm has an action about every meanPause, mostly about hotJobs jobs.
 	meanPause = 250 * time.Millisecond
-	hotJobs   = 5
+	hotJobs   = 8
 )
 
 // A faultKind is a row of the summary.
@@ -48,19 +48,21 @@ type action struct {
 	weight int
 	do     func(*world, job) error
 	new    bool
+	// launches says that it is left out while there is no room for its pipeline.
+	launches bool
 }
 
 var actions = []action{
-	{weight: 7, do: (*world).pushRelease},
-	{weight: 4, do: (*world).pushBadRelease},
+	{weight: 6, do: (*world).pushRelease},
+	{weight: 6, do: (*world).pushBadRelease},
 	{weight: 1, do: (*world).removeOrRestoreJob},
 	{weight: 1, do: (*world).rotateSecret, new: true},
-	{weight: 14, do: (*world).apply},
-	{weight: 3, do: (*world).plan},
-	{weight: 4, do: (*world).applySavedPlan, new: true},
-	{weight: 5, do: (*world).promote},
-	{weight: 3, do: (*world).force},
-	{weight: 3, do: (*world).takeBack},
+	{weight: 10, do: (*world).apply, launches: true},
+	{weight: 3, do: (*world).plan, launches: true},
+	{weight: 4, do: (*world).applySavedPlan, launches: true, new: true},
+	{weight: 5, do: (*world).promote, launches: true},
+	{weight: 3, do: (*world).force, launches: true},
+	{weight: 3, do: (*world).takeBack, launches: true},
 
 	{weight: 9, do: (*world).signalRun},
 	{weight: 20, do: (*world).troubleRun},
@@ -70,8 +72,8 @@ var actions = []action{
 	{weight: 1, do: (*world).stopPrometheus, new: true},
 	{weight: 4, do: (*world).editJob},
 	{weight: 2, do: (*world).editObject, new: true},
-	{weight: 4, do: (*world).pushMistake},
-	{weight: 4, do: (*world).mistypeCommand},
+	{weight: 4, do: (*world).pushMistake, launches: true},
+	{weight: 4, do: (*world).mistypeCommand, launches: true},
 }
 
 // rounds alternates storms and returns to order until enough faults have taken effect.
@@ -127,5 +129,9 @@ func (w *world) act() error {
 	if w.oneIn(8) {
 		jobs = w.jobs
 	}
-	return pick(w.random, lots).do(w, pick(w.random, jobs))
+	a, j := pick(w.random, lots), pick(w.random, jobs)
+	if a.launches && !w.hasRoom() {
+		return nil
+	}
+	return a.do(w, j)
 }

@@ -11,15 +11,29 @@ import (
 	"time"
 )
 
-// maxPipelines bounds the load: the oldest is killed to make room.
-const maxPipelines = 8
+const (
+	maxPipelines = 10
+	// fairChance is how long a pipeline runs before it may be killed to make room.
+	fairChance = 20 * time.Second
+)
+
+// hasRoom bounds the load. On a busy machine the storm slows down, so that runs still get to their writes.
+func (w *world) hasRoom() bool {
+	w.pipelines = slices.DeleteFunc(w.pipelines, (*child).hasExited)
+	if len(w.pipelines) < maxPipelines {
+		return true
+	}
+	oldest := w.pipelines[0]
+	if time.Since(oldest.from) < fairChance {
+		return false
+	}
+	w.signal(oldest, jobctlKilled)
+	<-oldest.exited
+	return true
+}
 
 // pipeline prepares a command on a commit, as CI or a person runs it.
 func (w *world) pipeline(target string, on commit, args ...string) (*child, error) {
-	if w.children(); len(w.pipelines) >= maxPipelines {
-		w.signal(w.pipelines[0], jobctlKilled)
-		<-w.pipelines[0].exited
-	}
 	if !slices.Contains(args, "--output") {
 		args = append(args, "--output", "json")
 	}
@@ -67,7 +81,7 @@ func (w *world) launch(target string, args ...string) error {
 
 // push commits, and leaves one push in four to the daemons.
 func (w *world) push(j job, message string) error {
-	if err := w.project.push(message); err != nil || w.oneIn(4) {
+	if err := w.project.push(message); err != nil || w.oneIn(4) || !w.hasRoom() {
 		return err
 	}
 	return w.apply(j)
@@ -111,10 +125,10 @@ func (w *world) rotateSecret(j job) error {
 // planFlags returns the scope and manner of a plan or an apply.
 func (w *world) planFlags(j job) []string {
 	flags := []string{"--job", j.ID}
-	if w.oneIn(3) {
+	if w.oneIn(4) {
 		flags = []string{"--prune"}
 	}
-	if w.oneIn(3) {
+	if w.oneIn(2) {
 		flags = append(flags, "--supersede")
 	}
 	return flags

@@ -43,8 +43,9 @@ type world struct {
 	timers           []timer
 
 	stopObserving func()
-	// told holds the breaches that have been logged.
-	told map[breach]bool
+	// told holds the breaches that have been found, and broken counts them by promise.
+	told   map[breach]bool
+	broken map[int]int
 }
 
 // A job is a shape in one target.
@@ -66,7 +67,7 @@ func newWorld(ctx context.Context, cluster *lab.Cluster, o options) (w *world, e
 		return nil, err
 	}
 	w = &world{
-		options: o, ctx: ctx, began: time.Now(), cluster: cluster, told: map[breach]bool{},
+		options: o, ctx: ctx, began: time.Now(), cluster: cluster, told: map[breach]bool{}, broken: map[int]int{},
 		flags: flagsDir(filepath.Join(cluster.Dir, "flags")), random: rand.New(rand.NewPCG(o.seed, 0)),
 	}
 	w.h = newHistory()

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"time"
 )
@@ -37,6 +39,19 @@ var mistakes = []mistake{
 			}
 		}
 	}},
+}
+
+// makeMistakes tries some on a cluster that is in order. In a storm few runs get as far as pruning.
+func (w *world) makeMistakes() error {
+	for _, slip := range slices.Repeat([]func(job) error{w.pushMistake, w.mistypeCommand}, 3) {
+		if err := slip(pick(w.random, w.jobs)); err != nil {
+			return err
+		}
+		if err := errors.Join(w.await(w.pipelines), w.fireTimers(never)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *world) pushMistake(j job) error {
@@ -79,7 +94,7 @@ func (w *world) mistypeCommand(j job) error {
 }
 
 func (w *world) runMistake(kind faultKind, detail, target string, on commit, flags ...string) error {
-	c, err := w.pipeline(target, on, append([]string{"apply", "--prune", "--promote"}, flags...)...)
+	c, err := w.pipeline(target, on, append([]string{"apply", "--prune", "--promote", "--timeout", "20s"}, flags...)...)
 	if err != nil {
 		return err
 	}

@@ -168,6 +168,8 @@ var cases = []struct {
 		map[string]func(story){"it is about the next": func(s story) {
 			s.release(temp, "v2", sound, 1)
 			s.process(temp, "v2", "b", 1.5, still)
+			s.process(temp, "v2", "b", 1.5, still)
+			s.processes[2].Task = "proxy"
 		}},
 	},
 	{

@@ -78,12 +78,18 @@ func (w *world) applyCalmly() (runs []*child, err error) {
 		}
 		runs = append(runs, c)
 	}
-	for slices.ContainsFunc(runs, func(c *child) bool { return !c.hasExited() }) {
-		if err := errors.Join(w.superviseDaemons(), w.sleep(100*time.Millisecond)); err != nil {
-			return nil, err
+	return runs, w.await(runs)
+}
+
+func (w *world) await(runs []*child) error {
+	for _, c := range slices.Clone(runs) {
+		for !c.hasExited() {
+			if err := errors.Join(w.superviseDaemons(), w.sleep(100*time.Millisecond)); err != nil {
+				return err
+			}
 		}
 	}
-	return runs, nil
+	return nil
 }
 
 func succeeded(runs []*child) bool {

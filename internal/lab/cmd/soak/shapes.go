@@ -59,7 +59,8 @@ func drawShapes(random *rand.Rand, flags flagsDir, basic bool) []shape {
 	coin := func() bool { return random.IntN(2) == 0 }
 	seconds := func(least, most int) time.Duration { return between(random, least, most).Truncate(time.Second) }
 	setup := lab.Task{Name: "setup", Kind: lab.Prestart, RunWhile: flags.path(tagMark, neverStarts)}
-	sidecar := lab.Task{Name: "proxy", Kind: pick(random, []lab.TaskKind{lab.PrestartSidecar, lab.PoststartSidecar}), Linger: seconds(4, 7)}
+	slowToStop := lab.Task{Name: "drain", Linger: seconds(6, 9)}
+	sidecar := lab.Task{Name: "proxy", Kind: pick(random, []lab.TaskKind{lab.PrestartSidecar, lab.PoststartSidecar})}
 	check := lab.Check{Name: "ready", FailWhile: flags.path(tagMark, failsCheck)}
 
 	web := lab.Job{ID: "web", Checks: []lab.Check{check}, Update: lab.Update{AutoRevert: coin()}}.Realistic()
@@ -68,7 +69,7 @@ func drawShapes(random *rand.Rand, flags flagsDir, basic bool) []shape {
 	shapes := []shape{
 		{Job: web, flaws: []flaw{neverStarts, failsCheck, crashes}},
 		{Job: lab.Job{ID: "api", Count: 2, Linger: seconds(1, 3), Restarts: random.IntN(2), Update: lab.Update{AutoRevert: coin()}}},
-		{Job: lab.Job{ID: "edge", Update: lab.Update{Canary: 1, AutoPromote: coin(), AutoRevert: coin()}}.With(sidecar)},
+		{Job: lab.Job{ID: "edge", Update: lab.Update{Canary: 1, AutoPromote: coin(), AutoRevert: coin()}}.With(slowToStop)},
 		{Job: lab.Job{ID: "queue", Update: lab.Update{MaxParallel: lab.Zero}}.With(setup), flaws: []flaw{neverStarts, crashes}},
 		{Job: lab.Job{ID: "shop", Linger: seconds(0, 2), Groups: []lab.Group{
 			{Name: "front", Update: &front},
@@ -77,7 +78,7 @@ func drawShapes(random *rand.Rand, flags flagsDir, basic bool) []shape {
 		{Job: lab.Job{ID: systemJob, Type: api.JobTypeSystem, Linger: seconds(0, 2)}},
 		{Job: lab.Job{ID: "migrate", Type: api.JobTypeBatch, RunFor: seconds(2, 4)}},
 		{Job: lab.Job{ID: "report", Type: api.JobTypeBatch, Cron: "*/2 * * * *", ProhibitOverlap: true, RunFor: time.Second}},
-		{Job: lab.Job{ID: removableJob}},
+		{Job: lab.Job{ID: removableJob}.With(sidecar)},
 		{Job: lab.Job{ID: siteJob, Count: lab.Zero}},
 	}
 	if !basic {

@@ -90,6 +90,9 @@ func (w *world) rounds() error {
 			return err
 		}
 		log.Printf("round %d: in order after %s; %d faults so far", round, time.Since(calm).Round(time.Second), w.faultCount())
+		if err := w.makeMistakes(); err != nil {
+			return err
+		}
 		if err := w.judge(time.Now().Add(-observerLag)); err != nil {
 			return err
 		}

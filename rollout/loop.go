@@ -71,43 +71,46 @@ func (l *loop) complete(ctx context.Context) Result {
 		l.observer.WithEvidence(l.goals.SettingsOf(l.key.ID, l.spec).Verify, l.engine.prometheus)
 	}
 	began := time.Now()
+	// A thousand loops may wait here, so no large value is on their stacks yet.
+	if l.eager {
+		if err := l.takeTurn(ctx); err != nil {
+			return l.finish(ctx, nil, err, began)
+		}
+	}
 	step, err := l.pursue(ctx)
+	return l.finish(ctx, step, err, began)
+}
+
+// finish gives up what the loop holds, and reports its last step or else its error.
+func (l *loop) finish(ctx context.Context, last *decide.Step, err error, began time.Time) Result {
 	l.waiter.Leave()
 	l.release(ctx)
 	l.freeSlot()
-	outcome, reason := Outcome(step.Outcome), step.Reason
 	if err != nil {
-		outcome, reason = l.interrupted(ctx, err)
+		outcome, reason := l.interrupted(ctx, err)
+		return l.reporter.finish(outcome, reason, time.Since(began))
 	}
-	l.reporter.held = err == nil && step.HeldOnPurpose
-	return l.reporter.finish(outcome, reason, time.Since(began))
+	l.reporter.held = last.HeldOnPurpose
+	return l.reporter.finish(Outcome(last.Outcome), last.Reason, time.Since(began))
 }
 
 // pursue returns the step that finishes the loop.
-func (l *loop) pursue(ctx context.Context) (_ decide.Step, err error) {
+func (l *loop) pursue(ctx context.Context) (_ *decide.Step, err error) {
 	defer contain.Panic(&err)
-	if l.eager {
-		if err := l.takeSlot(ctx); err != nil {
-			return decide.Step{}, err
-		}
-		if err := l.acquire(ctx); err != nil {
-			return decide.Step{}, err
-		}
-	}
 	for {
 		s, step, err := l.decide(ctx)
 		if err != nil {
-			return step, err
+			return nil, err
 		}
 		if l.lacksSlot(s, step) {
 			if err := l.takeSlot(ctx); err != nil {
-				return step, err
+				return nil, err
 			}
 		}
 		// What was decided without the lease is decided again under it.
 		if l.needsLease(s, step) {
 			if err := l.acquire(ctx); err != nil {
-				return step, err
+				return nil, err
 			}
 			continue
 		}
@@ -119,19 +122,19 @@ func (l *loop) pursue(ctx context.Context) (_ decide.Step, err error) {
 				err = cmp.Or(l.mayWrite(ctx), err)
 			}
 			if err := l.retries.pause(ctx, err); err != nil {
-				return step, err
+				return nil, err
 			}
 			continue
 		}
 		l.memory, l.retries = step.Memory, retries{}
 		switch {
 		case step.Do == decide.Finish:
-			return step, nil
+			return new(step), nil
 		case step.Do == decide.Wait && step.For == decide.Person && l.engine.options.NoWait:
-			return decide.Step{Outcome: decide.Blocked, Reason: waitingFor(step)}, nil
+			return &decide.Step{Outcome: decide.Blocked, Reason: waitingFor(step)}, nil
 		case step.Do == decide.Wait:
 			if err := l.wait(ctx, s, step); err != nil {
-				return step, err
+				return nil, err
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
+	"github.com/jobctl/jobctl/internal/contain"
 	"github.com/jobctl/jobctl/internal/job/decide"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/policy"
@@ -15,12 +16,29 @@ func (l *loop) lacksSlot(s *state.State, step decide.Step) bool {
 	return !l.hasSlot && !l.rolling && policy.NeedsSlot(l.command, s, step)
 }
 
+// takeTurn waits for a slot and then for the lease.
+func (l *loop) takeTurn(ctx context.Context) (err error) {
+	defer contain.Panic(&err)
+	if err := l.takeSlot(ctx); err != nil {
+		return err
+	}
+	return l.acquire(ctx)
+}
+
+// waitAtGate says what the loop is about to wait for. Inlined, it would leave two
+// large Steps on the stack of every loop in the queue.
+//
+//go:noinline
+func (l *loop) waitAtGate(reason, wayOut string) {
+	l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: reason, WayOut: wayOut}
+	l.reporter.waiting(l.waiting)
+}
+
 // takeSlot waits for a slot, and holds no lease meanwhile.
 func (l *loop) takeSlot(ctx context.Context) error {
 	if !l.engine.slots.tryTake() {
 		l.release(ctx)
-		l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "other jobs to end their rollouts", WayOut: "--parallel lets more roll at a time"}
-		l.reporter.waiting(l.waiting)
+		l.waitAtGate("other jobs to end their rollouts", "--parallel lets more roll at a time")
 		if err := l.engine.slots.take(ctx); err != nil {
 			return err
 		}
@@ -86,8 +104,7 @@ func (l *loop) acquire(ctx context.Context) (err error) {
 		Waiting: func(holder ledger.Holder) {
 			l.freeSlot()
 			l.stopWriting()
-			l.waiting = decide.Step{Do: decide.Wait, For: decide.Gate, Reason: "the lease that " + holder.String() + " holds"}
-			l.reporter.waiting(l.waiting)
+			l.waitAtGate("the lease that "+holder.String()+" holds", "")
 		},
 	})
 	return err

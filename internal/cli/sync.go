@@ -130,6 +130,7 @@ func (o *syncOptions) run(ctx context.Context, t *terminal) error {
 		}
 		defer daemon.Listener.Close()
 	}
+	go returnMemoryAtRest(ctx)
 	return syncer.Run(ctx, daemon)
 }
 

@@ -79,15 +79,22 @@ func (a *assessor) observe(ctx context.Context, batch *cluster.Batch, s subject)
 // judgeEach stores what judge says of each job, and stops at a fatal error.
 func judgeEach(ctx context.Context, all []*assessment, judge func(context.Context, subject) (*Job, error)) error {
 	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(readers)
+	queue := make(chan *assessment, len(all))
 	for _, one := range all {
+		queue <- one
+	}
+	close(queue)
+	// A goroutine for each job would have to grow its stack each time.
+	for range min(readers, len(all)) {
 		g.Go(func() error {
-			one.err = contain.Call(func() (err error) {
-				one.job, err = judge(ctx, one.subject)
-				return err
-			})
-			if one.err != nil && fatal(ctx, one.err) {
-				return one.err
+			for one := range queue {
+				one.err = contain.Call(func() (err error) {
+					one.job, err = judge(ctx, one.subject)
+					return err
+				})
+				if one.err != nil && fatal(ctx, one.err) {
+					return one.err
+				}
 			}
 			return nil
 		})

@@ -23,7 +23,7 @@ func (c cost) String() string { return fmt.Sprintf("%s, %.0f MiB", seconds(c.wal
 
 func seconds(d time.Duration) string {
 	if d < 100*time.Millisecond {
-		return fmt.Sprintf("%d ms", d.Milliseconds())
+		return fmt.Sprintf("%.1f ms", 1000*d.Seconds())
 	}
 	return fmt.Sprintf("%.2f s", d.Seconds())
 }
@@ -80,8 +80,12 @@ func median(ctx context.Context, n int, next func(i int) (command, error)) (cost
 			return cost{}, err
 		}
 	}
+	return middle(costs), nil
+}
+
+func middle(costs []cost) cost {
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
-	return costs[n/2], nil
+	return costs[len(costs)/2]
 }
 
 func (c command) repeated(ctx context.Context, n int) (cost, error) {

@@ -38,7 +38,7 @@ func (b *bench) firstFetch(ctx context.Context) error {
 	if err == nil {
 		b.report(row{
 			"a first fetch, with two revisions of a 100 MB file", ours.String(), fmt.Sprintf("%s: %s; `git clone`: %s", firstRelease, theirs, clone),
-			fmt.Sprintf("%.2g× the memory", ours.mib/theirs.mib), fmt.Sprintf("%d MiB", targetMiB), ours.mib <= targetMiB,
+			fmt.Sprintf("%.2f× the memory", ours.mib/theirs.mib), fmt.Sprintf("%d MiB", targetMiB), ours.mib <= targetMiB,
 		})
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -106,6 +107,10 @@ func (b *bench) run(ctx context.Context, rows string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	// Both are built as releases are. The C library would add to memory and start-up.
+	if err := os.Setenv("CGO_ENABLED", "0"); err != nil {
+		return err
+	}
 	if b.jobctl, err = program(ctx, b.jobctl, filepath.Join(dir, "this"), lab.Build); err != nil {
 		return err
 	}
@@ -147,5 +152,8 @@ func (b *bench) report(r row) {
 		r.target += ": **missed**"
 		b.missed++
 	}
-	fmt.Printf("| %s | %s | %s | %s | %s |\n", r.work, r.jobctl, r.baseline, r.result, r.target)
+	line := strings.Join([]string{r.work, r.jobctl, r.baseline, r.result, r.target}, " | ")
+	fmt.Println("|", thousands.ReplaceAllString(line, "$1,$2"), "|")
 }
+
+var thousands = regexp.MustCompile(`(\d)(\d{3})\b`)

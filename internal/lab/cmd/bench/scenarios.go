@@ -18,17 +18,28 @@ func (b *bench) command(dir, says string, args ...string) command {
 	return command{dir: dir, env: b.cluster.Env(), args: args, says: says}
 }
 
+// version lets the two builds take turns, so that both meet the same machine.
 func (b *bench) version(ctx context.Context) error {
-	ours, err := b.command(b.cluster.Dir, "jobctl", b.jobctl, "version").repeated(ctx, 5*b.repeat)
-	if err != nil {
-		return err
+	const limit = 1.25
+	var ours, theirs []cost
+	for range 20 * b.repeat {
+		one, err := b.command(b.cluster.Dir, "jobctl", b.jobctl, "version").run(ctx)
+		if err != nil {
+			return err
+		}
+		other, err := b.command(b.cluster.Dir, "jobctl", b.released, "version").run(ctx)
+		if err != nil {
+			return err
+		}
+		ours, theirs = append(ours, one), append(theirs, other)
 	}
-	theirs, err := b.command(b.cluster.Dir, "Nomad", b.cluster.Program, "version").repeated(ctx, b.repeat)
-	if err == nil {
-		b.report(row{"`version`", seconds(ours.wall), seconds(theirs.wall), times(theirs.wall, ours.wall), "under 30 ms", ours.wall < 30*time.Millisecond})
-	}
-	return err
+	now, then := middle(ours).wall, middle(theirs).wall
+	ratio := float64(now) / float64(then)
+	b.report(row{"`version`", seconds(now), firstRelease + ": " + seconds(then), fmt.Sprintf("%.2f× the time", ratio), fmt.Sprint(limit, "×"), ratio <= limit})
+	return nil
 }
+
+func nomadTakes(d time.Duration) string { return "`nomad`: " + seconds(d) }
 
 func times(baseline, ours time.Duration) string {
 	return fmt.Sprintf("%.1f× as fast", float64(baseline)/float64(ours))
@@ -62,7 +73,7 @@ func (b *bench) rollout(ctx context.Context) error {
 		}
 	}
 	later := (ours - theirs).Round(time.Millisecond)
-	b.report(row{"one rollout", seconds(ours), seconds(theirs), fmt.Sprintf("%+d ms", later.Milliseconds()), "no slower", later <= 0})
+	b.report(row{"one rollout, start to exit", seconds(ours), nomadTakes(theirs), fmt.Sprintf("%+d ms", later.Milliseconds()), "no slower", later <= 0})
 	return nil
 }
 
@@ -91,13 +102,13 @@ func (b *bench) fleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.small, err = b.plan(ctx, f, "unchanged", fmt.Sprint(b.jobs, " unchanged"), loop); err != nil {
+	if b.small, err = b.plan(ctx, f, "none changed", fmt.Sprint(b.jobs, " unchanged"), loop, planTarget{200, 25}); err != nil {
 		return err
 	}
 	if err := f.write(b.jobs/2, 1); err != nil {
 		return err
 	}
-	if _, err = b.plan(ctx, f, "one changed", "1 to update", loop); err != nil {
+	if _, err = b.plan(ctx, f, "one changed", "1 to update", loop, planTarget{100, 50}); err != nil {
 		return err
 	}
 	if err := f.write(b.jobs/2, 0); err != nil {
@@ -123,12 +134,15 @@ func (b *bench) create(ctx context.Context, f fleet) error {
 	}
 	ours, err := b.command(f.dir, fmt.Sprint(b.jobs, " succeeded"), b.jobctl, "apply").run(ctx)
 	if err == nil {
-		b.report(row{fmt.Sprintf("`apply`, %d new jobs", b.jobs), ours.String(), seconds(loop), times(loop, ours.wall), "5×", loop >= 5*ours.wall})
+		b.report(row{fmt.Sprintf("`apply`, %d new jobs", b.jobs), ours.String(), nomadTakes(loop), times(loop, ours.wall), "5×", loop >= 5*ours.wall})
 	}
 	return err
 }
 
-func (b *bench) plan(ctx context.Context, f fleet, what, says string, loop time.Duration) (cost, error) {
+// A planTarget is how many times as fast as the loop a plan has to be, and in how many requests.
+type planTarget struct{ factor, requests int }
+
+func (b *bench) plan(ctx context.Context, f fleet, what, says string, loop time.Duration, target planTarget) (cost, error) {
 	c := b.command(f.dir, says, b.jobctl, "plan")
 	ours, err := c.repeated(ctx, b.repeat)
 	if err != nil {
@@ -137,8 +151,9 @@ func (b *bench) plan(ctx context.Context, f fleet, what, says string, loop time.
 	counted, err := b.metered(ctx, c)
 	if err == nil {
 		b.report(row{
-			fmt.Sprintf("`plan`, %d jobs, %s", b.jobs, what), fmt.Sprintf("%s, %d requests", ours, counted.requests), seconds(loop), times(loop, ours.wall),
-			"100×, 50 requests, 100 MiB", loop >= 100*ours.wall && counted.requests <= 50 && ours.mib < 100,
+			fmt.Sprintf("`plan`, %d applied jobs, %s", b.jobs, what), fmt.Sprintf("%s, %d requests", ours, counted.requests), nomadTakes(loop), times(loop, ours.wall),
+			fmt.Sprintf("%d×, %d requests, 100 MiB", target.factor, target.requests),
+			loop >= time.Duration(target.factor)*ours.wall && counted.requests <= target.requests && ours.mib < 100,
 		})
 	}
 	return ours, err
@@ -156,7 +171,7 @@ func (b *bench) planWithoutLedger(ctx context.Context, f fleet, loop time.Durati
 	}
 	ours, err := b.command(f.dir, fmt.Sprint(b.jobs, " unchanged"), b.jobctl, "plan").repeated(ctx, b.repeat)
 	if err == nil {
-		b.report(row{fmt.Sprintf("`plan`, %d jobs, no ledger", b.jobs), ours.String(), seconds(loop), times(loop, ours.wall), "10×", loop >= 10*ours.wall})
+		b.report(row{fmt.Sprintf("`plan`, %d jobs, no ledger yet", b.jobs), ours.String(), nomadTakes(loop), times(loop, ours.wall), "10×", loop >= 10*ours.wall})
 	}
 	return err
 }
@@ -182,7 +197,7 @@ func (b *bench) largeFleet(ctx context.Context) error {
 	slower, larger, limit := float64(ours.wall)/float64(b.small.wall), ours.mib/b.small.mib, 1.2*float64(b.large)/float64(b.jobs)
 	if refused := applied.refused + planned.refused; err == nil {
 		b.report(row{
-			fmt.Sprintf("`plan`, %d jobs, unchanged", b.large), fmt.Sprintf("%s, %d requests", ours, planned.requests), fmt.Sprintf("%d jobs", b.jobs),
+			fmt.Sprintf("`plan`, %d applied jobs", b.large), fmt.Sprintf("%s, %d requests", ours, planned.requests), fmt.Sprintf("%d jobs", b.jobs),
 			fmt.Sprintf("%.1f× the time, %.1f× the memory, %d of 429", slower, larger, refused), fmt.Sprintf("%.0f×, no 429", limit),
 			slower <= limit && larger <= limit && refused == 0,
 		})

@@ -57,7 +57,7 @@ func (b *bench) compare(ctx context.Context, c comparison) error {
 	}
 	b.report(row{
 		c.work, fmt.Sprintf(c.format, ours), firstRelease + ": " + fmt.Sprintf(c.format, theirs),
-		fmt.Sprintf("%.2g× as much", ours/theirs), fmt.Sprintf(c.format, c.target), ours <= c.target,
+		fmt.Sprintf("%.2f× as much", ours/theirs), fmt.Sprintf(c.format, c.target), ours <= c.target,
 	})
 	return nil
 }

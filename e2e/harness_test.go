@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"maps"
 	"regexp"
@@ -180,9 +181,17 @@ func (p *project) keepEvaluating(id string) {
 	var stream sync.WaitGroup
 	stream.Go(func() {
 		for ctx.Err() == nil {
-			if _, _, err := p.cluster.API.Jobs().EvaluateWithOpts(id, api.EvalOptions{}, nil); err != nil {
+			evalID, _, err := p.cluster.API.Jobs().EvaluateWithOpts(id, api.EvalOptions{}, nil)
+			if err != nil {
 				p.t.Errorf("evaluating the job: %v", err)
 			}
+			// On a busy machine they would queue up, and the scheduler would never be done with the job.
+			_ = lab.Poll(ctx, func() error {
+				if eval, _, err := p.cluster.API.Evaluations().Info(evalID, nil); err == nil && eval.Status == api.EvalStatusPending {
+					return errors.New("it is pending")
+				}
+				return nil
+			})
 			time.Sleep(400 * time.Millisecond)
 		}
 	})

@@ -144,7 +144,9 @@ func (g *graph) visit(u *unit) {
 		if len(need.errors) > 0 && len(u.errors) == 0 {
 			u.fail(0, "job %q depends on %q, which did not load; fix %s first", u.id, need.id, need.Name)
 		}
-		u.spec.needs = append(u.spec.needs, need.spec)
+		if need.spec != nil {
+			u.spec.needs = append(u.spec.needs, need.spec)
+		}
 	}
 	g.done[u], g.path = true, g.path[:len(g.path)-1]
 }

@@ -33,7 +33,12 @@ func TestTheManageBlockListsTheObjects(t *testing.T) {
 		"misspelt":       {settings: `manage { namespace = ["ns/*"] }`, want: `"namespaces"`},
 		"outside":        {settings: `manage { namespaces = ["../*"] }`, want: "only inside the project's folder"},
 		"a stray policy": {settings: namespaces + `policy "api" { job = "api" }`, want: `jobctl.hcl:2: policy "api" matches no file`},
-		"a task alone":   {settings: "policy \"api\" {\n job = \"api\"\n task = \"t\"\n}", want: "needs its group"},
+		"beside a dependency that does not load": {
+			settings: namespaces + `rollout "web" { depends_on = ["db"] }`,
+			files:    map[string]string{"db.nomad.hcl": `job "db" {`, "web.nomad.hcl": `job "web" {}`},
+			want:     `job "web" depends on "db", which did not load`,
+		},
+		"a task alone": {settings: "policy \"api\" {\n job = \"api\"\n task = \"t\"\n}", want: "needs its group"},
 	} {
 		files := fstest.MapFS{"jobctl.hcl": {Data: []byte(c.settings)}, "ns/a.hcl": {Data: []byte(`name = "a"`)}, "ns/b.hcl": {Data: []byte(`name = "b"`)}}
 		for file, text := range c.files {

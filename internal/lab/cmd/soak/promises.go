@@ -105,12 +105,26 @@ func (h *history) abandonedReleases() (found []breach) {
 		if !e.run.calm || e.Outcome == "" || e.succeeded() || tag == "" {
 			continue
 		}
-		timedOut := e.Time.Sub(e.run.from) >= calmTimeout
-		if timedOut || e.Outcome == "error" || !h.mayHaveFailed(h.releases[tag], e.Time) {
+		if h.gaveUp(e, h.releases[tag]) {
 			found = append(found, breach{4, e.Time, e.job(), fmt.Sprintf("after the storm, run %d left the sound %s %s: %s", e.run.number, tag, e.Outcome, e.Message)})
 		}
 	}
 	return found
+}
+
+func (h *history) gaveUp(e event, r release) bool {
+	if e.Time.Sub(e.run.from) >= calmTimeout {
+		// On a busy machine a run can be out of time, and still be getting on.
+		return !h.moved(e.run.target, at(e.Time).widened(calmTimeout/2, 0))
+	}
+	return e.Outcome == "error" || !h.mayHaveFailed(r, e.Time)
+}
+
+// moved reports whether a task of one of the target's own jobs started in that time.
+func (h *history) moved(target string, during span) bool {
+	return slices.ContainsFunc(h.processes, func(p process) bool {
+		return strings.HasPrefix(p.job, target+"/") && h.shape(p.job).ID != "" && during.overlaps(at(p.Started))
+	})
 }
 
 // mayHaveFailed reports whether anything but jobctl's own troubles has met a release.

@@ -198,6 +198,18 @@ var cases = []struct {
 		},
 	},
 	{
+		"apply waits in vain", 4,
+		func(s story) {
+			s.release(service, "v1", sound, 0)
+			s.suffers(taskKilled, service, "a", 1)
+			s.process("prod/report/periodic-1", "v0", "b", 120, 121)
+			r := s.apply(50, service, "v1")
+			r.calm = true
+			s.ends(r, "api", "blocked", 50+calmTimeout.Seconds())
+		},
+		map[string]func(story){"tasks were still starting": func(s story) { s.process(service, "v1", "c", 120, still) }},
+	},
+	{
 		"a pipeline stops a job of its commit", 5,
 		func(s story) { s.sends(s.apply(0, temp, "v1"), http.MethodDelete, temp, "", 1) },
 		map[string]func(story){"the commit removed it": func(s story) { delete(s.runs[0].wants, temp) }},

@@ -81,10 +81,12 @@ func (r *HealthReader) checksOf(ctx context.Context, scope job.Scope, a health.A
 func unseen(why string) health.Checks { return health.Checks{Asked: true, Unseen: why} }
 
 func (r *HealthReader) nomadChecks(ctx context.Context, scope job.Scope, a health.Alloc) health.Checks {
-	r.slots <- struct{}{}
-	defer func() { <-r.slots }()
 	noAnswer := unseen("node " + a.NodeName + " did not answer")
-	if silent, _ := r.silentNodes.Load(a.NodeID); silent == r.round() {
+	if r.cluster.checkSlots.Acquire(ctx, 1) != nil {
+		return noAnswer
+	}
+	defer r.cluster.checkSlots.Release(1)
+	if r.wasSilent(a.NodeID) {
 		return noAnswer
 	}
 	results, err := r.cluster.Client.Checks(ctx, scope, a.ID)
@@ -92,7 +94,7 @@ func (r *HealthReader) nomadChecks(ctx context.Context, scope job.Scope, a healt
 	case errors.Is(err, nomad.ErrForbidden):
 		return unseen("the token may not read them (read-job)")
 	case errors.Is(err, context.DeadlineExceeded):
-		r.silentNodes.Store(a.NodeID, r.round())
+		r.cluster.silentNodes.Store(a.NodeID, time.Now())
 		return noAnswer
 	case err != nil:
 		return noAnswer

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/jobctl/jobctl/internal/cluster/cache"
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
@@ -26,6 +27,10 @@ type Cluster struct {
 	nodeLists   cache.Map[string, nodeList]   // by region
 	nodeDetails cache.Map[string, nodeDetail] // by ID
 	regions     sync.Map                      // of a name to its *objects.Region
+
+	checkSlots *semaphore.Weighted
+	// silentNodes holds when a node last kept a request for checks waiting to the end.
+	silentNodes sync.Map // of node ID to time.Time
 }
 
 type nodeList = map[string]*api.NodeListStub
@@ -39,7 +44,7 @@ type nodeDetail struct {
 // New returns a Cluster with nothing cached.
 func New(client *api.Client) *Cluster {
 	c := nomad.New(client)
-	return &Cluster{Client: c, Book: ledger.NewBook(c)}
+	return &Cluster{Client: c, Book: ledger.NewBook(c), checkSlots: semaphore.NewWeighted(checkReaders)}
 }
 
 // Objects returns the way to a region's objects.

@@ -10,7 +10,7 @@ import (
 const (
 	// roundLength is how long the result of a check is taken to hold.
 	roundLength = time.Minute
-	// checkReaders leaves connections free while nodes keep their answers waiting.
+	// checkReaders, for all jobs together, leaves connections free while nodes keep their answers waiting.
 	checkReaders = 6
 )
 
@@ -19,14 +19,11 @@ const (
 type HealthReader struct {
 	cluster *Cluster
 	began   time.Time
-	slots   chan struct{}
 
 	consul cache.Map[struct{}, consulAnswer]
 	// What is kept of a job is replaced whole, so that ended allocations and runs drop out.
 	checks sync.Map // of job.Key to map[string]checkReading, by allocation ID
 	runs   sync.Map // of job.Key to map[string]state.Run, by ID
-	// silentNodes holds the round in which a node last kept a request waiting to the end.
-	silentNodes sync.Map // of node ID to round
 }
 
 // A round counts the minutes since a HealthReader was made.
@@ -34,10 +31,17 @@ type round int64
 
 // HealthReader returns a reader that knows nothing yet.
 func (c *Cluster) HealthReader() *HealthReader {
-	return &HealthReader{cluster: c, began: time.Now(), slots: make(chan struct{}, checkReaders)}
+	return &HealthReader{cluster: c, began: time.Now()}
 }
 
 func (r *HealthReader) round() round { return round(time.Since(r.began) / roundLength) }
+
+// wasSilent reports whether a node has left any reader's request unanswered in this round.
+func (r *HealthReader) wasSilent(node string) bool {
+	stored, _ := r.cluster.silentNodes.Load(node)
+	last, _ := stored.(time.Time)
+	return last.After(r.NextRound().Add(-roundLength))
+}
 
 // NextRound returns when checks are next read anew. It is the same for all jobs, so that
 // they share one request to Consul.

@@ -49,6 +49,20 @@ func TestJobsThatWaitForRoomAreNotPolled(t *testing.T) {
 	})
 }
 
+func TestAProxysIdleTimeoutDoesNotMakeRolloutsPoll(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	p.repo.CommitJob(unplaceable(1)...)
+	proxy := p.proxy()
+	proxy.Inject(lab.Fault{Match: blocking, Delay: 1500 * time.Millisecond, Status: http.StatusGatewayTimeout})
+	p.start("apply").WaitFor(`cannot be placed`)
+
+	lab.Eventually(t, "the job is not read for four seconds", func() bool {
+		reads := proxy.Matching(lab.Route(`^GET /v1/job/huge0$`))
+		return time.Since(reads[len(reads)-1].Time) > 4*time.Second
+	})
+}
+
 func TestAPlanOfManyJobsSaysWhatAPlanOfEachSays(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,8 +16,8 @@ import (
 const (
 	// Time alone can end a wait, and most often soon after a change.
 	soonestGlance, latestGlance = 25 * time.Millisecond, time.Second
-	// feedPatience is how long after a look the feed may lack what that has seen. So it is also
-	// how often a loop looks for itself while the feed fails, or the token may not list.
+	// feedPatience is how long the feed may lack the job, as after a look or a query that a proxy
+	// has cut. So it is also how often a loop looks for itself while the feed fails.
 	feedPatience = time.Second
 )
 
@@ -27,17 +28,19 @@ func (l *loop) wait(ctx context.Context, s *state.State, step decide.Step) error
 	if step.For != decide.Scheduler {
 		l.release(ctx)
 	}
-	for looked, keepsSlot := time.Now(), policy.KeepsSlot(s, step); ; {
+	for missingSince, keepsSlot := time.Now(), policy.KeepsSlot(s, step); ; {
 		survey, err := l.waiter.Await(ctx, l.observer.Keys(), min(max(s.SinceActivity/2, time.Since(s.Now), soonestGlance), latestGlance))
 		if err != nil {
 			return err
 		}
 		if !survey.Shows(l.observer) {
-			if time.Since(looked) >= feedPatience {
+			missingSince = cmp.Or(missingSince, time.Now())
+			if time.Since(missingSince) >= feedPatience {
 				return nil
 			}
 			continue
 		}
+		missingSince = time.Time{}
 		if s, err = l.observer.Glance(ctx, survey); err == nil {
 			step, err = l.next(ctx, s)
 		}

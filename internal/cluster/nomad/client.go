@@ -1,6 +1,7 @@
 package nomad
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -29,6 +30,8 @@ const (
 	requestTimeout = 30 * time.Second
 
 	serverErrorTries = 8
+	// A server that has just restarted refuses every token until it has replayed its log.
+	replayTime = 5 * time.Second
 )
 
 // A Client makes requests. It is safe for concurrent use.
@@ -38,7 +41,9 @@ type Client struct {
 
 	api      *api.Client
 	answered atomic.Bool
-	servers  cache.Map[string, release.Servers] // by region
+	// recovering lasts from an outage to the first answer that is not a refusal of the token.
+	recovering atomic.Bool
+	servers    cache.Map[string, release.Servers] // by region
 }
 
 // New wraps a client of the api package.
@@ -75,17 +80,29 @@ func (c *Client) once(ctx context.Context, doing string, wait time.Duration, cal
 	if !errors.Is(err, ErrUnavailable) || errors.Is(err, errBusy) {
 		c.answered.Store(true)
 	}
+	if !errors.Is(err, ErrForbidden) {
+		c.recovering.Store(errors.Is(err, ErrUnavailable))
+	}
 	return err
 }
 
 // retry repeats a read or a check-and-set through an outage.
 func (c *Client) retry(ctx context.Context, doing string, call func(context.Context) error) error {
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second}
+	var refused time.Time
 	for began, serverErrors := time.Now(), 0; ; {
+		recovering := c.recovering.Load()
 		err := c.once(ctx, doing, 0, call)
-		if errors.Is(err, errServer) {
+		switch {
+		case errors.Is(err, ErrForbidden) && recovering:
+			refused = cmp.Or(refused, time.Now())
+			if time.Since(refused) > replayTime {
+				c.recovering.Store(false)
+				return err
+			}
+		case errors.Is(err, errServer):
 			serverErrors++
-		} else if !errors.Is(err, ErrUnavailable) {
+		case !errors.Is(err, ErrUnavailable):
 			return err
 		}
 		if serverErrors == serverErrorTries || time.Since(began) > c.patience() {

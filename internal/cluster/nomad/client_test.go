@@ -105,6 +105,33 @@ func TestReadsAreRepeatedAndJobWritesAreNot(t *testing.T) {
 	}
 }
 
+func TestARefusalRightAfterAnOutageIsAskedAgain(t *testing.T) {
+	t.Parallel()
+	cluster := server(t, lab.Latest)
+	proxy, k := cluster.Proxy(t), job.Key{Namespace: cluster.Namespace, ID: "web"}
+	c := connect(t, proxy.Config())
+	read := func() error {
+		_, err := c.Job(t.Context(), k)
+		return err
+	}
+	lab.Must(t, read())
+	outage := lab.Fault{Status: http.StatusBadGateway, Times: 1}
+	proxy.Inject(outage)
+	proxy.Inject(lab.Fault{Status: http.StatusForbidden, Times: 2})
+	lab.Must(t, read())
+
+	proxy.Inject(outage)
+	proxy.Inject(lab.Fault{Status: http.StatusForbidden})
+	if err := read(); !errors.Is(err, ErrForbidden) {
+		t.Errorf("a refusal that lasts gave %v", err)
+	}
+	proxy.Reset()
+	proxy.Inject(lab.Fault{Status: http.StatusForbidden})
+	if err := read(); !errors.Is(err, ErrForbidden) || len(proxy.Requests()) != 1 {
+		t.Errorf("the next refusal gave %v after %v", err, proxy.Requests())
+	}
+}
+
 func TestSwapVariable(t *testing.T) {
 	t.Parallel()
 	lab.EachVersion(t, func(t *testing.T, version string) {

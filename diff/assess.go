@@ -156,6 +156,9 @@ func (a *assessor) absent(ctx context.Context, v *cluster.Survey, s *state.State
 	if want == nil || len(v.Allocs[s.Key]) > 0 || (!a.options.Quick && !finished) {
 		return nil, nil
 	}
+	if finished && !v.ListsJobsIn(s.Key.Namespace) {
+		return nil, nil
+	}
 	if s.Servers, err = a.cluster.Client.Servers(ctx, s.Key.Region); err != nil {
 		return nil, err
 	}

@@ -74,6 +74,16 @@ type Survey struct {
 	Leases      ledger.LeaseSet
 }
 
+// ListsJobsIn reports whether the survey has a job of a namespace, which proves that the token may list it.
+func (v *Survey) ListsJobsIn(namespace string) bool {
+	for k := range v.Jobs {
+		if k.Namespace == namespace {
+			return true
+		}
+	}
+	return false
+}
+
 // A Part is one list of a Survey.
 type Part int
 

@@ -107,7 +107,7 @@ func (b *bench) run(ctx context.Context, rows string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	// Both are built as releases are. The C library would add to memory and start-up.
+	// Both are built as releases are.
 	if err := os.Setenv("CGO_ENABLED", "0"); err != nil {
 		return err
 	}

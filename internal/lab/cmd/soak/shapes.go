@@ -83,7 +83,8 @@ func drawShapes(random *rand.Rand, flags flagsDir, basic bool) []shape {
 	}
 	if !basic {
 		instance := lab.Job{Linger: seconds(0, 2), Update: lab.Update{AutoRevert: coin()}}
-		for _, instance.ID = range []string{"mail", "search"} {
+		for _, id := range []string{"mail", "search"} {
+			instance.ID = id
 			shapes = append(shapes, shape{Job: instance, instance: true})
 		}
 		shapes = append(shapes,

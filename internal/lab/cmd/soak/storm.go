@@ -43,11 +43,12 @@ const (
 	snapshotRestored faultKind = "cluster: snapshot restored"
 )
 
-// An action is a piece of work or a fault. One that is new needs more than the first release.
+// An action is a piece of work or a fault.
 type action struct {
 	weight int
 	do     func(*world, job) error
-	new    bool
+	// new says that the first release lacks what it needs.
+	new bool
 	// launches says that it is left out while there is no room for its pipeline.
 	launches bool
 }

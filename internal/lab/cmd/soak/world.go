@@ -94,7 +94,7 @@ func newWorld(ctx context.Context, cluster *lab.Cluster, o options) (w *world, e
 	return w, nil
 }
 
-func (w *world) createProject() (err error) {
+func (w *world) createProject() error {
 	w.project = &project{dir: filepath.Join(w.cluster.Dir, "repo"), basic: w.basic, tags: map[string]string{}, shapes: drawShapes(w.random, w.flags, w.basic)}
 	for _, s := range w.project.shapes {
 		w.h.shapes[s.ID] = s
@@ -103,12 +103,11 @@ func (w *world) createProject() (err error) {
 			w.newRelease(job{s, target}, sound)
 		}
 	}
+	prepare := w.createSecret
 	if w.basic {
-		err = w.createNamespaces()
-	} else if w.project.sops, err = lab.MakeSopsKey(w.ctx); err == nil {
-		err = w.project.rotateSecret(w.ctx)
+		prepare = w.createNamespaces
 	}
-	if err != nil {
+	if err := prepare(); err != nil {
 		return err
 	}
 	if _, err := lab.Git(w.cluster.Dir, "init", "--initial-branch=main", "--template=", w.project.dir); err != nil {
@@ -117,6 +116,14 @@ func (w *world) createProject() (err error) {
 	return w.project.push("Add the jobs")
 }
 
+func (w *world) createSecret() (err error) {
+	if w.project.sops, err = lab.MakeSopsKey(w.ctx); err != nil {
+		return err
+	}
+	return w.project.rotateSecret(w.ctx)
+}
+
+// createNamespaces does by hand what the first release cannot.
 func (w *world) createNamespaces() error {
 	for _, target := range targets {
 		if _, err := w.cluster.API.Namespaces().Register(&api.Namespace{Name: target}, nil); err != nil {

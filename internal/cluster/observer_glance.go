@@ -14,8 +14,8 @@ import (
 	"github.com/jobctl/jobctl/internal/ptr"
 )
 
-// Glance is Observe from a survey that Shows the job. The job itself is read only if it has
-// changed. A feed's lists arrive in any order, so a glance can tell that a wait goes on, but
+// Glance is Observe from a survey that Shows the job. The job itself is read only for a
+// new version. A feed's lists arrive in any order, so a glance can tell that a wait goes on, but
 // nothing may be written or concluded from it.
 func (o *Observer) Glance(ctx context.Context, v *Survey) (_ *state.State, err error) {
 	o.glancing = v
@@ -24,11 +24,16 @@ func (o *Observer) Glance(ctx context.Context, v *Survey) (_ *state.State, err e
 	if s.Record, err = o.cluster.Book.Cached(o.key); err != nil {
 		return nil, err
 	}
-	if !v.lists(s) {
+	switch listed := v.Jobs[o.key]; {
+	case ptr.Value(listed).JobModifyIndex != s.Index():
 		s.Versions = nil
 		if err := o.job(ctx, s); err != nil {
 			return nil, err
 		}
+	case listed != nil:
+		// Its ModifyIndex stays, so that the next look reads the versions again.
+		s.Job = new(*s.Job)
+		s.Job.Status = &listed.Status
 	}
 	v.fill(s)
 	return o.complete(ctx, s, time.Now())

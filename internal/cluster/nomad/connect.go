@@ -13,8 +13,8 @@ import (
 )
 
 // maxConnections serve the requests that are answered at once. With the five lists of a feed,
-// six runs fit into the 100 connections that an agent allows one address.
-const maxConnections = 10
+// seven runs fit into the 100 connections that an agent allows one address.
+const maxConnections = 8
 
 // A TokenSource gives the ACL token for one request.
 type TokenSource func(context.Context) (string, error)

@@ -11,7 +11,7 @@ const (
 	// roundLength is how long the result of a check is taken to hold.
 	roundLength = time.Minute
 	// checkReaders, for all jobs together, leaves connections free while nodes keep their answers waiting.
-	checkReaders = 6
+	checkReaders = 5
 )
 
 // A HealthReader reads what no list shows of a job's health: its checks, and how its runs

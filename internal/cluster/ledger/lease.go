@@ -129,7 +129,7 @@ func (b *Book) Acquire(ctx context.Context, k job.Key, claim Claim) (*Lease, err
 
 // awaitExpiry watches another's lease, and returns the index at which it may be taken.
 func (l *Lease) awaitExpiry(ctx context.Context, other *api.Variable, claim Claim) (uint64, error) {
-	for still := time.Duration(0); other != nil; {
+	for still, waiting := time.Duration(0), time.Now(); other != nil; {
 		if err := checkFormat(other.Items, l.key.Namespace, other.Path); err != nil {
 			return 0, err
 		}
@@ -138,7 +138,8 @@ func (l *Lease) awaitExpiry(ctx context.Context, other *api.Variable, claim Clai
 		}
 		claim.Waiting(holderOf(other))
 		began := time.Now()
-		if err := nomad.Sleep(ctx, askEvery); err != nil {
+		// A holder that is alive is done in a moment, so a longer wait is most likely for the expiry.
+		if err := nomad.Sleep(ctx, min(max(time.Since(waiting)/4, askEvery), time.Second)); err != nil {
 			return 0, err
 		}
 		last := other.ModifyIndex

@@ -77,7 +77,9 @@ func (h *history) hadToEnd(p process) bool {
 	live := h.liveDuring(p.job, lately)
 	replaced := slices.ContainsFunc(live, func(v version) bool { return v.tag != p.Version || v.stopped || v.count != live[0].count })
 	unhealthy := h.releases[p.Version].flaw != sound || h.killed(p.AllocID) || h.deploymentFailed(p.Version, lately)
-	return replaced || unhealthy || h.lost(p.Node, lately) || h.hit(p.job, lately, keepsCrashing)
+	// A restore restarts the clients, and one that comes back may kill a task that it cannot take up again.
+	nodeTrouble := h.lost(p.Node, lately) || h.hit("", at(p.Ended).widened(10*time.Second, 0), snapshotRestored)
+	return replaced || unhealthy || nodeTrouble || h.hit(p.job, lately, keepsCrashing)
 }
 
 // olderCommitsApplied judges promise 2 too: the pipeline of an old commit does not undo a newer release.

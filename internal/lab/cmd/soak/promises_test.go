@@ -116,8 +116,9 @@ var cases = []struct {
 			s.nodesDown["client2"] = []span{{second(90), second(99)}}
 		},
 		map[string]func(story){
-			"a new release": func(s story) { s.release(service, "v2", sound, 95) },
-			"it was killed": func(s story) { s.suffers(taskKilled, service, "a", 100) },
+			"its client restarted": func(s story) { s.suffers(snapshotRestored, "", "", 99) },
+			"a new release":        func(s story) { s.release(service, "v2", sound, 95) },
+			"it was killed":        func(s story) { s.suffers(taskKilled, service, "a", 100) },
 			"a scale by hand": func(s story) {
 				s.versions = append(s.versions, version{job: service, tag: "v1", count: 1, submitted: second(99)})
 			},

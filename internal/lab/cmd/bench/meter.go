@@ -98,10 +98,12 @@ func (m *meter) add(route string, more usage) {
 func (m *meter) onConnection(_ net.Conn, state http.ConnState) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if state == http.StateNew {
+	switch state {
+	case http.StateNew:
 		m.open++
-	} else if state == http.StateClosed {
+	case http.StateClosed:
 		m.open--
+	default:
 	}
 	m.counted.connections = max(m.counted.connections, m.open)
 }

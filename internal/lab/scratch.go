@@ -79,8 +79,8 @@ func sweep(dir string) error {
 		if n := killUnder(dir); n > 0 {
 			return fmt.Errorf("%d processes still run in %s", n, dir)
 		}
-		for _, mount := range mountsUnder(dir) {
-			_ = exec.Command("umount", "-l", mount).Run()
+		for mounts := range slices.Chunk(mountsUnder(dir), 200) {
+			_ = exec.Command("umount", append([]string{"-l"}, mounts...)...).Run()
 		}
 		return os.RemoveAll(dir)
 	})

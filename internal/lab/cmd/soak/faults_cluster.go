@@ -24,7 +24,7 @@ func (w *world) startOutage(round int) <-chan error {
 		time.Sleep(delay)
 		var err error
 		if kind == snapshotRestored {
-			err = w.restoreSnapshot(length/2+time.Second)
+			err = w.restoreSnapshot(length/2 + time.Second)
 		} else {
 			err = w.loseClient(kind, client, length+4*time.Second)
 		}

@@ -176,7 +176,7 @@ func denied(verb, namespace string, err error) error {
 	if !errors.Is(err, nomad.ErrForbidden) {
 		return err
 	}
-	return fmt.Errorf(`%w: the token may not %s jobctl's Variables in namespace %q. Add this to its ACL policy:
+	return fmt.Errorf(`%w: the token may not %s jobctl's Variables in namespace %q. Unless it has expired, add this to its ACL policy:
 
 namespace %[3]q {
   variables {

@@ -21,7 +21,7 @@ func NeedsRule(err error, do string, rules ...string) error {
 	if !errors.Is(err, ErrForbidden) {
 		return err
 	}
-	return fmt.Errorf("%w: the token may not %s. Add this to its ACL policy:\n\n%s\n%s", ErrForbidden, do, closestMatch, strings.Join(rules, "\n"))
+	return fmt.Errorf("%w: the token may not %s. Unless it has expired, add this to its ACL policy:\n\n%s\n%s", ErrForbidden, do, closestMatch, strings.Join(rules, "\n"))
 }
 
 // needsManagement is NeedsRule for what no rule allows.

@@ -23,6 +23,26 @@ func (a assignment) paired(nameEnd int) (assignment, bool) {
 	return a, true
 }
 
+// valueThenName ends where a name begins whose value is the field before it.
+var valueThenName = pattern.Lazy(`(?i)\bvalue["']? *[:=] *(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'][^\r\n]*?))[\s,]+["']?(?:name|key)["']? *[:=] *["']?$`)
+
+// pairedBefore returns the value that is paired with a name that starts here, if that value comes first.
+func (a assignment) pairedBefore(nameStart int) span {
+	from := max(0, nameStart-longestAction)
+	// Most names have no label, and are spared the search.
+	label := strings.ToLower(strings.TrimRight(a.text[max(0, nameStart-longestWord):nameStart], `"' :=`))
+	if !strings.HasSuffix(label, "name") && !strings.HasSuffix(label, "key") {
+		return span{}
+	}
+	m := valueThenName().FindStringSubmatchIndex(a.text[from:nameStart])
+	for group := 2; group < len(m); group += 2 {
+		if m[group] >= 0 {
+			return span{from + m[group], from + m[group+1]}
+		}
+	}
+	return span{}
+}
+
 var (
 	opensBlock = pattern.Lazy(`^["']?[ \t]*[:=][ \t]*(?:#.*|\[[ \t]*)?\r?\n`)
 	plainValue = pattern.Lazy(`^:[ \t]+\w.*\n`)

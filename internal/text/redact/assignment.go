@@ -13,7 +13,7 @@ type assignment struct {
 	name      string
 	start     int  // of the name
 	end       int  // of the name
-	opensLine bool // nothing but indentation, a list's dash or "export" comes first
+	opensLine bool // nothing but indentation, a list's dash or a word such as "export" comes first
 	// quotedOpensLine says the same of a name in quotes.
 	quotedOpensLine bool
 }
@@ -25,7 +25,7 @@ func (r *Redactor) findAssigned(s string) []span {
 	for i := 0; i < len(s); {
 		if !nameByte(s[i]) {
 			afterQuote = opensLine && (s[i] == '"' || s[i] == '\'')
-			opensLine = s[i] == '\n' || (opensLine && strings.IndexByte(" \t#", s[i]) >= 0)
+			opensLine = s[i] == '\n' || (opensLine && strings.IndexByte(" \t#$", s[i]) >= 0)
 			i++
 			continue
 		}
@@ -34,13 +34,15 @@ func (r *Redactor) findAssigned(s string) []span {
 			i++
 		}
 		a.name, a.end = s[a.start:i], i
-		opensLine = opensLine && (a.name == "-" || a.name == "export")
+		opensLine = opensLine && a.leadsToName()
 		name := strings.TrimLeft(a.name, "-")
 		if !r.Secret(name) {
 			continue
 		}
 		if pair, ok := a.paired(a.end); ok {
 			a = pair
+		} else if value := a.pairedBefore(a.start); r.hides(name, s[value.start:value.end]) {
+			spans = append(spans, value)
 		}
 		spans = append(spans, r.findBelow(a)...)
 		value := a.value()
@@ -55,6 +57,14 @@ func (r *Redactor) findAssigned(s string) []span {
 	return spans
 }
 
+// setters are the words with which shells, Dockerfiles and web servers begin a line that gives a name a value.
+var setters = set("- export ENV ARG setenv SetEnv fastcgi_param uwsgi_param proxy_set_header")
+
+// leadsToName reports whether the word only introduces the next one. "set" also begins advice.
+func (a assignment) leadsToName() bool {
+	return setters[a.name] || (a.name == "set" && strings.HasPrefix(a.text[a.end:], " $"))
+}
+
 var hclReference = pattern.Lazy(`^ += +(?:var|local)(?:\.[\w-]+|\[\d+\])+,?\s*$`)
 
 // refersInHCL tells password = var.db from "var.db" in quotes, which is a value like any other.
@@ -64,8 +74,11 @@ func (a assignment) refersInHCL(value span) bool {
 
 // labelsPair reports whether the value is itself a name, as in key="Theme" value="dark".
 func (a assignment) labelsPair(value span) bool {
+	if !strings.EqualFold(a.name, "key") {
+		return false
+	}
 	_, paired := a.paired(value.end)
-	return paired && strings.EqualFold(a.name, "key")
+	return paired || a.pairedBefore(value.start) != span{}
 }
 
 func nameByte(c byte) bool {
@@ -76,6 +89,7 @@ var (
 	equals        = pattern.Lazy(`^(?:\\?["']\]?)?[ \t]*(?:=>|:=|=)[ \t]*`)
 	colon         = pattern.Lazy(`^(\\?["'])?[ \t]*:[ \t]*`)
 	nextInList    = pattern.Lazy(`^["'],\s*["']`)
+	nextInTuple   = pattern.Lazy(`^,\s*(?:<<)?"`)
 	authScheme    = pattern.Lazy(`^(?i:bearer|basic|token|digest) +`)
 	characterData = pattern.Lazy(`(?s)^>\s*<!\[CDATA\[(.*?)(?:\]\]>|\z)`)
 	directive     = pattern.Lazy(`^("[^"\n]*"|'[^'\n]*'|[^\s;]+);?[ \t]*(?:\r?\n|\z)`)
@@ -100,6 +114,9 @@ func (a assignment) value() span {
 		}
 	}
 	if m := nextInList().FindString(rest); m != "" && (flag || a.firstArgument()) && !strings.HasPrefix(rest[len(m):], "--") {
+		return a.valueAt(a.end + len(m) - 1)
+	}
+	if m := nextInTuple().FindString(rest); m != "" && a.before() == '{' { // Erlang
 		return a.valueAt(a.end + len(m) - 1)
 	}
 	if gap := len(rest) - len(strings.TrimLeft(rest, " \t")); gap > 0 {

@@ -11,6 +11,7 @@ var (
 	heredoc      = pattern.Lazy(`^<<-?["']?(\w+)["']?\r?\n`)
 	continuation = pattern.Lazy(`^\\\r?\n[ \t]*`)
 	gluedOn      = pattern.Lazy(`^[\w!@#$%^*+~][^\s"']*["']`)
+	shellQuote   = pattern.Lazy(`^` + quoteInShell)
 	stringList   = pattern.Lazy(`^\[\s*((?:"(?:[^"\\]|\\.)*"|'[^']*')(?:\s*,\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'))*)`)
 )
 
@@ -41,8 +42,14 @@ func (a assignment) valueAt(at int) span {
 // quoted runs to the closing quote, or to the end of a text that was cut short.
 func (a assignment) quoted(at int, quote string) span {
 	end := at
-	for end < len(a.text) && !strings.HasPrefix(a.text[end:], quote) {
-		if a.text[end] == '\\' {
+	for end < len(a.text) {
+		if strings.HasPrefix(a.text[end:], quote) {
+			inner := shellQuote().FindString(a.text[end:])
+			if inner == "" {
+				break
+			}
+			end += len(inner) - 1
+		} else if a.text[end] == '\\' {
 			end++
 		}
 		end = a.step(end)

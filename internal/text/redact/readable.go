@@ -16,7 +16,7 @@ func (r *Redactor) hides(name, value string) bool {
 }
 
 var (
-	reference = pattern.Lazy(`\{\{.*?\}\}|\$\{NOMAD_\w+_DIR\}/[\w./-]+|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b`)
+	reference = pattern.Lazy(`\{\{.*?\}\}|\$\{NOMAD_\w+_DIR\}/[\w./-]+|\$\{[\w.\[\]"-]+\}|\$[A-Z][A-Z_]+\b|^\$[a-z]+_[a-z_]+;$`)
 	// The quoted argument of these template functions is a path, not a value.
 	lookup = pattern.Lazy(`\b(?:secret|key|env|mustEnv|file|nomadVar|index +[$.\w]+) +"[^"]*"`)
 )
@@ -43,6 +43,7 @@ var (
 		ms seconds minutes hours days size length len bits bytes count max min num limit attempts retries rounds cost port version`)
 
 	pathLike  = pattern.Lazy(`^[\w.~@${}/-]*[./][\w.~@${}/-]*$`)
+	onWindows = pattern.Lazy(`^[A-Za-z]:[\\/][\w\\/ .-]+$`)
 	pathWords = set("file path dir directory folder")
 	// Random base64 may start with a slash too, but with no such folder, and it has no dot.
 	usualPath = pattern.Lazy(`^(?:/(?:etc|run|var|opt|usr|srv|home|root|mnt|tmp|data|certs)/|/?(?:local|secrets|alloc)/|[.~]+/|\$\{NOMAD_\w+_DIR\}|/.*\.\w+$)`)
@@ -58,7 +59,7 @@ func setting(name, value string) bool {
 		first, last = all[0], all[len(all)-1]
 	}
 	switch {
-	case switches[strings.ToLower(value)]:
+	case switches[strings.ToLower(value)], onWindows().MatchString(value):
 		return true
 	case number().MatchString(value):
 		return (measures[last] || bounds[first]) && len(value) <= longestQuantity

@@ -10,12 +10,15 @@ import (
 	"github.com/jobctl/jobctl/internal/text/pattern"
 )
 
+// quoteInShell is a single quote within single quotes, as a shell's trace and shlex write it.
+const quoteInShell = `'(?:"'"|\\')'`
+
 var (
 	// Base64 and terminals break long values.
 	lineBreak = pattern.Lazy(`[\r\n]`)
 	// Every encoder chooses differently what to escape, so a text is decoded rather than a
 	// secret encoded. Backslashes double each time that a string is quoted.
-	escape      = pattern.Lazy(`[\r\n+]|(?:%|\\+x)[[:xdigit:]]{2}|&#?\w{1,8};|(?:\\+u[dD][89abAB][[:xdigit:]]{2})?\\+u[[:xdigit:]]{4}|\\+t?`)
+	escape      = pattern.Lazy(quoteInShell + `|[\r\n+]|(?:%|\\+x)[[:xdigit:]]{2}|&#?\w{1,8};|(?:\\+u[dD][89abAB][[:xdigit:]]{2})?\\+u[[:xdigit:]]{4}|\\+t?`)
 	backslashes = pattern.Lazy(`\\+`)
 )
 
@@ -24,6 +27,8 @@ func unescape(s string) string {
 	switch s = backslashes().ReplaceAllString(s, `\`); {
 	case s == "+":
 		return " "
+	case s[0] == '\'':
+		return "'"
 	case s[0] == '&':
 		return html.UnescapeString(s)
 	case s[0] == '%' || strings.HasPrefix(s, `\x`):
@@ -76,7 +81,7 @@ func read(s string) readings {
 	if strings.ContainsAny(s, "\r\n") {
 		all[0] = decode(s, lineBreak())
 	}
-	if strings.ContainsAny(s, `\%&+`) {
+	if strings.ContainsAny(s, `\%&+'`) {
 		all = append(all, decode(s, escape()))
 	}
 	return all

@@ -10,6 +10,8 @@ func TestAKnownSecretIsFoundHoweverItIsEscaped(t *testing.T) {
 		"Python's bytes":        `tom<\xc3\xa9"/p w\'&+>\xf0\x9f\x98\x80z`,
 		"Python's quote":        `tom%3C%C3%A9%22/p%20w%27%26%2B%3E%F0%9F%98%80z`,
 		"a form, in lower case": `tom%3c%c3%a9%22%2fp+w'%26%2b%3e%f0%9f%98%80z`,
+		"Python's shlex":        `tom<é"/p w'"'"'&+>😀z`,
+		"a shell's trace":       `tom<é"/p w'\''&+>😀z`,
 		"hex":                   `746f6d3cc3a9222f70207727262b3ef09f98807a`,
 		"HTML":                  `tom&lt;é&quot;/p w&#x27;&amp;+&gt;😀z`,
 	} {

@@ -34,6 +34,10 @@ var forms = []string{
 	"passwords:\n  ann: @@\n  ttl: 30s\n  strict: true\nuser: app", "{\n  \"token\":\n    \"@@\",\n  \"user\": \"app\"\n}", "password: @@\n  @@\nuser: app",
 	"app --token \\\n  @@ \\\n  --verbose", "machine ftp.example.com login ci password @@ account a",
 	"mysqldump -h db -p@@ shop", "mariadb -p@@", "sshpass -p @@ ssh -p 22 host", "redis-cli -h cache -a @@ ping",
+	"ENV DB_PASSWORD @@\nENV PORT 80", `SetEnv API_KEY "@@"`, `  proxy_set_header X-Api-Key "@@";`, "fastcgi_param DB_PASSWORD '@@';", `set $api_key "@@";`,
+	`[{rabbit, [{default_user, <<"app">>}, {default_pass, <<"@@">>}]}].`, `{password, "@@"}`,
+	"- value: fast\n  name: MODE\n- value: @@\n  name: SMTP_PASSWORD", `[{"Value": "@@", "Key": "token"}, {"Value": "dark", "Key": "theme"}]`,
+	`<add value='@@' key='ApiKey'/>`, "- name: MODE\n  value: fast\n- name: TOKEN\n  value: @@",
 }
 
 func TestEachFormLosesItsSecretAndNothingElse(t *testing.T) {
@@ -61,6 +65,7 @@ func TestAwkwardSecrets(t *testing.T) {
 		"users=ann:$2y$05$" + long + ",bob:$$apr1$$salt$$" + long: "users=ann:@@,bob:@@",
 		`password = "var.q"`:                                      `password = "@@"`,
 		"PASSWORD=local.q\ntoken: var.q":                          "PASSWORD=@@\ntoken: @@",
+		`run TOKEN='ab'"'"'cd'\''ef' app`:                         `run TOKEN='@@' app`,
 		"PASSWORD=4711":                                           "PASSWORD=@@",
 		"PASSWORD=ab\\\n  cd\nA=1":                                "PASSWORD=@@\n  @@\nA=1",
 		"SECRET_KEY=/Xk3/9dJq2":                                   "SECRET_KEY=@@",
@@ -92,6 +97,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"PASSWORD_FILE=conf/db.txt", "tls_key: ./web.pem", "DB_PASSWORD = var.db_password", "token = local.tokens.ci\n        ^^^^^",
 		"mysql -h db -P3306 -p shop", `mysql -p"$DB_PASSWORD"`, "mkdir /var/lib/mysql && cp -pr a b", "rewrite ^ /$1$2$3$4$5;", "login with password failed",
 		"could not read the token:\n  permission denied", "PASSWORD=\nPORT=80",
+		`KEY_FILE=C:\Program Files\web\tls.key`, "proxy_set_header Authorization $http_authorization;", "set NOMAD_TOKEN first", "ENV API_KEY\nENV PORT 80",
 		"-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
 	} {
 		if got := New(nil).Text(text); got != text {
@@ -114,7 +120,7 @@ func TestAnyTextKeepsItsLines(t *testing.T) {
 }
 
 func BenchmarkText(b *testing.B) {
-	for _, unit := range []string{"listen 8080; # an ordinary line\n", "password=x\n", "key>", "a://b:", "key=[\"", "key={{", `key={"`, "<key>"} {
+	for _, unit := range []string{"listen 8080; # an ordinary line\n", "password=x\n", "key>", "a://b:", "key=[\"", "key={{", `key={"`, "<key>", "key=a "} {
 		for _, size := range []int{16 << 10, 256 << 10} {
 			text := strings.Repeat(unit, size/len(unit))
 			b.Run(fmt.Sprintf("%q/%d", unit, size), func(b *testing.B) {

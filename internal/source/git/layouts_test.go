@@ -108,6 +108,20 @@ func TestUnreadableFeaturesAreNamed(t *testing.T) {
 	}
 }
 
+func TestObjectsThatOnlyTheEnvironmentNames(t *testing.T) {
+	for _, name := range []string{"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.commit("v", "1")
+			f.borrow("pool", "")
+			t.Setenv(name, f.path(".git/pool"))
+			for _, ref := range []string{"", "main"} {
+				wantError(t, openError(t, Options{Dir: f.dir, Ref: ref}), "does not read "+name)
+			}
+		})
+	}
+}
+
 func TestSplitIndexAgreesWithGit(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

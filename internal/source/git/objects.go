@@ -35,6 +35,11 @@ type objectFS struct {
 
 func newObjectFS(base billy.Filesystem, dir string) *objectFS {
 	o := &objectFS{Filesystem: base, packs: map[string]string{}}
+	for _, name := range []string{"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"} {
+		if os.Getenv(name) != "" {
+			o.skipped = fmt.Errorf("a Git object is missing, and jobctl does not read %s; list that folder in objects/info/alternates", name)
+		}
+	}
 	o.addDir(dir)
 	return o
 }

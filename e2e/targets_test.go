@@ -163,3 +163,27 @@ func TestAFileMovedOutOfIncludeIsNotPruned(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobThatBecomesAHiddenInstanceIsNotPruned(t *testing.T) {
+	t.Parallel()
+	for instance, wantStopped := range map[string]bool{"instances/web": false, "instances/shop": false, "staging/shop": true} {
+		p := newProject(t, lab.Latest)
+		p.settings("include = [\"prod\", \"staging\"]\ntarget \"prod\" { exclude = [\"staging\"] }\ntarget \"staging\" {}")
+		for file, id := range map[string]string{"prod/keep": "keep", "prod/web": "web", "templates/service": "service"} {
+			p.repo.Write(file+".nomad.hcl", idleJob(id))
+		}
+		p.repo.Commit("jobs")
+		p.run("apply", "--target", "prod").Want(exitDone)
+
+		p.repo.Git("rm", "prod/web.nomad.hcl")
+		p.repo.Write(instance+".instance.hcl", `source = "../templates/service.nomad.hcl"`)
+		p.repo.Commit("use the template")
+		pruning := p.run("apply", "--prune", "--target", "prod").Want(exitDone)
+		if stopped := *p.cluster.Job(t, "web").Stop; stopped != wantStopped {
+			t.Errorf("with %s, stopped is %v", instance, stopped)
+		}
+		if !wantStopped {
+			pruning.Says("web.* still runs, though .* excludes " + instance)
+		}
+	}
+}

@@ -18,7 +18,9 @@ func outOfScope(t *tree.Tree, passedOver []PassedOver) (files []loaded.File) {
 		}
 		for _, name := range filesUnder(t, skipped.File) {
 			file := loaded.File{Name: name}
-			if discover.MayHoldJob(name) {
+			if id, ok := discover.InstanceName(name); ok {
+				file.IDs, file.Instance = []string{id}, true
+			} else if discover.MayHoldJob(name) {
 				src, _ := t.Read(name, syntax.MaxFileSize) // one that cannot be read has only its name
 				file.IDs = discover.GuessIDs(src)
 			}

@@ -20,8 +20,10 @@ type Project struct {
 // A File is one that was not loaded.
 type File struct {
 	Name string
-	// IDs holds what its text says of a job's ID: the block's label, and any ID that is set.
+	// IDs holds what it says of a job's ID: the block's label, any ID that is set, or an instance's name.
 	IDs []string
+	// Instance says that it is an instance, whose source may give its jobs any ID.
+	Instance bool
 }
 
 // Of returns what a spec.Project carries. That is zero for one that spec.Load did not make.

@@ -10,6 +10,7 @@ import (
 	"github.com/jobctl/jobctl/internal/loaded"
 	"github.com/jobctl/jobctl/internal/policy"
 	"github.com/jobctl/jobctl/internal/source/git"
+	"github.com/jobctl/jobctl/spec"
 )
 
 // Removal judges whether a commit removed a job that this project has recorded.
@@ -63,10 +64,8 @@ func (g *Goals) excludedFile(k job.Key, r record.Record) string {
 	if g.Owner.Target == "" {
 		return g.movedOutOfScope(k, r)
 	}
-	for _, e := range g.Project.Excluded {
-		if e.File == r.File {
-			return e.File
-		}
+	if g.ofAnotherTarget(r.File) {
+		return r.File
 	}
 	// No target may have the file any more, as when the one include that named it was removed.
 	if slices.ContainsFunc(loaded.Of(g.Project).OutOfScope(), func(file loaded.File) bool { return file.Name == r.File }) {
@@ -100,9 +99,15 @@ func (g *Goals) movedOutOfScope(k job.Key, r record.Record) string {
 			return file.Name
 		case recorded != nil && sameFile(recorded.FS, r.File, g.source.Ancestry.snapshot.FS, file.Name):
 			return file.Name
+		case recorded != nil && file.Instance && !g.ofAnotherTarget(file.Name):
+			return file.Name
 		}
 	}
 	return ""
+}
+
+func (g *Goals) ofAnotherTarget(file string) bool {
+	return slices.ContainsFunc(g.Project.Excluded, func(e spec.Exclusion) bool { return e.File == file })
 }
 
 // recordedFiles opens a commit, or returns nil if the clone lacks it.

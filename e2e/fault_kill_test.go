@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/hashicorp/nomad/api"
+
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/job"
@@ -143,5 +145,41 @@ func TestAJobWhoseFirstRunWasKilledIsStillPruned(t *testing.T) {
 	p.run("apply", "--prune").Want(exitDone)
 	if !*p.cluster.Job(t, "web").Stop {
 		t.Error("the job was removed from Git and is not stopped")
+	}
+}
+
+func TestAJobWhoseReturnWasKilledIsPrunedAgain(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	web := lab.Job{ID: "web", Count: lab.Zero}
+	remove := func() {
+		p.repo.Remove("web.nomad.hcl")
+		p.repo.Commit("remove web")
+		p.run("apply", "--prune").Want(exitDone)
+		if !*p.cluster.Job(t, "web").Stop {
+			t.Fatal("the job was removed from Git and is not stopped")
+		}
+	}
+	p.apply(web, lab.Job{ID: "kept", Count: lab.Zero}).Want(exitDone)
+	remove()
+	p.repo.CommitJob(web)
+	p.killAfter(1, lab.JobWrites, "apply")
+	p.dropLeases()
+	remove()
+}
+
+func TestApplyEndsAKilledForceOfABatchJobThatWasEditedSince(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, lab.Latest)
+	p.apply(lab.Job{ID: "migrate", Type: api.JobTypeBatch}).Want(exitDone)
+	p.killAfter(1, intentWrites, "force", "migrate")
+	p.dropLeases()
+	edited := p.cluster.Job(t, "migrate")
+	edited.Priority = new(60)
+	_, _, err := p.cluster.API.Jobs().Register(edited, nil)
+	lab.Must(t, err)
+	p.run("apply").Want(exitDone)
+	if r := p.record("migrate"); r.Step != (record.Step{}) || r.Intent != (record.Intent{}) {
+		t.Errorf("the record has unfinished work: %+v", r)
 	}
 }

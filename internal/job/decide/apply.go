@@ -106,9 +106,7 @@ func (p *pass) conclude(step Step) Step {
 	if step.Outcome == Failed && p.brokeUnverified() {
 		return p.takeBack(verify.Judgement{Note: p.Record.Notes.Verification.Ended(record.Rejected), Failure: "its allocations failed before it was verified"})
 	}
-	if p.Record.Step.Kind == record.Renew {
-		p.Record.Step = record.Step{}
-	}
+	p.endRenewal()
 	switch applied := &p.Record.Applied; {
 	case step.Outcome.Good():
 		if p.Applied() && (applied.Outcome != record.Adopted || p.Failure() != "") {

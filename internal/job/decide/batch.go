@@ -13,6 +13,7 @@ func (p *pass) ranBefore() bool {
 }
 
 func (p *pass) staysFinished() Step {
+	p.endRenewal()
 	if p.Record.Applied.Outcome == record.Succeeded {
 		p.verdict = Verdict{Action: None, Sync: Synced, Reason: "it has run"}
 		return finish(Unchanged, "it has run")

@@ -48,8 +48,8 @@ func (p *pass) catchUpIntent() {
 	applied := record.Applied{Hash: intent.Hash, Commit: intent.Commit, Created: p.Created(), Version: result.Number, Outcome: record.Open}
 	switch d := p.goal.Desired; {
 	case d == nil || d.Hash != intent.Hash:
-		if !sent && result.Number > 0 && result.Spec == p.SpecOf(result.Number-1) && p.Record.Step.Kind != record.Renew {
-			return // a scale or a stop
+		if !sent && p.scaleOrStop(result) {
+			return
 		}
 	case sent && p.memory.FromGit:
 		applied.Index, applied.Counts = proof(d, ptr.Value(result.Job.JobModifyIndex)), d.Counts
@@ -57,6 +57,13 @@ func (p *pass) catchUpIntent() {
 		return // the run died first, and that version is someone else's
 	}
 	p.Record = p.Record.Succeed(applied)
+}
+
+// scaleOrStop reports whether a version is no submission of jobctl's, since it has the spec of
+// the one before. A forced version has that too, as may a pruned job that is back in Git.
+func (p *pass) scaleOrStop(v state.Version) bool {
+	back := p.Record.Applied.Outcome == record.Pruned && !ptr.Value(v.Job.Stop)
+	return v.Number > 0 && v.Spec == p.SpecOf(v.Number-1) && p.Record.Step.Kind != record.Renew && !back
 }
 
 // resultOf returns the first version after an intent, or the live one if Nomad saw no change.

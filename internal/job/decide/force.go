@@ -79,9 +79,7 @@ func (p *pass) followForced() Step {
 		}
 		return step
 	case replaced:
-		if p.Record.Step.Kind == record.Renew {
-			p.Record.Step = record.Step{}
-		}
+		p.endRenewal()
 		return p.overtaken()
 	case p.Kind() == state.Periodic:
 		return p.launch()
@@ -105,6 +103,13 @@ func (p *pass) begin(c candidate, reason string) Step {
 func (p *pass) renewing() {
 	p.memory.Begun = true
 	p.Record.Step = record.Step{Kind: record.Renew, Created: p.Created(), From: p.Version()}
+}
+
+// endRenewal leaves nothing for a later force to carry on.
+func (p *pass) endRenewal() {
+	if p.Record.Step.Kind == record.Renew {
+		p.Record.Step = record.Step{}
+	}
 }
 
 func (p *pass) rescue(c candidate) candidate {

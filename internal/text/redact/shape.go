@@ -28,6 +28,9 @@ var shapes = []shape{
 	{"://", pattern.Lazy(`(?i)\b(?:https?|nats)://([\w.~%-]{16,})@`)},
 	{"@", pattern.Lazy(`[\w.-]+:([^\s"']+)@(?:tcp[46]?\(|unix\(|/\w)`)},
 	{"bearer ", pattern.Lazy(`(?i)\bbearer +([\w.~+/=-]*[\d_][\w.~+/=-]*[\w=]|[\w.~+/=-]{16,})`)},
+	{"jdbc:oracle:", pattern.Lazy(`(?i)\bjdbc:oracle:\w+:[\w$#]+/([^\s"']+)@`)},
+	{"stats auth", pattern.Lazy(`\bstats auth +[^\s:]+:(\S+)`)},                     // HAProxy
+	{"user ", pattern.Lazy(`(?m)^[ \t]*user +\S+ +(?:on|off) (?:[^\n>]* )?>(\S+)`)}, // a Redis ACL
 	{"curl ", pattern.Lazy(`\bcurl [^\n]*?(?:-u|--user)[ =]+["']?[^\s:"']+:([^\s"']+)`)},
 	{"mysql", passwordOfMySQL},
 	{"mariadb", passwordOfMySQL},

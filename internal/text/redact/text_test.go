@@ -34,6 +34,7 @@ var forms = []string{
 	"passwords:\n  ann: @@\n  ttl: 30s\n  strict: true\nuser: app", "{\n  \"token\":\n    \"@@\",\n  \"user\": \"app\"\n}", "password: @@\n  @@\nuser: app",
 	"app --token \\\n  @@ \\\n  --verbose", "machine ftp.example.com login ci password @@ account a",
 	"mysqldump -h db -p@@ shop", "mariadb -p@@", "sshpass -p @@ ssh -p 22 host", "redis-cli -h cache -a @@ ping",
+	"jdbc:oracle:thin:scott/@@@db:1521/shop", "  stats auth admin:@@\n  stats uri /", "user default on >@@ ~* +@all", "user app on ~cache:* >@@",
 	"ENV DB_PASSWORD @@\nENV PORT 80", `SetEnv API_KEY "@@"`, `  proxy_set_header X-Api-Key "@@";`, "fastcgi_param DB_PASSWORD '@@';", `set $api_key "@@";`,
 	`[{rabbit, [{default_user, <<"app">>}, {default_pass, <<"@@">>}]}].`, `{password, "@@"}`,
 	"- value: fast\n  name: MODE\n- value: @@\n  name: SMTP_PASSWORD", `[{"Value": "@@", "Key": "token"}, {"Value": "dark", "Key": "theme"}]`,

@@ -152,7 +152,13 @@ func (a Alloc) downFor(t task) time.Duration {
 
 // Troubled reports whether Trouble has something to say.
 func (a Alloc) Troubled() bool {
-	return a.Failed() || a.Rejected() || a.Struggling() || a.HookFails() || (a.Active() && len(a.Checks.Failing) > 0)
+	return a.Failed() || (a.Rejected() && !a.merelyStopped()) || a.Struggling() || a.HookFails() || (a.Active() && len(a.Checks.Failing) > 0)
+}
+
+// merelyStopped reports whether it was told to stop with no fault in its tasks. A client
+// calls it unhealthy if that comes before its min_healthy_time is over.
+func (a Alloc) merelyStopped() bool {
+	return !a.Wanted() && !slices.ContainsFunc(a.tasks(), func(t task) bool { return t.Failed || t.has(EventUnhealthy) || len(t.crashes()) > 0 })
 }
 
 // LastStart returns when the latest of its tasks started, or when it was placed.

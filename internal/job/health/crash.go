@@ -59,14 +59,15 @@ type end struct {
 
 func (t task) ends() (ends []end) {
 	asked := false
-	for _, e := range t.Events {
+	for i, e := range t.Events {
 		switch {
 		case e.Type == api.TaskKilling:
 			asked = true
 		case e.Type == api.TaskRestartSignal:
 			asked = !byCheck(e)
 		case e.Type == api.TaskStarted:
-			asked = false
+			// A kill can overtake the start.
+			asked = i > 0 && t.Events[i-1].Type == api.TaskKilling
 		case e.Type == api.TaskTerminated:
 			ends = append(ends, end{e, !asked && (t.endless || e.ExitCode != 0 || e.Signal != 0)})
 		case FailsStart(e):

@@ -32,3 +32,23 @@ func TestTroubleNamesTheCauseAndNotItsConsequences(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAllocationThatIsStoppedAsItStartsIsNoTrouble(t *testing.T) {
+	started, killing, killed := event(api.TaskStarted), event(api.TaskKilling), event(api.TaskKilled)
+	for name, tc := range map[string]struct {
+		events   []*api.TaskEvent
+		troubled bool
+	}{
+		"before the start":           {[]*api.TaskEvent{killing}, false},
+		"during the start":           {[]*api.TaskEvent{killing, started, exit(-1), killed}, false},
+		"after the start":            {[]*api.TaskEvent{started, killing, exit(130), killed}, false},
+		"after a crash":              {[]*api.TaskEvent{started, exit(1), restartIn(0), started, killing, exit(130), killed}, true},
+		"after its healthy_deadline": {[]*api.TaskEvent{started, event(EventUnhealthy), killing, exit(130), killed}, true},
+	} {
+		a := allocation(api.AllocClientStatusComplete, tasks{"app": in("dead", tc.events...)})
+		a.DesiredStatus, a.DeploymentStatus = api.AllocDesiredStatusStop, &api.AllocDeploymentStatus{Healthy: new(false)}
+		if got := a.Troubled(); got != tc.troubled {
+			t.Errorf("stopped %s: Troubled is %v", name, got)
+		}
+	}
+}

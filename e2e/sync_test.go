@@ -243,6 +243,20 @@ func TestSyncEndpoints(t *testing.T) {
 	}
 }
 
+func TestSyncNamesTheRolloutThatHoldsBackPruning(t *testing.T) {
+	t.Parallel()
+	p := serverProject(t)
+	p.writeIdle("web", "old")
+	d := p.sync("--prune")
+	d.waitSynced("web", "old")
+	p.repo.Remove("old.nomad.hcl")
+	p.repo.CommitJob(lab.Job{ID: "unplaced"})
+	d.push()
+	d.WaitFor(`pruning waits.* id=unplaced`)
+	d.WaitFor(`submitted.* id=unplaced`)
+	p.wantLive("old", "unplaced", "web")
+}
+
 func TestSyncNamesTheJobThatHoldsBackPruning(t *testing.T) {
 	t.Parallel()
 	p := serverProject(t)

@@ -20,7 +20,13 @@ type pruneAttempt struct {
 	since, tried time.Time
 	repeats      int
 	// behind is the job that was last named as being in the way.
-	behind diff.Key
+	behind obstacle
+}
+
+// An obstacle is a job that holds pruning back, while it rolls out or after that has ended.
+type obstacle struct {
+	key   diff.Key
+	ended bool
 }
 
 func (l *loop) prunable() map[diff.Key]uint64 {
@@ -43,7 +49,7 @@ func (l *loop) pruneDue(now time.Time) (time.Time, bool) {
 	if commit != l.prune.commit || !maps.Equal(jobs, l.prune.jobs) || !maps.Equal(objects, l.prune.objects) {
 		l.prune = pruneAttempt{commit: commit, jobs: jobs, objects: objects, since: now}
 	}
-	if len(jobs)+len(objects) == 0 || len(l.passes) > 0 || l.poll.fetchErr != nil || !l.mayPrune(commit) {
+	if len(jobs)+len(objects) == 0 || l.poll.fetchErr != nil || !l.mayPrune(commit) || len(l.passes) > 0 {
 		return time.Time{}, false
 	}
 	if l.poll.started.Before(l.prune.since) {
@@ -53,21 +59,35 @@ func (l *loop) pruneDue(now time.Time) (time.Time, bool) {
 	return l.prune.tried.Add(policy.RepeatPause(l.prune.repeats)), true
 }
 
-// mayPrune logs the job that is in the way, once.
+// mayPrune logs the job that is in the way.
 func (l *loop) mayPrune(commit string) bool {
-	var keys []diff.Key
+	var jobs []*diff.Job
 	var outcomes []rollout.Outcome
 	for _, status := range l.snapshot.Status.Jobs {
 		if status.Spec != nil {
-			keys, outcomes = append(keys, status.Key), append(outcomes, l.jobs[status.Key].outcome(commit))
+			jobs, outcomes = append(jobs, status), append(outcomes, l.jobs[status.Key].outcome(commit))
 		}
 	}
 	ok, i := policy.MayPrune(len(l.errors()), outcomes)
-	if i >= 0 && outcomes[i] != "" && l.prune.behind != keys[i] {
-		l.prune.behind = keys[i]
-		l.o.Log.Warn("pruning waits until this job has succeeded", append(jobAttrs(keys[i]), "outcome", outcomes[i])...)
+	if i >= 0 {
+		l.nameObstacle(jobs[i], outcomes[i])
 	}
 	return ok && l.objectsApplied()
+}
+
+// nameObstacle logs once that a job's rollout holds pruning back, and once that its outcome does.
+func (l *loop) nameObstacle(j *diff.Job, outcome rollout.Outcome) {
+	const message = "pruning waits until this job has succeeded"
+	found := obstacle{j.Key, outcome != ""}
+	switch {
+	case l.prune.behind == found:
+	case found.ended:
+		l.prune.behind = found
+		l.o.Log.Warn(message, append(jobAttrs(j.Key), "outcome", outcome)...)
+	case !j.Settled && l.prune.behind.key != j.Key:
+		l.prune.behind = found
+		l.o.Log.Info(message, jobAttrs(j.Key)...)
+	}
 }
 
 func (l *loop) startPrune(ctx context.Context, now time.Time) {

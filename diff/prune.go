@@ -157,22 +157,25 @@ func (a *assessor) guardPruning(plan *Plan, jobs []*Job, r removal) {
 	}
 	r.behind, r.unreadable = cmp.Or(r.behind, a.objects.left.behind), slices.Concat(r.unreadable, a.objects.left.unreadable)
 	refusal := a.refusal(plan, jobs, r)
+	var reason string
 	switch {
 	case refusal != "" && a.options.Prune:
 		plan.Errors = append(plan.Errors, Problem{Message: "refusing to prune: " + refusal})
+		// Git may well have it: that is what a refusal is for.
+		reason = "it is not in this run's files, but is not pruned: " + refusal
 	case refusal != "":
 		plan.Warnings = append(plan.Warnings, Problem{Message: "--prune would be refused: " + refusal})
 		return
 	case r.behind != "":
-		refusal = r.behind
+		reason = notPruned + r.behind
 	default:
 		return
 	}
 	for _, j := range jobs {
-		j.Action, j.Reason, j.Estimate = Hold, notPruned+refusal, nil
+		j.Action, j.Reason, j.Estimate = Hold, reason, nil
 	}
 	for _, o := range objects {
-		o.Action, o.Reason = Hold, notPruned+refusal
+		o.Action, o.Reason = Hold, reason
 	}
 }
 

@@ -36,17 +36,15 @@ func ErrorPause(errors int) time.Duration { return Doubled(firstPause, errors-1,
 
 // HealsOf returns the heals if they are of the spec with this hash, and else none.
 func HealsOf(h record.Heals, hash string) record.Heals {
-	if h.Spec != shortHash(hash) {
+	if h.Spec != record.ShortHash(hash) {
 		return record.Heals{}
 	}
 	return h
 }
 
-func shortHash(hash string) string { return hash[:min(len(hash), 12)] }
-
 // CountHeal adds a heal, or a correction of drift, of the spec with this hash.
 func CountHeal(h record.Heals, hash string, exhausted bool, now time.Time) record.Heals {
-	return record.Heals{Spec: shortHash(hash), Count: HealsOf(h, hash).Count + 1, Last: now.UnixMilli(), Exhausted: exhausted}
+	return record.Heals{Spec: record.ShortHash(hash), Count: HealsOf(h, hash).Count + 1, Last: now.UnixMilli(), Exhausted: exhausted}
 }
 
 // AgeHeals returns what is left of the heals once the job has been well for so long.

@@ -148,6 +148,65 @@ func TestAJobWhoseFirstRunWasKilledIsStillPruned(t *testing.T) {
 	}
 }
 
+func TestAJobThatTookTheNameOfAKilledRunsJobIsNotPruned(t *testing.T) {
+	t.Parallel()
+	for name, before := range map[string][]lab.Job{"a new job": nil, "an update": {{ID: "web", Count: lab.Zero}}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := serverProject(t)
+			p.apply(append(before, lab.Job{ID: "kept", Count: lab.Zero})...).Want(exitDone)
+			web := lab.Job{ID: "web", Count: lab.Zero}
+			p.repo.CommitJob(web.At("v2"))
+			p.killAfter(1, lab.JobWrites, "apply")
+			p.dropLeases()
+			p.nomadCLI("job", "stop", "-purge", "-detach", "web")
+			_, _, err := p.cluster.API.Jobs().Register(web.At("theirs").API(), nil)
+			lab.Must(t, err)
+			check := p.untouched("web")
+			p.repo.Remove("web.nomad.hcl")
+			p.repo.Commit("remove web")
+			p.run("apply", "--prune").Want(exitDone)
+			check()
+		})
+	}
+}
+
+func TestAJobThatReturnsAfterAKilledPruneStartsAnew(t *testing.T) {
+	t.Parallel()
+	migrate := lab.Job{ID: "back", Type: api.JobTypeBatch}
+	pruneWrites := func(r lab.Request) bool { return lab.Writes(r) && strings.Contains(string(r.Body), `\"pruning\"`) }
+	for name, tc := range map[string]struct {
+		job    lab.Job
+		kill   lab.Matcher
+		nth    int
+		starts bool
+	}{
+		"a batch job, killed before the stop": {migrate, pruneWrites, 1, false},
+		"a batch job, killed after the stop":  {migrate, lab.JobWrites, 1, true},
+		"a batch job, killed after the purge": {migrate, lab.JobWrites, 2, true},
+		"a service whose drift is reported":   {lab.Job{ID: "back"}, lab.JobWrites, 1, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, lab.Latest)
+			p.settings(`rollout "*" { drift = "report" }`)
+			p.apply(tc.job, lab.Job{ID: "kept", Count: lab.Zero}).Want(exitDone)
+			p.repo.Remove("back.nomad.hcl")
+			p.repo.Commit("remove")
+			p.killAfter(tc.nth, tc.kill, "apply", "--prune", "--purge")
+			p.dropLeases()
+			proxy := p.proxy()
+			p.apply(tc.job).Want(exitDone)
+			if started := len(proxy.Matching(lab.JobWrites)) > 0; started != tc.starts || *p.cluster.Job(t, "back").Stop {
+				t.Errorf("the job was submitted: %v, want %v; or it is stopped", started, tc.starts)
+			}
+			if r := p.record("back"); r.Notes.Pruning != "" || r.Applied.Outcome != record.Succeeded {
+				t.Errorf("the record has unfinished work: %+v", r)
+			}
+		})
+	}
+}
+
 func TestAJobWhoseReturnWasKilledIsPrunedAgain(t *testing.T) {
 	t.Parallel()
 	p := serverProject(t)
@@ -166,6 +225,27 @@ func TestAJobWhoseReturnWasKilledIsPrunedAgain(t *testing.T) {
 	p.killAfter(1, lab.JobWrites, "apply")
 	p.dropLeases()
 	remove()
+}
+
+// A version with another count has the same tasks, and must not pass for the spec in Git.
+func TestApplyAfterAKilledForceSubmitsANewCount(t *testing.T) {
+	t.Parallel()
+	for name, noReschedule := range map[string]bool{"with reschedules": false, "without": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, lab.Latest)
+			tasks, broken := p.watch("web"), lab.NewFlag(t).Set()
+			web := lab.Job{ID: "web", CrashWhile: broken.Path, NoReschedule: noReschedule}
+			p.apply(web).Want(exitFailed)
+			broken.Clear()
+			p.killAfter(1, lab.JobWrites, "force", "web")
+			p.dropLeases()
+			web.Count = 2
+			p.apply(web).Want(exitDone)
+			tasks.Want(lab.Counts{"v1": 2})
+			p.wantAction("web", "none")
+		})
+	}
 }
 
 func TestApplyEndsAKilledForceOfABatchJobThatWasEditedSince(t *testing.T) {

@@ -150,7 +150,7 @@ func (r *run) cover(ctx context.Context, jobs []*diff.Job) (touched map[diff.Key
 		// Any other failure is one job's own, and its loop reports it.
 		found, err := book.Cached(k)
 		moved := j.Index != 0 && found.Applied.Index != j.Index
-		if err != nil || failures[k] != nil || moved || found.Intent != (record.Intent{}) || leases[k.Scope()].Has(k) {
+		if err != nil || failures[k] != nil || moved || found.Intent != (record.Intent{}) || found.Pruning() || leases[k.Scope()].Has(k) {
 			touched[j.Key] = true
 		}
 	}

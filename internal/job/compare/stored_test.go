@@ -27,6 +27,9 @@ func TestStoredJobEqualsItsSpec(t *testing.T) {
 			if Fingerprint(again) != Fingerprint(live) {
 				t.Error("the fingerprint changed")
 			}
+			if Outline(live) != Outline(spec) {
+				t.Error("the stored job has another outline than its spec")
+			}
 		})
 	})
 }

@@ -18,6 +18,7 @@ func (p *pass) apply() Step {
 	}
 	d := p.goal.Desired
 	if !p.memory.Covered {
+		p.catchUpPrune()
 		// Once only, or runs of unrelated commits would take turns as they wait.
 		p.Record, p.memory.Covered = p.goal.Cover(p.Record, d.File), true
 	}

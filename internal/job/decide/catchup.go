@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/compare"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
@@ -41,14 +42,15 @@ func (p *pass) catchUpIntent() {
 	if intent == (record.Intent{}) || (fruitless && p.Leased) {
 		return
 	}
-	if p.Record.Intent = (record.Intent{}); fruitless {
+	outline := p.Record.Creating()
+	if p.Record.Intent, p.Record.Notes.Creation = (record.Intent{}), (record.Creation{}); fruitless {
 		return
 	}
 	result := p.resultOf(intent)
 	applied := record.Applied{Hash: intent.Hash, Commit: intent.Commit, Created: p.Created(), Version: result.Number, Outcome: record.Open}
 	switch d := p.goal.Desired; {
 	case d == nil || d.Hash != intent.Hash:
-		if !sent && p.scaleOrStop(result) {
+		if !sent && (p.scaleOrStop(result) || p.anotherJob(intent, outline, result)) {
 			return
 		}
 	case sent && p.memory.FromGit:
@@ -64,6 +66,15 @@ func (p *pass) catchUpIntent() {
 func (p *pass) scaleOrStop(v state.Version) bool {
 	back := p.Record.Applied.Outcome == record.Pruned && !ptr.Value(v.Job.Stop)
 	return v.Number > 0 && v.Spec == p.SpecOf(v.Number-1) && p.Record.Step.Kind != record.Renew && !back
+}
+
+// anotherJob reports whether a version is of a job that someone else has registered: the one
+// that the intent was for has been purged, or it was to be new and to run other tasks.
+func (p *pass) anotherJob(intent record.Intent, outline string, v state.Version) bool {
+	if intent.After != 0 {
+		return p.Created() > intent.After
+	}
+	return outline != "" && outline != compare.Outline(v.Job)
 }
 
 // resultOf returns the first version after an intent, or the live one if Nomad saw no change.

@@ -33,8 +33,12 @@ func (g Goal) Cover(r record.Record, file string) record.Record {
 		return r
 	}
 	r.Owner, r.File = g.OwnerFor(r), file
+	pruning := r.Pruning()
 	if g.Commit.ID != "" {
 		r.Seen = g.Commit
+	}
+	if pruning {
+		r = r.WithPruning() // only a look at the job can tell how far that came
 	}
 	if !hasFinalOrigin(r) {
 		r.Notes.Origin = g.Origin

@@ -76,7 +76,8 @@ func (p *pass) resumeRetry() (Step, bool) {
 	case p.Spec() == stored.Spec:
 		hash, commit := p.liveHash()
 		p.Record = p.Record.Succeed(record.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: record.Open, Retried: true})
-		if ours {
+		// An apply whose spec has other counts has yet to submit it.
+		if ours && (p.goal.Command != Apply || p.memory.Following || p.live()) {
 			p.follow(p.Version())
 		}
 	}

@@ -100,6 +100,9 @@ func (p *pass) submit(c candidate, reason string) Step {
 
 func (p *pass) register(c candidate, reason string) Step {
 	p.intend(c.hash, c.commit)
+	if p.Job == nil {
+		p.Record.Notes.Creation = record.Creation{Spec: record.ShortHash(c.hash), Outline: compare.Outline(c.job)}
+	}
 	if p.memory.FromGit = c.fromGit; c.fromGit {
 		p.Record = p.goal.Cover(p.Record, p.goal.Desired.File)
 		if !p.held() {

@@ -12,4 +12,8 @@ type Notes struct {
 	Steerings     Steerings     `json:"steered,omitempty"`
 
 	Verification Verification `json:"verify,omitzero"`
+
+	Creation Creation `json:"creating,omitzero"`
+	// Pruning announces a prune, by the start of the commit in Seen.
+	Pruning string `json:"pruning,omitempty"`
 }

@@ -32,7 +32,8 @@ func (r *Redactor) Secret(name string) bool {
 		return true
 	}
 	all := words(name)
-	if len(all) == 0 || ordinaryNames[name] {
+	// What follows an exception's name in a log, such as KeyError, is why the task crashed.
+	if len(all) == 0 || ordinaryNames[name] || strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Exception") {
 		return false
 	}
 	return secretLastWords[all[len(all)-1]] || slices.ContainsFunc(all, secretWord) || secretStem(strings.Join(all, ""), all)

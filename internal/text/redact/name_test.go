@@ -16,7 +16,7 @@ func TestSecretNames(t *testing.T) {
 		}
 	}
 	for name := range strings.FieldsSeq(`PORT image KEYBOARD KEYCLOAK_URL monkey VALKEY_HOST BYPASS_CACHE PWD OLDPWD proxy_pass
-		AUTH_URL author PATH passenger tokenizer secretary DSN_HOST 123 _`) {
+		AUTH_URL author PATH passenger tokenizer secretary DSN_HOST 123 _ KeyError jwt.InvalidTokenError BadCredentialsException`) {
 		if r.Secret(name) {
 			t.Errorf("%s should not be secret", name)
 		}

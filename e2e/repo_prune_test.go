@@ -120,6 +120,12 @@ func TestRepoPruneRefusals(t *testing.T) {
 			p.repo.Git("sparse-checkout", "set", "elsewhere")
 			return nil
 		}, `sparse`},
+		"a sparse submodule": {func(p *project) []string {
+			p.repo.Git("-c", "protocol.file.allow=always", "submodule", "add", p.repo.Dir, "lib")
+			p.repo.Commit("Add a submodule")
+			p.repo.Git("-C", "lib", "sparse-checkout", "set", "--no-cone", "/elsewhere")
+			return nil
+		}, `submodule "lib" is sparse`},
 		"too many": {func(p *project) []string {
 			p.repo.Remove("web.nomad.hcl")
 			p.writeIdle("other")

@@ -116,6 +116,9 @@ func incomplete(snapshot *git.Snapshot) string {
 	case changed != "":
 		return fmt.Sprintf("the checkout is dirty: the change to %q is not committed", changed)
 	}
+	if name := snapshot.SparseSubmodule(); name != "" {
+		return fmt.Sprintf("the checkout of submodule %q is sparse", name)
+	}
 	return ""
 }
 

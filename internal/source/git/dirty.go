@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"errors"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -93,19 +92,6 @@ func (c changes) differs(name string, want *entry, got fs.DirEntry) (bool, error
 }
 
 func blobHash(data []byte) plumbing.Hash { return plumbing.ComputeHash(plumbing.BlobObject, data) }
-
-func (c changes) submoduleDiffers(name string, want plumbing.Hash) (bool, error) {
-	dir := filepath.Join(c.root.Name(), name)
-	if !exists(dir, ".git") {
-		return false, nil
-	}
-	inner, err := openDir(Options{Dir: dir})
-	if err != nil {
-		return false, err
-	}
-	dirty, err := inner.Dirty()
-	return dirty || inner.Commit != want.String(), errors.Join(err, inner.Close())
-}
 
 // added reports whether a path that HEAD lacks is, or holds, a file of the
 // project that Git does not ignore.

@@ -91,6 +91,34 @@ func TestSubmodules(t *testing.T) {
 	wantDirty(t, open(t, Options{Dir: outer.dir}), true)
 }
 
+func TestASubmoduleThatLacksFiles(t *testing.T) {
+	t.Parallel()
+	deep, lib, outer := newFixture(t), newFixture(t), newFixture(t)
+	deep.commit("jobs/deep.hcl", "deep")
+	lib.git("submodule", "add", "-q", deep.dir, "deep")
+	lib.commit("jobs/lib.hcl", "lib")
+	outer.git("submodule", "add", "-q", lib.dir, "lib")
+	outer.commit("web.hcl", "web")
+
+	s := open(t, Options{Dir: outer.dir})
+	_, err := fs.ReadDir(s.FS, "lib/deep")
+	wantError(t, err, "lib/deep is a submodule")
+	wantDirty(t, s, false)
+
+	outer.git("submodule", "update", "-q", "--init", "--recursive")
+	wantFile(t, open(t, Options{Dir: outer.dir}), "lib/deep/jobs/deep.hcl", "deep")
+	for _, sparse := range []string{"lib", "lib/deep"} {
+		outer.git("-C", sparse, "sparse-checkout", "set", "--no-cone", "/deep", "/.gitmodules")
+		if got := open(t, Options{Dir: outer.dir}).SparseSubmodule(); got != sparse {
+			t.Errorf("the sparse submodule is %q, want %q", got, sparse)
+		}
+		outer.git("-C", sparse, "sparse-checkout", "disable")
+	}
+	if got := open(t, Options{Dir: outer.dir}).SparseSubmodule(); got != "" {
+		t.Errorf("%q is whole, and counts as sparse", got)
+	}
+}
+
 func manyFiles(n int) (pairs []string) {
 	for i := range n {
 		pairs = append(pairs, fmt.Sprintf("jobs/%d/job%d.hcl", i%10, i), strings.Repeat(fmt.Sprintf("line of job %d\n", i), 60))

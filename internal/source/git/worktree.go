@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
 )
 
@@ -21,6 +20,8 @@ type worktree struct {
 	head    *commitTree  // nil without a commit
 	ignore  *ignoreRules // nil outside Git
 	changed func() (string, error)
+	// sparseSubmodule is one that changed has come across.
+	sparseSubmodule string
 
 	index       map[string]*index.Entry
 	indexedDirs map[string]bool
@@ -116,15 +117,6 @@ func (w *worktree) tracked(name string) bool {
 	// The outer repository's rules do not reach into a submodule.
 	_, err := w.head.find(name)
 	return err == nil || errors.Is(err, errors.ErrUnsupported)
-}
-
-// absentSubmodule reports a submodule that Git left as an empty folder.
-func (w *worktree) absentSubmodule(name string) bool {
-	if e := w.index[name]; e == nil || e.Mode != filemode.Submodule {
-		return false
-	}
-	entries, err := fs.ReadDir(rootFS{w.root}, name)
-	return err == nil && len(entries) == 0
 }
 
 func (w *worktree) lstat(name string) (fs.FileInfo, error) {

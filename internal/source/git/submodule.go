@@ -1,0 +1,73 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// SparseSubmodule returns the path of a submodule that leaves tracked files out, or "".
+// It may miss one in a dirty working tree.
+func (s *Snapshot) SparseSubmodule() string {
+	if _, err := s.Changed(); err != nil || s.work == nil {
+		return ""
+	}
+	return s.work.sparseSubmodule
+}
+
+// submoduleAround returns the submodule that is, or holds, a path, or "".
+func (w *worktree) submoduleAround(name string) string {
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if e := w.index[name]; e != nil && e.Mode == filemode.Submodule {
+			return name
+		}
+	}
+	return ""
+}
+
+// openSubmodule returns nil for one that has no repository.
+func (w *worktree) openSubmodule(name string) (*Snapshot, error) {
+	dir := filepath.Join(w.root.Name(), name)
+	if !exists(dir, ".git") {
+		return nil, nil
+	}
+	return openDir(Options{Dir: dir})
+}
+
+// absentSubmodule reports a submodule, at any depth, that Git left as an empty folder.
+func (w *worktree) absentSubmodule(name string) bool {
+	outer := w.submoduleAround(name)
+	if outer == "" {
+		return false
+	}
+	if entries, err := fs.ReadDir(rootFS{w.root}, name); err != nil || len(entries) > 0 {
+		return false
+	}
+	if outer == name {
+		return true
+	}
+	// One that does not open stops pruning, as a checkout that may be dirty.
+	inner, _ := w.openSubmodule(outer)
+	if inner == nil {
+		return false
+	}
+	defer func() { _ = inner.Close() }()
+	return inner.work.absentSubmodule(strings.TrimPrefix(name, outer+"/"))
+}
+
+func (w *worktree) submoduleDiffers(name string, want plumbing.Hash) (bool, error) {
+	inner, err := w.openSubmodule(name)
+	if inner == nil {
+		return false, err
+	}
+	if nested := inner.SparseSubmodule(); inner.Sparse || nested != "" {
+		w.sparseSubmodule = path.Join(name, nested)
+	}
+	dirty, err := inner.Dirty()
+	return dirty || inner.Commit != want.String(), errors.Join(err, inner.Close())
+}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -117,6 +118,34 @@ func TestSupersedeWaitsForCanariesToExit(t *testing.T) {
 			t.Errorf("v1 started %d times, want once", n)
 		}
 	})
+}
+
+// Nomad would reschedule v1 beside the canary of v3.
+func TestGateCountsACrashedVersionThatMayBeRescheduled(t *testing.T) {
+	t.Parallel()
+	p, linger := newProject(t, lab.Latest), lab.NewFlag(t).Set()
+	tasks, web := p.watch("web"), lab.Job{ID: "web", Update: lab.Update{Canary: 1}}
+	p.apply(web).Want(exitDone)
+	first := tasks.Live()[0]
+	second := web.At("v2")
+	second.LingerWhile = linger.Path
+	p.repo.CommitJob(second)
+	p.run("apply").Want(exitDone)
+	tasks.WaitFor(lab.Counts{"v1": 1, "v2": 1})
+	_, _, err := p.cluster.API.Deployments().Fail(p.cluster.Deployment(t, "web").ID, nil)
+	lab.Must(t, err)
+	lab.Must(t, first.Kill())
+	lab.Eventually(t, "v1 has failed", func() bool {
+		allocs, _, err := p.cluster.API.Jobs().Allocations("web", false, nil)
+		return err == nil && slices.ContainsFunc(allocs, func(a *api.AllocationListStub) bool { return a.ClientStatus == api.AllocClientStatusFailed })
+	})
+
+	p.repo.CommitJob(web.At("v3"))
+	apply := p.start("apply", "--promote")
+	apply.WaitFor("of an older version to shut down")
+	linger.Clear()
+	apply.Wait().Want(exitDone)
+	wantAtMostTwoVersions(t, tasks)
 }
 
 func TestSupersedeEndsARollout(t *testing.T) {

@@ -105,3 +105,24 @@ func TestAFencedRolloutThatFailsItsVerificationReturnsAtItsPace(t *testing.T) {
 	f.outside().Run("abort", "web").Want(exitDone).Says(`starting the old spec on client`)
 	f.tasks.WaitFor(lab.Counts{"v1": lab.SharedClients})
 }
+
+func TestASpecThatFailedItsVerificationIsNotPromotedAfterAScale(t *testing.T) {
+	t.Parallel()
+	p, failing := newProject(t, lab.Latest), lab.NewFlag(t).Set()
+	tasks, smoke := p.watch("web"), smokeJob
+	smoke.CrashWhile = failing.Path
+	p.settings(verifyBySmoke + "\n" + `rollout "w*" { failed = "hold" }`)
+	p.apply(autoCanaryJob, smoke).Want(exitDone)
+	p.apply(autoCanaryJob.At("v2")).Want(exitFailed)
+	p.nomadCLI("job", "scale", "-detach", "web", "2")
+	p.cluster.WaitDeployment(t, "web", api.DeploymentStatusRunning)
+	p.run("apply").Want(exitFailed).Says("not promoted, since its spec did not pass its verification")
+	p.run("promote", "web").Want(exitBlocked).Says("did not pass its verification")
+	p.wantUnpromoted("web")
+
+	// A fix does not wait behind those canaries.
+	failing.Clear()
+	p.apply(autoCanaryJob.At("v3")).Want(exitDone).Says("passed its verification")
+	tasks.WaitFor(lab.Counts{"v3": 1})
+	wantAtMostTwoVersions(t, tasks)
+}

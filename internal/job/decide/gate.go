@@ -1,8 +1,11 @@
 package decide
 
 import (
+	"slices"
+
 	"github.com/hashicorp/nomad/api"
 
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
@@ -68,10 +71,22 @@ func (p *pass) obstacle() (Step, bool) {
 			return step, closed
 		}
 	}
-	if running > 1 {
+	if running > 1 || p.leavesBesideCrashed() {
 		return wait(Gate, "%s of an older version to shut down", p.leaving()).unless(skipGate), true
 	}
 	return Step{}, false
+}
+
+// leavesBesideCrashed reports whether one spec is shutting down while another has only crashed
+// allocations. Beside new canaries, Nomad reschedules those with their own version.
+func (p *pass) leavesBesideCrashed() bool {
+	if p.Kind() != state.Service || p.Stopped() {
+		return false
+	}
+	return slices.ContainsFunc(p.Allocs, func(crashed health.Alloc) bool {
+		ofAnother := func(leaving health.Alloc) bool { return p.SpecOfAlloc(leaving) != p.SpecOfAlloc(crashed) }
+		return crashed.Failed() && crashed.Wanted() && crashed.NextAllocation == "" && slices.ContainsFunc(p.ShuttingDown(), ofAnother)
+	})
 }
 
 // behindVerification gets the live spec its verdict, or the next would have no known way back.
@@ -95,14 +110,15 @@ func (p *pass) behindDeployment() Step {
 	supersede := "to drop that rollout, use --supersede or " + p.command("abort")
 	returning := p.returning() && (p.Record.Step.Kind == record.Revert || p.goal.Settings.Failed == "" || p.goal.Settings.Failed == spec.FailedRevert)
 	decision := p.promotion(canaries, false, returning)
+	hopeless := canaries.Crashed || canaries.Rejected
 	switch {
 	case returning && decision == promoteNow && !p.Paused():
 		return p.promoteCanaries(canaries)
 	case (returning || !p.superseding()) && p.mayPlaceCanary():
 		return p.placeCanary()
-	case returning && !p.Paused() && !canaries.Crashed:
+	case returning && !p.Paused() && !hopeless:
 		return wait(Gate, "the revert, version %d, to roll out (%s)", version, p.Progress()).unless(skipGate)
-	case p.superseding() || (canaries.Crashed && !p.Paused()):
+	case p.superseding() || (hopeless && !p.Paused()):
 		if applied := &p.Record.Applied; p.Applied() && applied.Outcome == record.Open {
 			applied.Outcome = record.Superseded
 		}

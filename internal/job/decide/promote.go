@@ -20,7 +20,7 @@ const (
 // revert that the canaries are the way back to a spec that worked, which no other group holds up.
 func (p *pass) promotion(c state.Canaries, asked, revert bool) promotion {
 	switch {
-	case p.goal.Unverified, revert && c.AllHealthy():
+	case p.goal.Unverified, revert && c.AllHealthy() && !c.Rejected:
 		return promoteNow
 	case c.Unwell != "":
 		return refused
@@ -52,7 +52,7 @@ func (p *pass) promoteCanaries(c state.Canaries) Step {
 
 // refusePromotion leaves the deployment as it is, since a check may pass again.
 func (p *pass) refusePromotion(c state.Canaries) Step {
-	return finish(Blocked, "version %d is not promoted, since a canary is no longer healthy: %s; drop it with %s, or promote all the same with %s",
+	return finish(Blocked, "version %d is not promoted, since %s; drop it with %s, or promote all the same with %s",
 		p.Version(), c.Unwell, p.command("abort"), p.command("promote --unverified"))
 }
 

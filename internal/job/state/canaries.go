@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job/health"
+	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/ptr"
 	"github.com/jobctl/jobctl/spec"
 )
@@ -24,7 +25,10 @@ type Canaries struct {
 	Missing bool
 	// Replaced says that Nomad counts more healthy canaries than there are.
 	Replaced bool
-	// Unwell says what has gone wrong with a canary since Nomad judged it healthy, or is "".
+	// Rejected says that their spec did not pass its verification. A scale or a revert by hand
+	// gives it a deployment again.
+	Rejected bool
+	// Unwell says why they must not be promoted, though Nomad may judge them healthy, or is "".
 	Unwell string
 	// Lagging names the groups without canaries that are not healthy yet.
 	Lagging []string
@@ -67,8 +71,11 @@ func (s *State) Canaries() Canaries {
 	}
 	for _, a := range s.Allocs {
 		if s.JudgedCanary(a) && unwell(a) {
-			c.Unwell = a.Trouble().Summary
+			c.Unwell = "a canary is no longer healthy: " + a.Trouble().Summary
 		}
+	}
+	if c.Rejected = s.Verdict() == record.Rejected; c.Rejected {
+		c.Unwell = "its spec did not pass its verification"
 	}
 	for name, t := range s.Groups() {
 		if !awaitsPromotion(d.TaskGroups[name]) && s.Group(name) != nil && (t.Ready < t.Desired || t.Old > 0 || s.unprovenIn(name)) {

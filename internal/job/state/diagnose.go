@@ -123,7 +123,7 @@ func (s *State) diagnoseDeployment(setting spec.Canary) Diagnosis {
 	case s.CanaryForgotten():
 		return Diagnosis{Stalled, "a canary is missing, and Nomad does not replace it"}
 	case c.Unwell != "":
-		return Diagnosis{Failing, "a canary is no longer healthy: " + c.Unwell}
+		return Diagnosis{Failing, c.Unwell}
 	case s.Overcounted():
 		return Diagnosis{Stalled, "the full count is healthy, but its deployment waits for more allocations than that"}
 	case c.Ready() && !c.Automatic(setting):

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -125,7 +127,15 @@ func TestRepoPruneRefusals(t *testing.T) {
 			p.repo.Commit("Add a submodule")
 			p.repo.Git("-C", "lib", "sparse-checkout", "set", "--no-cone", "/elsewhere")
 			return nil
-		}, `submodule "lib" is sparse`},
+		}, `"lib" is a submodule whose checkout is sparse`},
+		"a symlink that is a plain file": {func(p *project) []string {
+			lab.Must(p.t, os.Symlink("shared", filepath.Join(p.repo.Dir, "linked")))
+			p.repo.Write("shared/readme", "behind a link")
+			p.repo.Commit("Link a folder")
+			clone := p.t.TempDir()
+			p.repo.Git("clone", "-c", "core.symlinks=false", p.repo.Dir, clone)
+			return []string{"-C", clone}
+		}, `"linked" is a symlink that is checked out as a plain file`},
 		"too many": {func(p *project) []string {
 			p.repo.Remove("web.nomad.hcl")
 			p.writeIdle("other")

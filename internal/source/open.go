@@ -116,8 +116,8 @@ func incomplete(snapshot *git.Snapshot) string {
 	case changed != "":
 		return fmt.Sprintf("the checkout is dirty: the change to %q is not committed", changed)
 	}
-	if name := snapshot.SparseSubmodule(); name != "" {
-		return fmt.Sprintf("the checkout of submodule %q is sparse", name)
+	if gap := snapshot.Gap(); gap != (git.Gap{}) {
+		return fmt.Sprintf("the checkout may lack files: %q %s", gap.Path, gap.Cause)
 	}
 	return ""
 }

@@ -70,6 +70,8 @@ func (c changes) differs(name string, want *entry, got fs.DirEntry) (bool, error
 	case got.Type() == fs.ModeSymlink:
 		target, err := c.readLink(name)
 		return blobHash([]byte(filepath.ToSlash(target))) != want.git.Hash, err
+	case want.git.Mode == filemode.Symlink && c.inProject(name):
+		c.gap = Gap{name, "is a symlink that is checked out as a plain file; clone with `-c core.symlinks=true`"}
 	}
 	info, err := got.Info()
 	if err != nil {
@@ -93,12 +95,15 @@ func (c changes) differs(name string, want *entry, got fs.DirEntry) (bool, error
 
 func blobHash(data []byte) plumbing.Hash { return plumbing.ComputeHash(plumbing.BlobObject, data) }
 
+func (c changes) inProject(name string) bool {
+	return c.project == "." || strings.HasPrefix(name+"/", c.project+"/")
+}
+
 // added reports whether a path that HEAD lacks is, or holds, a file of the
 // project that Git does not ignore.
 func (c changes) added(name string, e fs.DirEntry) (bool, error) {
-	inProject := c.project == "." || strings.HasPrefix(name+"/", c.project+"/")
 	aboveProject := strings.HasPrefix(c.project, name+"/")
-	if (!inProject && !aboveProject) || c.ignored(name, e.IsDir()) {
+	if (!c.inProject(name) && !aboveProject) || c.ignored(name, e.IsDir()) {
 		return false, nil
 	}
 	if !e.IsDir() {

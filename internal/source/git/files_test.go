@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -105,16 +106,22 @@ func TestASubmoduleThatLacksFiles(t *testing.T) {
 	wantError(t, err, "lib/deep is a submodule")
 	wantDirty(t, s, false)
 
+	outer.write("lib/deep/.keep", "")
+	if got := open(t, Options{Dir: outer.dir}).Gap().Path; got != "lib/deep" {
+		t.Errorf("a stray file in a submodule's folder gives the gap %q", got)
+	}
+	must(t, os.Remove(outer.path("lib/deep/.keep")))
+
 	outer.git("submodule", "update", "-q", "--init", "--recursive")
 	wantFile(t, open(t, Options{Dir: outer.dir}), "lib/deep/jobs/deep.hcl", "deep")
 	for _, sparse := range []string{"lib", "lib/deep"} {
 		outer.git("-C", sparse, "sparse-checkout", "set", "--no-cone", "/deep", "/.gitmodules")
-		if got := open(t, Options{Dir: outer.dir}).SparseSubmodule(); got != sparse {
+		if got := open(t, Options{Dir: outer.dir}).Gap().Path; got != sparse {
 			t.Errorf("the sparse submodule is %q, want %q", got, sparse)
 		}
 		outer.git("-C", sparse, "sparse-checkout", "disable")
 	}
-	if got := open(t, Options{Dir: outer.dir}).SparseSubmodule(); got != "" {
+	if got := open(t, Options{Dir: outer.dir}).Gap().Path; got != "" {
 		t.Errorf("%q is whole, and counts as sparse", got)
 	}
 }

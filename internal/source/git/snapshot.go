@@ -76,6 +76,20 @@ func (s *Snapshot) Changed() (string, error) {
 	return s.work.changed()
 }
 
+// A Gap is a path behind which a clean working tree may lack files of its commit.
+type Gap struct {
+	// Cause continues a sentence about Path.
+	Path, Cause string
+}
+
+// Gap returns the zero value if there is none. It may miss one in a dirty working tree.
+func (s *Snapshot) Gap() Gap {
+	if _, err := s.Changed(); err != nil || s.work == nil {
+		return Gap{}
+	}
+	return s.work.gap
+}
+
 // Order places Commit relative to another commit, given by its full hash.
 func (s *Snapshot) Order(other string) policy.CommitOrder {
 	if s.history == nil {

@@ -11,15 +11,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// SparseSubmodule returns the path of a submodule that leaves tracked files out, or "".
-// It may miss one in a dirty working tree.
-func (s *Snapshot) SparseSubmodule() string {
-	if _, err := s.Changed(); err != nil || s.work == nil {
-		return ""
-	}
-	return s.work.sparseSubmodule
-}
-
 // submoduleAround returns the submodule that is, or holds, a path, or "".
 func (w *worktree) submoduleAround(name string) string {
 	for ; name != "." && name != "/"; name = path.Dir(name) {
@@ -63,10 +54,15 @@ func (w *worktree) absentSubmodule(name string) bool {
 func (w *worktree) submoduleDiffers(name string, want plumbing.Hash) (bool, error) {
 	inner, err := w.openSubmodule(name)
 	if inner == nil {
+		if !w.absentSubmodule(name) {
+			w.gap = Gap{name, "is a submodule that is not checked out, though its folder is not empty"}
+		}
 		return false, err
 	}
-	if nested := inner.SparseSubmodule(); inner.Sparse || nested != "" {
-		w.sparseSubmodule = path.Join(name, nested)
+	if nested := inner.Gap(); nested != (Gap{}) {
+		w.gap = Gap{path.Join(name, nested.Path), nested.Cause}
+	} else if inner.Sparse {
+		w.gap = Gap{name, "is a submodule whose checkout is sparse"}
 	}
 	dirty, err := inner.Dirty()
 	return dirty || inner.Commit != want.String(), errors.Join(err, inner.Close())

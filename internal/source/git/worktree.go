@@ -20,8 +20,7 @@ type worktree struct {
 	head    *commitTree  // nil without a commit
 	ignore  *ignoreRules // nil outside Git
 	changed func() (string, error)
-	// sparseSubmodule is one that changed has come across.
-	sparseSubmodule string
+	gap     Gap // one that changed has come across
 
 	index       map[string]*index.Entry
 	indexedDirs map[string]bool

@@ -79,6 +79,13 @@ func TestABrokenJobspecIsNeverPassedOver(t *testing.T) {
 	}
 }
 
+func TestALinkToAFolderThatIsGoneWarns(t *testing.T) {
+	repo := files{"web.nomad": job("web"), "jobs": "-> shared", "README.md": "-> none.md"}
+	faults(t, load(t, repo, spec.Options{}).Warnings, "jobs: cannot follow the symlink")
+	repo["jobctl.hcl"] = `exclude = ["jobs"]`
+	faults(t, load(t, repo, spec.Options{}).Warnings)
+}
+
 func TestSymlinks(t *testing.T) {
 	p := load(t, files{
 		"base/web.nomad":        "variable \"stage\" {}\n" + job("web", `id = "web-${var.stage}"`, `meta { x = file("motd") }`),

@@ -138,6 +138,8 @@ func (w *walker) follow(f *File, e fs.DirEntry) (fs.FileMode, bool) {
 		w.fail(f.Name, "cannot follow the symlink: %v; fix it, or exclude it in jobctl.hcl", tree.Cause(err))
 	case errors.Is(err, tree.ErrOutside):
 		w.passOver(f.Name, "a symlink that leaves the repository")
+	case path.Ext(f.Name) == "" && w.admitFolder(*f):
+		w.Warnings = append(w.Warnings, Note{f.Name, fmt.Sprintf("cannot follow the symlink: %v; if it led to jobspecs, they are left out; fix it, or exclude it in jobctl.hcl", tree.Cause(err))})
 	}
 	return 0, false
 }

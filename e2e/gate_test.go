@@ -148,6 +148,15 @@ func TestGateCountsACrashedVersionThatMayBeRescheduled(t *testing.T) {
 	wantAtMostTwoVersions(t, tasks)
 }
 
+func TestGateWarnsOfAJobThatWasPurgedDuringItsRollout(t *testing.T) {
+	t.Parallel()
+	p, web := newProject(t, lab.Latest), lab.Job{ID: "web", Update: lab.Update{Canary: 1}}
+	p.apply(web).Want(exitDone)
+	p.apply(web.At("v2")).Want(exitDone).Says("promote")
+	p.nomadCLI("job", "stop", "-purge", "-detach", "web")
+	p.apply(web.At("v3")).Want(exitDone).Says("purged.*three may run")
+}
+
 func TestSupersedeEndsARollout(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {

@@ -126,3 +126,54 @@ func TestASpecThatFailedItsVerificationIsNotPromotedAfterAScale(t *testing.T) {
 	tasks.WaitFor(lab.Counts{"v3": 1})
 	wantAtMostTwoVersions(t, tasks)
 }
+
+// withFailedV2 has a job whose v1 runs, and whose v2 has failed its test job as version 1.
+func withFailedV2(t *testing.T, web lab.Job, settings string) *project {
+	t.Helper()
+	p, smoke := newProject(t, lab.Latest), smokeJob
+	smoke.Crash = true
+	p.settings(verifyBySmoke + "\n" + settings)
+	p.apply(web, smoke).Want(exitDone)
+	p.apply(web.At("v2")).Want(exitFailed)
+	return p
+}
+
+func TestARevertByHandDoesNotOverturnAFailedVerification(t *testing.T) {
+	t.Parallel()
+	t.Run("without canaries", func(t *testing.T) {
+		t.Parallel()
+		p := withFailedV2(t, lab.Job{ID: "web"}, "")
+		p.nomadCLI("job", "revert", "-detach", "web", "1")
+		p.run("apply").Want(exitFailed).Says(`verify "smoke" failed`)
+		p.run("apply").Want(exitFailed)
+		p.wantTestRuns("smoke", 1)
+	})
+	t.Run("with canaries", func(t *testing.T) {
+		t.Parallel()
+		p := withFailedV2(t, autoCanaryJob, "")
+		p.nomadCLI("job", "revert", "-detach", "web", "1")
+		p.run("apply").Want(exitBlocked).Says("did not pass its verification")
+		p.wantUnpromoted("web")
+		lab.Eventually(t, "a person can promote them", func() bool { return p.run("promote", "web", "--unverified").Code == exitDone })
+		p.run("apply").Want(exitDone)
+	})
+}
+
+func TestACountOfZeroPutsVerificationOff(t *testing.T) {
+	t.Parallel()
+	p := withFailedV2(t, lab.Job{ID: "web"}, "")
+	p.apply(lab.Job{ID: "web", Version: "v2", Count: lab.Zero}).Want(exitDone)
+	p.apply(lab.Job{ID: "web", Version: "v2", Count: 2}).Want(exitFailed).Says(`verify "smoke" failed`)
+	p.wantTestRuns("smoke", 2)
+}
+
+func TestASpecThatAutoRevertBringsBackIsStillVerified(t *testing.T) {
+	t.Parallel()
+	web := lab.Job{ID: "web", Update: lab.Update{AutoRevert: true}}
+	p := withFailedV2(t, web, `rollout "w*" { failed = "hold" }`)
+	crashing := web.At("v3")
+	crashing.Crash = true
+	p.apply(crashing).Want(exitFailed)
+	p.apply(web.At("v2")).Want(exitFailed).Says(`verify "smoke" failed`)
+	p.wantTestRuns("smoke", 2)
+}

@@ -75,6 +75,11 @@ func (p *pass) adopt() {
 	case p.Applied() && applied.Outcome != record.Superseded && applied.Outcome != record.Pruned:
 		next = applied
 		next.Hash = d.Hash
+	case p.Verdict() == record.Rejected:
+		next.Outcome = applied.Outcome // a scale or a revert by hand does not overturn that
+	case p.returnedUnverified():
+		next.Outcome = record.Open
+		p.noteUnverified(d.Hash)
 	case p.Active() != nil || p.Busy() || p.Kind().Finishes() || len(p.With(state.Old)) > 0:
 		next.Outcome = record.Open
 	case p.Unverified():

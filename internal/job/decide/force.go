@@ -136,6 +136,8 @@ func (p *pass) forceGit() Step {
 		return p.begin(c, "starting the stopped job with the held spec")
 	case p.Stopped() && p.Kind() == state.Sysbatch:
 		return p.begin(p.renewed(c), "running the stopped job again")
+	case p.Stopped() && !p.goal.Desired.Matches[p.Version()]:
+		return p.begin(c, "starting the stopped job with the spec in Git, which differs from the one that ran last")
 	case p.Stopped():
 		return p.begin(c, "starting the stopped job")
 	case p.Job == nil:

@@ -71,7 +71,7 @@ func (p *pass) promote() Step {
 	observed := p.Record
 	p.catchUp()
 	p.noteLateVerification()
-	overrides := p.Unverified() && p.goal.Unverified
+	overrides := (p.Unverified() || p.Canaries().Rejected) && p.goal.Unverified
 	step := p.promoteVersion()
 	// Promoting needs no right to the ledger, unless it overrides a verification.
 	if overrides && (step.Do == PromoteCanaries || step.Outcome == Succeeded) {

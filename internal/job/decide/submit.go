@@ -88,6 +88,9 @@ func (p *pass) submit(c candidate, reason string) Step {
 	if stranded := p.strandedOn(); len(stranded) > 0 {
 		p.warn("allocations on %s are out of Nomad's reach, and may go on running an older version", words.List(stranded))
 	}
+	if p.purgedHalfway() && !state.KindOf(c.job).Finishes() {
+		p.warn("the job was purged before its last rollout had succeeded; if tasks of two versions are still shutting down, three may run")
+	}
 	if v := p.strayStable(c); v != nil {
 		p.warn("if this fails, auto_revert returns to version %d, which no longer runs, so three versions may run", v.Number)
 	}
@@ -121,6 +124,14 @@ func (p *pass) intend(hash, commit string) {
 	if p.Record.Step.Kind == record.Revert {
 		p.Record.Step = record.Step{}
 	}
+}
+
+// purgedHalfway reports whether two versions may have processes that no one can see: a purge
+// also deletes the job's allocations.
+func (p *pass) purgedHalfway() bool {
+	applied := p.Record.Applied
+	unfinished := []record.Outcome{record.Open, record.Failed, record.Aborted, record.RolledBack}
+	return p.Job == nil && applied.Version > 0 && slices.Contains(unfinished, applied.Outcome)
 }
 
 // strayStable returns the version that Nomad would revert to, if that is not what runs.

@@ -121,14 +121,16 @@ func (p *pass) takeBack(j verify.Judgement) Step {
 // nothing to go back to, and a scale or a heal brings nothing new.
 func (p *pass) verifies(c candidate) bool {
 	applied := p.Record.Applied
-	rolls := p.Kind() == state.Service || p.Kind() == state.System
+	live, noted := p.Verification()
 	switch {
-	case len(p.goal.Settings.Verify) == 0 || !rolls || applied.Outcome == record.Pruned:
+	case !p.verifiable() || applied.Outcome == record.Pruned:
 		return false
 	case !c.fromGit:
 		return p.Unverified() || p.Verdict() == record.Rejected
 	case c.spec == p.Spec() && (p.Verdict() == record.Passed || p.Verdict() == record.Skipped):
 		return false
+	case c.spec == p.Spec() && noted && live.Verdict == record.Undecided:
+		return true // with a count of 0 there was nothing to judge
 	case c.spec != "":
 		return !p.accepted(c.spec)
 	}
@@ -195,10 +197,25 @@ func (p *pass) noteLateVerification() {
 		return
 	}
 	if p.live() && p.Open() && p.Canaries().Wanted > 0 && !p.returning() {
-		p.Record.Notes.Verification = record.Verification{
-			Spec: record.ShortHash(p.Record.Applied.Hash), After: p.Index(), Auto: p.goal.Desired.AutoPromotes,
-		}
+		p.noteUnverified(p.Record.Applied.Hash)
 	}
+}
+
+// noteUnverified calls for a verification of the spec in Git, which is live already.
+func (p *pass) noteUnverified(hash string) {
+	p.Record.Notes.Verification = record.Verification{Spec: record.ShortHash(hash), After: p.Index(), Auto: p.goal.Desired.AutoPromotes}
+}
+
+// returnedUnverified reports whether a spec that never passed is live again, as by the
+// auto_revert of the next one. A person's rollback needs no verification.
+func (p *pass) returnedUnverified() bool {
+	applied := p.Record.Applied
+	returned := applied.Created == p.Created() && p.SpecOf(applied.Version) != p.Spec() && applied.Outcome != record.RolledBack
+	return returned && p.verifiable() && !p.accepted(p.Spec())
+}
+
+func (p *pass) verifiable() bool {
+	return len(p.goal.Settings.Verify) > 0 && (p.Kind() == state.Service || p.Kind() == state.System)
 }
 
 // catchUpVerification ends a verification whose blocks were removed from Git.

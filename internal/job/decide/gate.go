@@ -80,12 +80,9 @@ func (p *pass) obstacle() (Step, bool) {
 // leavesBesideCrashed reports whether one spec is shutting down while another has only crashed
 // allocations. Beside new canaries, Nomad reschedules those with their own version.
 func (p *pass) leavesBesideCrashed() bool {
-	if p.Kind() != state.Service || p.Stopped() {
-		return false
-	}
-	return slices.ContainsFunc(p.Allocs, func(crashed health.Alloc) bool {
+	return !p.Stopped() && slices.ContainsFunc(p.Unreplaced(), func(crashed health.Alloc) bool {
 		ofAnother := func(leaving health.Alloc) bool { return p.SpecOfAlloc(leaving) != p.SpecOfAlloc(crashed) }
-		return crashed.Failed() && crashed.Wanted() && crashed.NextAllocation == "" && slices.ContainsFunc(p.ShuttingDown(), ofAnother)
+		return slices.ContainsFunc(p.ShuttingDown(), ofAnother)
 	})
 }
 

@@ -37,7 +37,7 @@ func (p *pass) heal() Step {
 	// One allocation that keeps restarting must not keep the others from being placed.
 	recent := slices.ContainsFunc(unproven, func(a health.Alloc) bool { return !a.Overdue() })
 	switch {
-	case onTrial && len(crashed) > 0 && p.mayRetry():
+	case p.untried(), onTrial && len(crashed) > 0 && p.mayRetry():
 		return p.retry()
 	case onTrial && len(crashed) > 0:
 		return p.failed()

@@ -42,16 +42,33 @@ func (p *pass) retrySystem() Step {
 
 // locked returns the groups whose failed allocations no reschedule may replace.
 func (p *pass) locked() (groups []string) {
-	for _, a := range p.With(state.Crashed) {
-		g := p.Group(a.TaskGroup)
-		if g == nil || p.Kind() != state.Service || slices.Contains(groups, a.TaskGroup) {
-			continue
-		}
-		if r := g.ReschedulePolicy; r == nil || (ptr.Value(r.Attempts) == 0 && !ptr.Value(r.Unlimited)) {
+	for _, a := range p.Unreplaced() {
+		if neverReschedules(p.Group(a.TaskGroup)) && !slices.Contains(groups, a.TaskGroup) {
 			groups = append(groups, a.TaskGroup)
 		}
 	}
 	return groups
+}
+
+func neverReschedules(g *api.TaskGroup) bool {
+	if g == nil {
+		return false
+	}
+	r := g.ReschedulePolicy
+	return r == nil || (ptr.Value(r.Attempts) == 0 && !ptr.Value(r.Unlimited))
+}
+
+// untried reports whether an allocation that failed for good in an earlier deployment keeps a
+// new one from being placed. The new spec must not be judged by it.
+func (p *pass) untried() bool {
+	submitted := p.Open() || (p.memory.Sent != nil && p.memory.FromGit)
+	if !submitted || p.memory.Retried || p.Record.Applied.Retried {
+		return false
+	}
+	return slices.ContainsFunc(p.Unreplaced(), func(a health.Alloc) bool {
+		earlier := p.Stored(a.JobVersion)
+		return a.Rejected() && a.JobVersion < p.Version() && earlier != nil && neverReschedules(earlier.Job.LookupTaskGroup(a.TaskGroup))
+	})
 }
 
 // resumeRetry reads from the job's versions how far a retry has come. The scheduler
@@ -145,7 +162,7 @@ func (p *pass) endInterim(from uint64) Step {
 	switch {
 	case p.Busy():
 		return wait(Scheduler, "the scheduler")
-	case !p.memory.Unlocked && len(p.With(state.Crashed)) > 0:
+	case !p.memory.Unlocked && len(p.Unreplaced()) > 0:
 		p.memory.Unlocked = true
 		return act(Reschedule, "rescheduling the failed allocations")
 	case slices.ContainsFunc(p.With(state.Starting), notUp) && p.SinceActivity < time.Minute:

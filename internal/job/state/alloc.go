@@ -117,6 +117,14 @@ func (s *State) ShuttingDown() []health.Alloc {
 	return slices.DeleteFunc(s.With(Stopping, Crashed), func(a health.Alloc) bool { return !a.Alive() })
 }
 
+// Unreplaced returns the failed allocations that still fill a place in a service's count. One of an
+// earlier spec does if the change was in place, since Nomad updates no allocation that has ended.
+func (s *State) Unreplaced() []health.Alloc {
+	return slices.DeleteFunc(slices.Clone(s.Allocs), func(a health.Alloc) bool {
+		return s.Kind() != Service || !a.Failed() || !a.Wanted() || a.NextAllocation != "" || a.CreateIndex < s.Created()
+	})
+}
+
 // Unproven returns the allocations of the live spec that are on their way to being healthy.
 func (s *State) Unproven() []health.Alloc {
 	return slices.DeleteFunc(s.With(Starting, Ready), func(a health.Alloc) bool { return s.Role(a) == Ready && a.Healthy() })

@@ -145,6 +145,22 @@ func (c *Cluster) displaced(ctx context.Context, s *state.State) (bool, error) {
 	return true, nil
 }
 
+// keptFailures finds the failures that a sysbatch job's live version has inherited.
+func (c *Cluster) keptFailures(ctx context.Context, s *state.State) (ids []string, err error) {
+	for _, a := range s.EarlierFailures() {
+		if g, node := s.Job.LookupTaskGroup(a.TaskGroup), s.Nodes[a.NodeID]; g != nil && node != nil && state.CountOf(g) > 0 {
+			fits, err := c.Fits(ctx, s.Key.Region, s.Job, g, node)
+			if err != nil {
+				return nil, err
+			}
+			if fits {
+				ids = append(ids, a.ID)
+			}
+		}
+	}
+	return ids, nil
+}
+
 // confirmMissing asks the scheduler about the groups whose needs only it can judge.
 func (c *Cluster) confirmMissing(ctx context.Context, s *state.State) error {
 	if s.Expected == nil || s.Stopped() || s.Active() != nil || len(s.With(state.Old)) > 0 {

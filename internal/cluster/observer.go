@@ -163,6 +163,9 @@ func (o *Observer) nodes(ctx context.Context, s *state.State) (err error) {
 	if s.Displaced, err = o.cluster.displaced(ctx, s); err != nil {
 		return err
 	}
+	if s.KeptFailures, err = o.cluster.keptFailures(ctx, s); err != nil {
+		return err
+	}
 	return o.cluster.confirmMissing(ctx, s)
 }
 

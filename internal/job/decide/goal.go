@@ -107,7 +107,7 @@ type Memory struct {
 	Since   uint64
 	// Driven is the newest allocation's index when a standing rollout was last pushed on.
 	Driven uint64
-	// Unlocked says that the failed allocations have been marked under a retry's interim spec.
+	// Unlocked says that the failed allocations have been marked, under a retry's interim spec or in a batch job.
 	Unlocked bool
 	// Launched says that the run has just launched the periodic job.
 	Launched bool

@@ -58,16 +58,20 @@ func neverReschedules(g *api.TaskGroup) bool {
 	return r == nil || (ptr.Value(r.Attempts) == 0 && !ptr.Value(r.Unlimited))
 }
 
-// untried reports whether an allocation that failed for good in an earlier deployment keeps a
-// new one from being placed. The new spec must not be judged by it.
+// untried reports whether an allocation that failed for good before a new version keeps that from
+// being placed. Only force replaces one that had been healthy, since attempts = 0 may be there
+// to keep it with its data.
 func (p *pass) untried() bool {
-	submitted := p.Open() || (p.memory.Sent != nil && p.memory.FromGit)
-	if !submitted || p.memory.Retried || p.Record.Applied.Retried {
+	if p.memory.Retried || p.Record.Applied.Retried {
 		return false
 	}
 	return slices.ContainsFunc(p.Unreplaced(), func(a health.Alloc) bool {
 		earlier := p.Stored(a.JobVersion)
-		return a.Rejected() && a.JobVersion < p.Version() && earlier != nil && neverReschedules(earlier.Job.LookupTaskGroup(a.TaskGroup))
+		locked := neverReschedules(p.Group(a.TaskGroup)) || (earlier != nil && neverReschedules(earlier.Job.LookupTaskGroup(a.TaskGroup)))
+		if p.forced() {
+			return locked && p.memory.Sent != nil && a.CreateIndex <= p.memory.Found
+		}
+		return locked && p.Open() && a.Rejected() && a.JobVersion < p.Version()
 	})
 }
 

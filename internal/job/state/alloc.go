@@ -50,7 +50,7 @@ func (s *State) Role(a health.Alloc) Role {
 func (s *State) endedRole(a health.Alloc, current bool) Role {
 	if s.Kind().Finishes() {
 		// Each version of a batch job is a run of its own.
-		current = a.JobVersion == s.Version() && a.CreateIndex > s.Created()
+		current = (a.JobVersion == s.Version() && a.CreateIndex > s.Created()) || slices.Contains(s.KeptFailures, a.ID)
 	}
 	counts := current && a.NextAllocation == ""
 	switch {
@@ -72,6 +72,21 @@ func (s *State) cutShort(a health.Alloc) bool {
 	if s.Kind() != Sysbatch || a.JobVersion != s.Version() || (!a.Interrupted() && !a.OutOfReach()) {
 		return false
 	}
+	return s.lastOnNode(a)
+}
+
+// EarlierFailures returns the failed runs of a sysbatch job's earlier versions that no run has
+// followed. Nomad does not repeat one for a version that leaves its tasks as they are.
+func (s *State) EarlierFailures() []health.Alloc {
+	if s.Kind() != Sysbatch {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Allocs), func(a health.Alloc) bool {
+		return !a.Failed() || a.JobVersion == s.Version() || a.CreateIndex < s.Created() || !s.lastOnNode(a)
+	})
+}
+
+func (s *State) lastOnNode(a health.Alloc) bool {
 	return !slices.ContainsFunc(s.Allocs, func(later health.Alloc) bool {
 		return later.NodeID == a.NodeID && later.TaskGroup == a.TaskGroup && later.CreateIndex > a.CreateIndex
 	})

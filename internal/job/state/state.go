@@ -37,7 +37,9 @@ type State struct {
 	Expected map[string][]string
 	// Displaced says that a sysbatch job no longer fits any node that it has run on.
 	Displaced bool
-	Servers   release.Servers
+	// KeptFailures are the IDs of the [State.EarlierFailures] on nodes that the job still fits.
+	KeptFailures []string
+	Servers      release.Servers
 	// Launch is the run of a periodic job that the record's step has started.
 	Launch *State
 	// Runs are those of a periodic job that Nomad still has, oldest first.

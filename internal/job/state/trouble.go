@@ -19,7 +19,7 @@ func (s *State) TroubledIn(version uint64) (allocs []health.Alloc) {
 	for _, a := range s.Allocs {
 		ours := s.SpecOfAlloc(a) == s.SpecOf(version)
 		if s.Kind().Finishes() {
-			ours = a.JobVersion == version
+			ours = a.JobVersion == version || (version == s.Version() && slices.Contains(s.KeptFailures, a.ID))
 		}
 		if ours && (a.Troubled() || s.Role(a) == Crashed) {
 			allocs = append(allocs, a)

@@ -99,3 +99,22 @@ func TestForceDoesNotWaitOutABatchJobsRescheduleDelay(t *testing.T) {
 	p.run("force", "report").Want(exitDone).Says("without its delay")
 	wantStarted(t, p.watch("report"), lab.Counts{"v1": 2})
 }
+
+// An allocation that the abort has placed keeps the failed deployment from being collected.
+func TestASystemJobsCanariesArePromotedAfterAnAbort(t *testing.T) {
+	t.Parallel()
+	p, agent := newProject(t, lab.Latest), lab.Job{ID: "agent", Type: api.JobTypeSystem, Update: lab.Update{Canary: 50}}
+	tasks := p.watch("agent")
+	p.apply(agent).Want(exitDone)
+	p.apply(agent.At("v2")).Want(exitDone).Says("promote")
+	p.run("abort", "agent").Want(exitDone)
+	p.apply(agent.At("v3")).Want(exitFailed).Says("will find none", "does not move.*apply --promote")
+	tasks.Want(lab.Counts{"v1": 1, "v3": 1})
+	p.run("apply", "--promote").Want(exitDone)
+	tasks.Want(lab.Counts{"v3": 2})
+
+	agent.Update.AutoPromote = true
+	p.apply(agent.At("v4")).Want(exitDone)
+	tasks.Want(lab.Counts{"v4": 2})
+	wantAtMostTwoVersions(t, tasks)
+}

@@ -132,7 +132,10 @@ func (p *pass) conclude(step Step) Step {
 // holdsLive reports whether the held spec is the live one.
 func (p *pass) holdsLive() bool {
 	hold := p.Record.Hold
-	return hold.Outcome != "" && ((p.held() && p.live()) || p.SpecOf(hold.Version) == p.Spec())
+	// After a second step back, the hold has the hash of one spec and the version of another.
+	hash, _ := p.liveHash()
+	named := p.SpecOf(hold.Version) == p.Spec() && (hold.Hash == "" || hold.Hash == hash)
+	return hold.Outcome != "" && ((p.held() && p.live()) || named)
 }
 
 func (p *pass) leaveHeld(advice string) Step {

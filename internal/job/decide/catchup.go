@@ -127,6 +127,9 @@ func (p *pass) continues(version uint64, next *state.Version) bool {
 func (p *pass) fail(reason string) {
 	applied := &p.Record.Applied
 	applied.Outcome = record.Failed
+	if p.goal.Behind != "" && p.Record.Hold.Outcome != "" {
+		return // that hold is of a newer commit's spec
+	}
 	// The reason is ours alone: what tasks print may be secret.
 	p.Record.Hold = record.Hold{Hash: applied.Hash, Version: applied.Version, Outcome: record.Failed, Reason: record.Brief(reason)}
 }

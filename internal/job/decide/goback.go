@@ -73,7 +73,8 @@ func (p *pass) beginGoingBack() (Step, bool) {
 		p.endVerification(record.Rejected)
 	}
 	p.Record = p.Record.Succeed(ended)
-	if hash != "" || p.Record.Hold.Outcome == "" {
+	// A record has one hold, and the newest spec in Git needs it most.
+	if (hash != "" && !p.held() && p.goal.Behind == "") || p.Record.Hold.Outcome == "" {
 		p.Record.Hold = record.Hold{Hash: hash}
 	}
 	p.Record.Hold.Version, p.Record.Hold.Outcome, p.Record.Hold.Reason = p.Version(), outcome, record.Brief(verb+" by "+p.goal.By)

@@ -28,6 +28,7 @@ func Next(observed *state.State, goal Goal, memory Memory) Step {
 		p.Record = p.Record.Unsuspended()
 	}
 	step := p.decide()
+	p.warnOfStrayRevert(step)
 	step.Record, step.Memory, step.Verdict, step.Warnings = p.Record, p.memory, p.verdict, p.warnings
 	return step
 }

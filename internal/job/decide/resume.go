@@ -49,6 +49,9 @@ func (p *pass) resumeRevert() (Step, bool) {
 	case p.Version() == from:
 	case p.Spec() != p.SpecOf(to):
 		if p.Version() == from+1 && state.AutoReverted(p.DeploymentOf(from)) && to != from {
+			if inPlay := p.inPlay(); len(inPlay) > 1 && !inPlay[p.SpecOf(to)] {
+				p.warn("auto_revert went to another version first, so three versions may run")
+			}
 			return revert, true
 		}
 	case p.Busy() || p.Active() != nil || (len(p.With(state.Old)) > 0 && p.Failure() == ""):

@@ -69,7 +69,7 @@ func (p *pass) untried() bool {
 		earlier := p.Stored(a.JobVersion)
 		locked := neverReschedules(p.Group(a.TaskGroup)) || (earlier != nil && neverReschedules(earlier.Job.LookupTaskGroup(a.TaskGroup)))
 		if p.forced() {
-			return locked && p.memory.Sent != nil && a.CreateIndex <= p.memory.Found
+			return locked && p.memory.Sent != nil && p.Applied() && a.CreateIndex <= p.memory.Found
 		}
 		return locked && p.Open() && a.Rejected() && a.JobVersion < p.Version()
 	})
@@ -97,8 +97,8 @@ func (p *pass) resumeRetry() (Step, bool) {
 	case p.Spec() == stored.Spec:
 		hash, commit := p.liveHash()
 		p.Record = p.Record.Succeed(record.Applied{Hash: hash, Commit: commit, Created: p.Created(), Version: p.Version(), Outcome: record.Open, Retried: true})
-		// An apply whose spec has other counts has yet to submit it.
-		if ours && (p.goal.Command != Apply || p.memory.Following || p.live()) {
+		// The retry may be of a spec that the job has returned to, or of one with other counts.
+		if ours && (p.live() || p.followsLive() || (p.goal.Command != Apply && !p.memory.Following)) {
 			p.follow(p.Version())
 		}
 	}

@@ -150,11 +150,7 @@ func (p *pass) drive() Step {
 		if p.SinceActivity < state.Grace {
 			return p.progress()
 		}
-		advice := "fix the cause"
-		if d := pacing.StaleDeployment(p.State); d != nil && p.Kind() == state.System && d.JobVersion != p.Version() {
-			advice = pacing.InTheWay(d)
-		}
-		return finish(Exhausted, "%s; %s, then run this again", p.Explain("the rollout of version "+p.number()+" does not move, with "+p.Progress()), advice)
+		return p.afterStanding()
 	}
 	p.memory.Driven = p.LastPlaced() + 1
 	return act(Evaluate, "moving the next batch, since Nomad has left the rollout standing with %s", p.Progress())

@@ -3,15 +3,12 @@ package decide
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/hashicorp/nomad/api"
 
 	"github.com/jobctl/jobctl/internal/job/compare"
 	"github.com/jobctl/jobctl/internal/job/record"
 	"github.com/jobctl/jobctl/internal/job/state"
-	"github.com/jobctl/jobctl/internal/ptr"
-	"github.com/jobctl/jobctl/internal/text/words"
 )
 
 // renewalKey is the job meta that `force --replace` changes. Later submissions carry
@@ -85,15 +82,8 @@ func (p *pass) submit(c candidate, reason string) Step {
 		}
 		return step
 	}
-	if stranded := p.strandedOn(); len(stranded) > 0 {
-		p.warn("allocations on %s are out of Nomad's reach, and may go on running an older version", words.List(stranded))
-	}
-	if p.purgedHalfway() && !state.KindOf(c.job).Finishes() {
-		p.warn("the job was purged before its last rollout had succeeded; if tasks of two versions are still shutting down, three may run")
-	}
-	if v := p.strayStable(c); v != nil {
-		p.warn("if this fails, auto_revert returns to version %d, which no longer runs, so three versions may run", v.Number)
-	}
+	p.warnOfThirdVersion(c)
+	p.warnOfUnguardedCanaries(c)
 	p.noteSubmission(c)
 	if step, paced := p.pace(c, reason); paced {
 		return step
@@ -124,34 +114,4 @@ func (p *pass) intend(hash, commit string) {
 	if p.Record.Step.Kind == record.Revert {
 		p.Record.Step = record.Step{}
 	}
-}
-
-// purgedHalfway reports whether two versions may have processes that no one can see: a purge
-// also deletes the job's allocations.
-func (p *pass) purgedHalfway() bool {
-	applied := p.Record.Applied
-	unfinished := []record.Outcome{record.Open, record.Failed, record.Aborted, record.RolledBack}
-	return p.Job == nil && applied.Version > 0 && slices.Contains(unfinished, applied.Outcome)
-}
-
-// strayStable returns the version that Nomad would revert to, if that is not what runs.
-func (p *pass) strayStable(c candidate) *state.Version {
-	reverts := func(u *api.UpdateStrategy) bool { return u != nil && ptr.Value(u.AutoRevert) }
-	if !reverts(c.job.Update) && !slices.ContainsFunc(c.job.TaskGroups, func(g *api.TaskGroup) bool { return reverts(g.Update) }) {
-		return nil
-	}
-	running := p.Running()
-	i := slices.IndexFunc(p.Versions, func(v state.Version) bool { return ptr.Value(v.Job.Stable) })
-	if delete(running, c.spec); i < 0 || len(running) == 0 || running[p.Versions[i].Spec] || p.Versions[i].Spec == c.spec {
-		return nil
-	}
-	return &p.Versions[i]
-}
-
-func (p *pass) strandedOn() (nodes []string) {
-	for _, a := range p.With(state.Stranded) {
-		nodes = append(nodes, p.NodeName(a.NodeID))
-	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
 }

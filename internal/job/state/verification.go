@@ -111,9 +111,15 @@ func WithholdsAutoPromote(settings spec.Settings) bool {
 // autoPromotes reports whether a group of the job has canaries and auto_promote.
 func autoPromotes(job *api.Job) bool {
 	return job != nil && slices.ContainsFunc(job.TaskGroups, func(g *api.TaskGroup) bool {
-		update := &api.UpdateStrategy{}
-		update.Merge(job.Update)
-		update.Merge(g.Update)
+		update := UpdateOf(job, g)
 		return ptr.Value(update.Canary) > 0 && ptr.Value(update.AutoPromote)
 	})
+}
+
+// UpdateOf returns a group's update block, with what it inherits from the job's.
+func UpdateOf(job *api.Job, g *api.TaskGroup) *api.UpdateStrategy {
+	update := &api.UpdateStrategy{}
+	update.Merge(job.Update)
+	update.Merge(g.Update)
+	return update
 }

@@ -31,7 +31,8 @@ func (l *loader) loadObjects(p *Project, files objectFiles, units []*unit) *obje
 	}
 	namespace := cmp.Or(l.target.Namespace, objects.Caller.Namespace)
 	policies := l.config.policyFlags(namespace)
-	objects.Policies, objects.Unlisted = policies, newUnlistedFiles(l.tree, files.kinds).declaring
+	unlisted := newUnlistedFiles(l.tree, files.kinds)
+	objects.Policies, objects.Unlisted, objects.Unread = policies, unlisted.declaring, unlisted.unreadFolders
 	for _, name := range slices.Sorted(maps.Keys(files.kinds)) {
 		listed := object.Listed{Kind: files.kinds[name], Selected: l.selection.hasObjectFile(name)}
 		o, err := parseObject(l.tree, name, listed.Kind, object.File{Name: name, Namespace: namespace, Policies: policies})

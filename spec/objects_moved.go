@@ -14,13 +14,18 @@ import (
 type unlistedFiles struct {
 	tree   *tree.Tree
 	listed map[string]object.Kind
-	// names walks the repository, which only a run with a removed object needs.
-	names  func() []string
+	// walk lists the repository, which only a run with a removed object needs.
+	walk   func() (names, unread []string)
 	parsed memo[*object.Object]
 }
 
 func newUnlistedFiles(t *tree.Tree, listed map[string]object.Kind) *unlistedFiles {
-	return &unlistedFiles{tree: t, listed: listed, names: sync.OnceValue(func() []string { return filesUnder(t, ".") })}
+	return &unlistedFiles{tree: t, listed: listed, walk: sync.OnceValues(func() ([]string, []string) { return filesUnder(t, ".") })}
+}
+
+func (u *unlistedFiles) unreadFolders() []string {
+	_, unread := u.walk()
+	return unread
 }
 
 // declaring returns those that declare a recorded object, and have the name, the folder or the
@@ -28,7 +33,8 @@ func newUnlistedFiles(t *tree.Tree, listed map[string]object.Kind) *unlistedFile
 func (u *unlistedFiles) declaring(k object.Key, r object.Record) (files []string) {
 	// The old name says how to read a file that has another ending now.
 	format := fmt.Sprint(k.Kind, " ", k.Namespace, " ", strings.TrimPrefix(path.Base(r.File), stemOf(r.File)), " ")
-	for _, name := range u.names() {
+	names, _ := u.walk()
+	for _, name := range names {
 		sameStem := stemOf(name) == stemOf(r.File)
 		alike := sameStem || path.Dir(name) == path.Dir(r.File) || path.Ext(name) == path.Ext(r.File)
 		if !alike || u.listed[name] != "" {

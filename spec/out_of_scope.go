@@ -16,7 +16,11 @@ func outOfScope(t *tree.Tree, passedOver []PassedOver) (files []loaded.File) {
 		if !strings.HasSuffix(skipped.Reason, " in "+discover.SettingsFile) {
 			continue
 		}
-		for _, name := range filesUnder(t, skipped.File) {
+		names, unread := filesUnder(t, skipped.File)
+		for _, folder := range unread {
+			files = append(files, loaded.File{Name: folder, Unread: true})
+		}
+		for _, name := range names {
 			file := loaded.File{Name: name}
 			if id, ok := discover.InstanceName(name); ok {
 				file.IDs, file.Instance = []string{id}, true
@@ -30,12 +34,14 @@ func outOfScope(t *tree.Tree, passedOver []PassedOver) (files []loaded.File) {
 	return files
 }
 
-// filesUnder lists the files that Git does not ignore. A folder that cannot be listed, such as a
-// submodule, is skipped.
-func filesUnder(t *tree.Tree, root string) (names []string) {
+// filesUnder lists the files that Git does not ignore, and the folders that cannot be listed.
+func filesUnder(t *tree.Tree, root string) (names, unread []string) {
 	_ = fs.WalkDir(t.FS, root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			unread = append(unread, name)
+		}
 		if err != nil || name == "." {
-			return nil //nolint:nilerr // see above
+			return nil //nolint:nilerr // the other folders are still listed
 		}
 		skipped := tree.IsGitDir(entry.Name()) || (t.Ignored != nil && t.Ignored(name, entry.IsDir()))
 		if skipped && entry.IsDir() {
@@ -46,5 +52,5 @@ func filesUnder(t *tree.Tree, root string) (names []string) {
 		}
 		return nil
 	})
-	return names
+	return names, unread
 }

@@ -24,6 +24,8 @@ type File struct {
 	IDs []string
 	// Instance says that it is an instance, whose source may give its jobs any ID.
 	Instance bool
+	// Unread says that it is a folder whose files are not at hand, such as a submodule.
+	Unread bool
 }
 
 // Of returns what a spec.Project carries. That is zero for one that spec.Load did not make.

@@ -26,6 +26,8 @@ type Project struct {
 	Gone func(file string) bool
 	// Unlisted returns the files that are not listed, and to which a recorded object may have been moved.
 	Unlisted func(Key, Record) []string
+	// Unread returns the repository's folders whose files are not at hand, such as submodules.
+	Unread func() []string
 	// Policies holds the policy blocks of jobctl.hcl, by name.
 	Policies map[string]PolicyFlags
 }

@@ -9,3 +9,8 @@ func Excluded(k job.Key, target, file string) Removal {
 	}
 	return Missing{Key: k}.doubt("it still runs, though target %q excludes %s; include the file again", target, file)
 }
+
+// MaybeIn is the verdict if a submodule that was not read may have the file now.
+func (m Missing) MaybeIn(submodule string) Removal {
+	return m.doubt("its file may have moved into the submodule %s, which is not checked out; prune from a working tree after `git submodule update --init --recursive`", submodule)
+}

@@ -50,6 +50,9 @@ func (g *Goals) ObjectRemoval(k object.Key, r object.Record, declared *identity.
 	if moved := g.movedOutOfManage(k, r); moved != "" {
 		return policy.Removal{Doubt: fmt.Sprintf("%s, or delete it with `%s`", moved, byHand)}
 	}
+	if submodule := g.submoduleThatMayHold(r.Shared(), project.Unread()); submodule != "" {
+		return policy.Missing{ByHand: byHand}.MaybeIn(submodule)
+	}
 	return verdict
 }
 

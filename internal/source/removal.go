@@ -21,6 +21,17 @@ func (g *Goals) Removal(k job.Key, r record.Record) policy.Removal {
 	if !g.Project.Left(r.File, k.Namespace, k.ID) {
 		return policy.Removal{}
 	}
+	verdict := g.byHistory(k, r)
+	if verdict.Proven && r.Applied.Outcome != record.Pruned {
+		if submodule := g.submoduleThatMayHold(r, g.unreadOutOfScope()); submodule != "" {
+			return policy.Missing{Key: k}.MaybeIn(submodule)
+		}
+	}
+	return verdict
+}
+
+// byHistory judges a job that no file of this run defines.
+func (g *Goals) byHistory(k job.Key, r record.Record) policy.Removal {
 	missing := policy.Missing{Key: k, Record: r, Head: g.head, Project: g.identities()}
 	if !g.hasAncestry() {
 		missing.Standing = g.standing(r)
@@ -81,7 +92,7 @@ func (g *Goals) movedOutOfScope(k job.Key, r record.Record) string {
 		return ""
 	}
 	files := loaded.Of(g.Project).OutOfScope()
-	gone := g.hasAncestry() && !exists(g.source.Ancestry.snapshot.FS, r.File)
+	gone := g.gone(r.File)
 	named := func(file loaded.File) bool {
 		return mayDefine(file, k.ID, r) || (gone && path.Base(file.Name) == path.Base(r.File))
 	}
@@ -94,6 +105,9 @@ func (g *Goals) movedOutOfScope(k job.Key, r record.Record) string {
 	}
 	for _, file := range files {
 		switch {
+		case file.Unread:
+		case named(file) && g.inChangedSubmodule(file.Name, recorded):
+			return file.Name
 		case recorded != nil && exists(recorded.FS, file.Name):
 		case named(file):
 			return file.Name
@@ -104,6 +118,10 @@ func (g *Goals) movedOutOfScope(k job.Key, r record.Record) string {
 		}
 	}
 	return ""
+}
+
+func (g *Goals) gone(file string) bool {
+	return g.hasAncestry() && !exists(g.source.Ancestry.snapshot.FS, file)
 }
 
 func (g *Goals) ofAnotherTarget(file string) bool {

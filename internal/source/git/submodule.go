@@ -11,6 +11,24 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
+// SubmoduleCommit returns the commit that Commit pins for the submodule that is, or holds, a path of FS, or "".
+func (s *Snapshot) SubmoduleCommit(name string) string {
+	if s.Commit == "" {
+		return ""
+	}
+	commit, err := s.repo.resolve(s.Commit)
+	if err != nil {
+		return ""
+	}
+	files := newCommitTree(s.repo, commit)
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if e, err := files.find(name); err == nil && e.git.Mode == filemode.Submodule {
+			return e.git.Hash.String()
+		}
+	}
+	return ""
+}
+
 // submoduleAround returns the submodule that is, or holds, a path, or "".
 func (w *worktree) submoduleAround(name string) string {
 	for ; name != "." && name != "/"; name = path.Dir(name) {

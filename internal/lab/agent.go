@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/hashicorp/nomad/api"
 )
@@ -39,11 +40,14 @@ func (a *Agent) Start() error {
 	return a.waitReady(context.Background())
 }
 
+// shutdownLimit is when an agent is killed after all: a busy client can hang in its shutdown for good.
+const shutdownLimit = 30 * time.Second
+
 // Stop shuts the agent down in good order. A client's tasks keep running.
-func (a *Agent) Stop() { a.end(syscall.SIGINT) }
+func (a *Agent) Stop() { a.end(syscall.SIGINT, shutdownLimit) }
 
 // Kill ends the agent at once. A client's tasks keep running.
-func (a *Agent) Kill() { a.end(syscall.SIGKILL) }
+func (a *Agent) Kill() { a.end(syscall.SIGKILL, shutdownLimit) }
 
 // PowerOff kills the agent together with its tasks, as when a machine dies.
 func (a *Agent) PowerOff() {
@@ -108,12 +112,15 @@ func (a *Agent) launch() error {
 	return nil
 }
 
-func (a *Agent) end(signal os.Signal) {
+func (a *Agent) end(signal os.Signal, limit time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.cmd != nil {
-		_ = a.cmd.Process.Signal(signal)
+		process := a.cmd.Process
+		_ = process.Signal(signal)
+		overdue := time.AfterFunc(limit, func() { _ = process.Kill() })
 		<-a.exited
+		overdue.Stop()
 		a.cmd = nil
 	}
 }

@@ -10,9 +10,10 @@ build:
 programs:
 	go run ./internal/lab/cmd/install
 
-# One package at a time, since e2e fills the machine by itself. Building first still compiles in parallel.
+# e2e runs alone, since it fills the machine by itself. The other packages mostly wait for their agents.
 test: programs build
-	go test -p 1 -timeout 30m ./... $(ARGS)
+	go test -p 4 $$(go list ./... | grep -v '/e2e$$') $(ARGS)
+	go test -timeout 30m ./e2e $(ARGS)
 
 # The tests that need no Nomad, Consul or Gitea.
 test-short:

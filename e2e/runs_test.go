@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -96,6 +97,12 @@ func TestAPeriodicJobIsJudgedByItsLastRun(t *testing.T) {
 				return len(allocs) > 0 && allocs[0].ClientStatus == api.AllocClientStatusFailed
 			})
 			broken.Clear()
+			// Nomad also calls a run dead between a failure and its rescheduling.
+			lab.Eventually(t, "a later attempt is complete", func() bool {
+				return slices.ContainsFunc(p.cluster.Allocs(t, retried), func(a *api.AllocationListStub) bool {
+					return a.ClientStatus == api.AllocClientStatusComplete
+				})
+			})
 			p.awaitEnd(retried)
 			p.run("status", "--detailed-exitcode").Want(exitDone).Says(`last run .*, succeeded`)
 			p.run("plan").Omits(`failing`)

@@ -43,8 +43,6 @@ func (a *assessor) unsentTokens(ctx context.Context, j *Job) []string {
 	return []string{"consul_token and vault_token are not sent, since Nomad takes neither from 1.10 on; remove them, and use workload identities"}
 }
 
-func keepsRunning(s *state.State) bool { return s.Kind() == state.Service || s.Kind() == state.System }
-
 // aliveByGroup counts the allocations that run and are meant to.
 func aliveByGroup(s *state.State) map[string]int {
 	alive := map[string]int{}
@@ -69,7 +67,7 @@ func groupsOnlyIn(job, other *api.Job) (names []string) {
 func renamedGroups(s *state.State, d *state.Desired) (warnings []string) {
 	live, alive := state.Unstaged(s.Job), aliveByGroup(s)
 	added := groupsOnlyIn(d.Job, live)
-	if len(added) == 0 || !keepsRunning(s) {
+	if len(added) == 0 || !s.Kind().Rolls() {
 		return nil
 	}
 	for _, name := range groupsOnlyIn(live, d.Job) {
@@ -84,7 +82,7 @@ func renamedGroups(s *state.State, d *state.Desired) (warnings []string) {
 
 // notReloaded asks the dry run which allocations stay, since that differs between releases of Nomad.
 func notReloaded(s *state.State, d *state.Desired) []string {
-	if d.DryRun == nil || !keepsRunning(s) || state.Temporary(s.Job) {
+	if d.DryRun == nil || !s.Kind().Rolls() || state.Temporary(s.Job) {
 		return nil
 	}
 	var inPlace []string

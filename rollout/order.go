@@ -99,7 +99,7 @@ func (o *order) resultOf(ctx context.Context, t *turn) Result {
 	if t.obstacle != "" && !needsCare {
 		return l.reporter.finish(Blocked, "not applied, since "+t.obstacle, 0)
 	}
-	rollsOut := submits(j.Action) && policy.Rolls(state.Kind(j.Type))
+	rollsOut := submits(j.Action) && state.Kind(j.Type).Rolls()
 	l.eager = rollsOut && len(j.Waits) == 0 && !needsCare
 	return l.complete(ctx)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/jobctl/jobctl/internal/cluster/ledger"
 	"github.com/jobctl/jobctl/internal/cluster/nomad"
 	"github.com/jobctl/jobctl/internal/cluster/objects"
+	"github.com/jobctl/jobctl/internal/job/health"
 	"github.com/jobctl/jobctl/internal/job/state"
 	"github.com/jobctl/jobctl/internal/ptr"
 )
@@ -136,10 +137,8 @@ func (c *Cluster) displaced(ctx context.Context, s *state.State) (bool, error) {
 		return false, nil
 	}
 	for _, a := range s.Allocs {
-		if g, node := s.Job.LookupTaskGroup(a.TaskGroup), s.Nodes[a.NodeID]; g != nil && node != nil {
-			if fits, err := c.Fits(ctx, s.Key.Region, s.Job, g, node); fits || err != nil {
-				return false, err
-			}
+		if fits, err := c.stillFits(ctx, s, a); fits || err != nil {
+			return false, err
 		}
 	}
 	return true, nil
@@ -148,17 +147,27 @@ func (c *Cluster) displaced(ctx context.Context, s *state.State) (bool, error) {
 // keptFailures finds the failures that a sysbatch job's live version has inherited.
 func (c *Cluster) keptFailures(ctx context.Context, s *state.State) (ids []string, err error) {
 	for _, a := range s.EarlierFailures() {
-		if g, node := s.Job.LookupTaskGroup(a.TaskGroup), s.Nodes[a.NodeID]; g != nil && node != nil && state.CountOf(g) > 0 {
-			fits, err := c.Fits(ctx, s.Key.Region, s.Job, g, node)
-			if err != nil {
-				return nil, err
-			}
-			if fits {
-				ids = append(ids, a.ID)
-			}
+		if g := s.Job.LookupTaskGroup(a.TaskGroup); g == nil || state.CountOf(g) <= 0 {
+			continue
+		}
+		fits, err := c.stillFits(ctx, s, a)
+		if err != nil {
+			return nil, err
+		}
+		if fits {
+			ids = append(ids, a.ID)
 		}
 	}
 	return ids, nil
+}
+
+// stillFits reports whether the live version of an allocation's group fits that allocation's node.
+func (c *Cluster) stillFits(ctx context.Context, s *state.State, a health.Alloc) (bool, error) {
+	g, node := s.Job.LookupTaskGroup(a.TaskGroup), s.Nodes[a.NodeID]
+	if g == nil || node == nil {
+		return false, nil
+	}
+	return c.Fits(ctx, s.Key.Region, s.Job, g, node)
 }
 
 // confirmMissing asks the scheduler about the groups whose needs only it can judge.

@@ -6,10 +6,6 @@ import (
 	"github.com/jobctl/jobctl/internal/job/state"
 )
 
-// Rolls reports whether a new version of such a job is rolled out, and so counts towards
-// --parallel. A batch job only runs, and a periodic or parameterized one is only stored.
-func Rolls(kind state.Kind) bool { return kind == state.Service || kind == state.System }
-
 // NeedsSlot reports whether a step starts a rollout that --parallel bounds. Bringing back
 // what is missing does not, be it one allocation or a job that someone has stopped.
 func NeedsSlot(command decide.Command, s *state.State, step decide.Step) bool {
@@ -20,7 +16,7 @@ func NeedsSlot(command decide.Command, s *state.State, step decide.Step) bool {
 	bounded := command == decide.Apply || command == decide.Force || command == decide.Replace
 	restores := step.Verdict.Sync == decide.Drift && (s.Job == nil || s.Stopped())
 	switch {
-	case !bounded || !step.Do.Writes() || !Rolls(kind):
+	case !bounded || !step.Do.Writes() || !kind.Rolls():
 		return false
 	case step.Healing || restores:
 		return false

@@ -41,7 +41,7 @@ func (p *pass) unproven() []health.Alloc {
 		return p.Unproven()
 	}
 	return slices.DeleteFunc(p.Unproven(), func(a health.Alloc) bool {
-		return a.CreateIndex <= p.memory.Found && p.Role(a) == state.Ready && a.Steady()
+		return p.predatesRun(a) && p.Role(a) == state.Ready && a.Steady()
 	})
 }
 
@@ -93,7 +93,7 @@ func (p *pass) startDelayed() (Step, bool) {
 	}
 	var ids []string
 	for _, a := range p.With(state.Starting) {
-		if delayed(a) && a.CreateIndex <= p.memory.Found {
+		if delayed(a) && p.predatesRun(a) {
 			ids = append(ids, a.ID)
 		}
 	}
@@ -112,3 +112,6 @@ func (p *pass) warnOfUnseenChecks() {
 		p.warn("service checks could not be seen, so only the tasks were judged: %s", why)
 	}
 }
+
+// predatesRun reports whether an allocation was there at the run's first look.
+func (p *pass) predatesRun(a health.Alloc) bool { return a.CreateIndex <= p.memory.Found }

@@ -69,7 +69,7 @@ func (p *pass) untried() bool {
 		earlier := p.Stored(a.JobVersion)
 		locked := neverReschedules(p.Group(a.TaskGroup)) || (earlier != nil && neverReschedules(earlier.Job.LookupTaskGroup(a.TaskGroup)))
 		if p.forced() {
-			return locked && p.memory.Sent != nil && p.Applied() && a.CreateIndex <= p.memory.Found
+			return locked && p.memory.Sent != nil && p.Applied() && p.predatesRun(a)
 		}
 		return locked && p.Open() && a.Rejected() && a.JobVersion < p.Version()
 	})

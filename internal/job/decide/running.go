@@ -170,8 +170,7 @@ func (p *pass) followRun() Step {
 		return finish(Failed, "version %d: %s; fix the cause, then run it again with %s", p.Version(), d.Cause, p.command("force"))
 	}
 	p.memory.Watched = true
-	found := func(a health.Alloc) bool { return a.CreateIndex <= p.memory.Found }
-	if p.forced() && p.Kind() == state.Batch && !p.memory.Unlocked && slices.ContainsFunc(p.With(state.Crashed), found) {
+	if p.forced() && p.Kind() == state.Batch && !p.memory.Unlocked && slices.ContainsFunc(p.With(state.Crashed), p.predatesRun) {
 		p.memory.Unlocked = true
 		return act(Reschedule, "rescheduling what has failed, without its delay").then("following the run to its result")
 	}

@@ -215,7 +215,7 @@ func (p *pass) returnedUnverified() bool {
 }
 
 func (p *pass) verifiable() bool {
-	return len(p.goal.Settings.Verify) > 0 && (p.Kind() == state.Service || p.Kind() == state.System)
+	return len(p.goal.Settings.Verify) > 0 && p.Kind().Rolls()
 }
 
 // catchUpVerification ends a verification whose blocks were removed from Git.

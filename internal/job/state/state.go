@@ -91,6 +91,10 @@ func KindOf(job *api.Job) Kind {
 	return Kind(*job.Type)
 }
 
+// Rolls reports whether a new version of such a job is rolled out. A batch job only runs,
+// and a periodic or parameterized one is only stored.
+func (k Kind) Rolls() bool { return k == Service || k == System }
+
 // Finishes reports whether jobs of this kind run to completion.
 func (k Kind) Finishes() bool { return k == Batch || k == Sysbatch }
 
